@@ -1,0 +1,16 @@
+version: v2
+modules:
+  - path: proto
+lint:
+  use:
+    - STANDARD
+    - COMMENT_FIELD
+    - COMMENT_RPC
+  except:
+    # Google's API design guide has Get return the resource itself.
+    - RPC_RESPONSE_STANDARD_NAME
+    - RPC_REQUEST_RESPONSE_UNIQUE
+  # Classify and its streaming twin take the same request.
+  ignore_only:
+    RPC_REQUEST_STANDARD_NAME:
+      - proto/svmtree/v1/service.proto
