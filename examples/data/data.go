@@ -1,0 +1,61 @@
+// Package data gives tests and benchmarks the four reference sets.
+package data
+
+import (
+	"compress/gzip"
+	"embed"
+	"encoding/csv"
+	"strconv"
+
+	"github.com/svmtree/svmtree/internal/dataset"
+)
+
+// Files holds NAME.train.csv.gz and NAME.test.csv.gz for each set.
+//
+//go:embed *.csv.gz
+var Files embed.FS
+
+// Set is a reference set with its settings for the RBF kernel.
+type Set struct {
+	Name        string
+	Cost, Gamma float64
+}
+
+// The reference sets.
+var (
+	Vehicle  = Set{"vehicle", 512, 0.125}
+	Satimage = Set{"satimage", 16, 1}
+	Letter   = Set{"letter", 16, 4}
+	Shuttle  = Set{"shuttle", 2048, 8}
+	Sets     = []Set{Vehicle, Satimage, Letter, Shuttle}
+)
+
+// Train returns the set's training rows.
+func (s Set) Train() *dataset.Table { return must(read(s.Name + ".train.csv.gz")) }
+
+// Test returns the set's test rows.
+func (s Set) Test() *dataset.Table { return must(read(s.Name + ".test.csv.gz")) }
+
+// must panics on an error, which only a damaged checkout can cause.
+func must[T any](value T, err error) T {
+	if err != nil {
+		panic(err)
+	}
+	return value
+}
+
+func read(name string) (*dataset.Table, error) {
+	records := must(csv.NewReader(must(gzip.NewReader(must(Files.Open(name))))).ReadAll())
+	width := len(records[0]) - 1
+	table := &dataset.Table{Rows: len(records) - 1, LabelColumn: records[0][width]}
+	for _, name := range records[0][:width] {
+		table.Columns = append(table.Columns, dataset.Column{Name: name})
+	}
+	for _, record := range records[1:] {
+		for _, cell := range record[:width] {
+			table.Values = append(table.Values, must(strconv.ParseFloat(cell, 64)))
+		}
+		table.Labels = append(table.Labels, record[width])
+	}
+	return table, nil
+}

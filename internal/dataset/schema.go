@@ -1,0 +1,4 @@
+package dataset
+
+// Schema turns raw rows into scaled ones.
+type Schema struct{}

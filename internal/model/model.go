@@ -1,0 +1,59 @@
+// Package model owns a trained model and its file format.
+package model
+
+import (
+	"github.com/svmtree/svmtree/internal/dataset"
+	"github.com/svmtree/svmtree/internal/kernel"
+	modelv1 "github.com/svmtree/svmtree/proto/svmtree/model/v1"
+)
+
+// Model is everything needed to classify. It never changes once built.
+type Model struct {
+	Schema  *dataset.Schema
+	Classes []string // sorted
+	Kernel  kernel.Params
+	Vectors kernel.Matrix // each support vector once, scaled
+
+	Scheme Scheme
+	Tree   Shape
+	// Machines has one machine for each node of a tree, or for each class of
+	// one-vs-rest.
+	Machines []Machine
+	// Pairs has every pair of one-vs-one, or a tree's runoff machines.
+	Pairs []Pair
+	// TieOrder lists the classes of one-vs-one; the earlier wins a tied vote.
+	TieOrder []int32
+
+	Training *modelv1.Training
+}
+
+// Scheme is how two-class machines combine into an answer.
+type Scheme int
+
+// The schemes.
+const (
+	Tree Scheme = iota
+	OneVsOne
+	OneVsOneDAG
+	OneVsRest
+)
+
+// Machine is a two-class SVM, f(x) = Σ Coefficients[i] K(Vectors[i], x) + Bias.
+// A positive f means left.
+type Machine struct {
+	Vectors      []int32 // rows of Model.Vectors
+	Coefficients []float64
+	// Weights replaces both under the linear kernel: f(x) = Weights·x + Bias.
+	Weights []float64
+	Bias    float64
+
+	Rows           int // that it was trained on
+	SupportVectors int
+	Converged      bool
+}
+
+// Pair is a machine that separates two classes.
+type Pair struct {
+	Left, Right int32
+	Machine
+}
