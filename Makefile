@@ -1,0 +1,67 @@
+# "make help" lists the targets.
+
+VERSION   ?= $(shell git describe --tags --always --dirty 2>/dev/null)
+STAMP      = -X github.com/svmtree/svmtree/internal/version.stamped=$(VERSION)
+PLATFORMS ?= linux-amd64 linux-arm64 darwin-amd64 darwin-arm64
+FUZZTIME  ?= 30s
+MODULES    = $(dir $(wildcard go.mod test/*/go.mod tools/*/go.mod))
+
+# Generators and linters are built on first use, at the versions in tools/go.mod.
+TOOLS ?= $(CURDIR)/.cache/tools
+export PATH := $(TOOLS):$(PATH)
+
+.PHONY: build test demo lint generate bench experiments faults fuzz dist clean help
+
+build: ## Build bin/svmtree-server and bin/svmtree
+	go build -ldflags '$(STAMP)' -o bin/svmtree-server ./cmd/server
+	go build -ldflags '$(STAMP)' -o bin/svmtree ./cmd/client
+
+test: ## Run the tests; those that need a missing program are skipped
+	go test ./...
+
+demo: build ## Train, classify and show the metrics on a throwaway server
+	examples/demo.sh
+
+lint: $(TOOLS)/golangci-lint $(TOOLS)/buf ## Lint the Go code and the protos
+	for module in $(MODULES); do (cd $$module && golangci-lint run ./...) || exit; done
+	$(TOOLS)/buf lint
+
+generate: $(TOOLS)/buf $(TOOLS)/protoc-gen-go $(TOOLS)/protoc-gen-go-grpc ## Regenerate the committed generated files
+	$(TOOLS)/buf generate
+	go generate ./internal/kernel
+
+bench: build ## Measure speed against LIBSVM; ARGS are passed on
+	go run ./bench $(ARGS)
+
+experiments: ## Measure accuracy on the reference data; ARGS are passed on
+	go run ./bench/experiments $(ARGS)
+
+faults: ## Kill and restart servers and databases under load
+	go test -count=1 -v ./test/faults $(ARGS)
+
+fuzz: ## Run every fuzz target for FUZZTIME
+	@git grep -Eo '^func Fuzz[A-Za-z0-9_]*' -- '*_test.go' | while IFS=': ' read -r file _ target; do \
+		go test -run '^$$' -fuzz "^$$target\$$" -fuzztime $(FUZZTIME) "./$${file%/*}" || exit; \
+	done
+
+dist: $(PLATFORMS:%=dist-%) ## Pack release archives for PLATFORMS into dist/
+	cd dist && shasum -a 256 svmtree-$(VERSION)-*.tar.gz > svmtree-$(VERSION).sha256
+
+dist-%: NAME = svmtree-$(VERSION)-$*
+dist-%: RELEASE = CGO_ENABLED=0 GOOS=$(word 1,$(subst -, ,$*)) GOARCH=$(word 2,$(subst -, ,$*)) \
+	go build -trimpath -ldflags '-s -w $(STAMP)'
+dist-%:
+	$(RELEASE) -o dist/$(NAME)/svmtree-server ./cmd/server
+	$(RELEASE) -o dist/$(NAME)/svmtree ./cmd/client
+	cp LICENSE README.md dist/$(NAME)/
+	tar -C dist -czf dist/$(NAME).tar.gz $(NAME)
+	rm -r dist/$(NAME)
+
+clean: ## Remove what was built
+	rm -rf bin dist .cache
+
+help: ## List the targets
+	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "  %-12s %s\n", $$1, $$2 }' $(MAKEFILE_LIST)
+
+$(TOOLS)/%: tools/go.mod
+	go -C tools build -o $@ $$(go -C tools list tool | grep '/$*$$')
