@@ -101,14 +101,17 @@ type TrainRequest struct {
 	Alias string `protobuf:"bytes,6,opt,name=alias,proto3" json:"alias,omitempty"`
 	// Return when the job ends, with its failure as the call's status.
 	Wait bool `protobuf:"varint,7,opt,name=wait,proto3" json:"wait,omitempty"`
-	// Calls with the same id make one job.
+	// Calls with the same id make one job. Reusing an id with other rows or
+	// options is an error.
 	RequestId string `protobuf:"bytes,8,opt,name=request_id,json=requestId,proto3" json:"request_id,omitempty"`
 	// The job fails if it has not ended this long after the call.
 	Timeout *durationpb.Duration `protobuf:"bytes,9,opt,name=timeout,proto3" json:"timeout,omitempty"`
 	// A test that the model must pass to be stored.
-	Gate          *Gate `protobuf:"bytes,10,opt,name=gate,proto3" json:"gate,omitempty"`
-	unknownFields protoimpl.UnknownFields
-	sizeCache     protoimpl.SizeCache
+	Gate *Gate `protobuf:"bytes,10,opt,name=gate,proto3" json:"gate,omitempty"`
+	// Delete the job's datasets when it ends, unless they were uploaded to keep.
+	DiscardDatasets bool `protobuf:"varint,11,opt,name=discard_datasets,json=discardDatasets,proto3" json:"discard_datasets,omitempty"`
+	unknownFields   protoimpl.UnknownFields
+	sizeCache       protoimpl.SizeCache
 }
 
 func (x *TrainRequest) Reset() {
@@ -211,6 +214,13 @@ func (x *TrainRequest) GetGate() *Gate {
 	return nil
 }
 
+func (x *TrainRequest) GetDiscardDatasets() bool {
+	if x != nil {
+		return x.DiscardDatasets
+	}
+	return false
+}
+
 // Held-out rows and the accuracy to reach on them. Set rows or dataset_id.
 type Gate struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
@@ -287,9 +297,11 @@ type CompareRequest struct {
 	// As in TrainOptions. Default: every built-in structure and baseline.
 	Structures []string `protobuf:"bytes,4,rep,name=structures,proto3" json:"structures,omitempty"`
 	// Return when the job ends, with its failure as the call's status.
-	Wait          bool `protobuf:"varint,5,opt,name=wait,proto3" json:"wait,omitempty"`
-	unknownFields protoimpl.UnknownFields
-	sizeCache     protoimpl.SizeCache
+	Wait bool `protobuf:"varint,5,opt,name=wait,proto3" json:"wait,omitempty"`
+	// Delete the job's datasets when it ends, unless they were uploaded to keep.
+	DiscardDatasets bool `protobuf:"varint,6,opt,name=discard_datasets,json=discardDatasets,proto3" json:"discard_datasets,omitempty"`
+	unknownFields   protoimpl.UnknownFields
+	sizeCache       protoimpl.SizeCache
 }
 
 func (x *CompareRequest) Reset() {
@@ -353,6 +365,13 @@ func (x *CompareRequest) GetStructures() []string {
 func (x *CompareRequest) GetWait() bool {
 	if x != nil {
 		return x.Wait
+	}
+	return false
+}
+
+func (x *CompareRequest) GetDiscardDatasets() bool {
+	if x != nil {
+		return x.DiscardDatasets
 	}
 	return false
 }
@@ -810,7 +829,7 @@ var File_svmtree_v1_jobs_proto protoreflect.FileDescriptor
 const file_svmtree_v1_jobs_proto_rawDesc = "" +
 	"\n" +
 	"\x15svmtree/v1/jobs.proto\x12\n" +
-	"svmtree.v1\x1a\x1egoogle/protobuf/duration.proto\x1a\x1fgoogle/protobuf/timestamp.proto\x1a!svmtree/model/v1/evaluation.proto\x1a\x1fsvmtree/model/v1/training.proto\x1a\x15svmtree/v1/rows.proto\"\xeb\x02\n" +
+	"svmtree.v1\x1a\x1egoogle/protobuf/duration.proto\x1a\x1fgoogle/protobuf/timestamp.proto\x1a!svmtree/model/v1/evaluation.proto\x1a\x1fsvmtree/model/v1/training.proto\x1a\x15svmtree/v1/rows.proto\"\x96\x03\n" +
 	"\fTrainRequest\x12\x14\n" +
 	"\x05model\x18\x01 \x01(\tR\x05model\x12#\n" +
 	"\x04rows\x18\x02 \x03(\v2\x0f.svmtree.v1.RowR\x04rows\x12#\n" +
@@ -824,12 +843,13 @@ const file_svmtree_v1_jobs_proto_rawDesc = "" +
 	"request_id\x18\b \x01(\tR\trequestId\x123\n" +
 	"\atimeout\x18\t \x01(\v2\x19.google.protobuf.DurationR\atimeout\x12$\n" +
 	"\x04gate\x18\n" +
-	" \x01(\v2\x10.svmtree.v1.GateR\x04gate\"m\n" +
+	" \x01(\v2\x10.svmtree.v1.GateR\x04gate\x12)\n" +
+	"\x10discard_datasets\x18\v \x01(\bR\x0fdiscardDatasets\"m\n" +
 	"\x04Gate\x12#\n" +
 	"\x04rows\x18\x01 \x03(\v2\x0f.svmtree.v1.RowR\x04rows\x12\x1d\n" +
 	"\n" +
 	"dataset_id\x18\x02 \x01(\tR\tdatasetId\x12!\n" +
-	"\fmin_accuracy\x18\x03 \x01(\x01R\vminAccuracy\"\xd0\x01\n" +
+	"\fmin_accuracy\x18\x03 \x01(\x01R\vminAccuracy\"\xfb\x01\n" +
 	"\x0eCompareRequest\x12(\n" +
 	"\x10train_dataset_id\x18\x01 \x01(\tR\x0etrainDatasetId\x12&\n" +
 	"\x0ftest_dataset_id\x18\x02 \x01(\tR\rtestDatasetId\x128\n" +
@@ -837,7 +857,8 @@ const file_svmtree_v1_jobs_proto_rawDesc = "" +
 	"\n" +
 	"structures\x18\x04 \x03(\tR\n" +
 	"structures\x12\x12\n" +
-	"\x04wait\x18\x05 \x01(\bR\x04wait\"\x97\x04\n" +
+	"\x04wait\x18\x05 \x01(\bR\x04wait\x12)\n" +
+	"\x10discard_datasets\x18\x06 \x01(\bR\x0fdiscardDatasets\"\x97\x04\n" +
 	"\x03Job\x12\x0e\n" +
 	"\x02id\x18\x01 \x01(\tR\x02id\x12\x14\n" +
 	"\x05model\x18\x02 \x01(\tR\x05model\x12*\n" +
