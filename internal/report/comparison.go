@@ -1,0 +1,41 @@
+package report
+
+import (
+	"cmp"
+	"fmt"
+	"io"
+
+	"github.com/dustin/go-humanize"
+
+	modelv1 "github.com/svmtree/svmtree/proto/svmtree/model/v1"
+)
+
+// Comparison writes one line for each structure and routing.
+func Comparison(w io.Writer, comparison *modelv1.Comparison) error {
+	g := grid{Columns: append(textColumns("structure", "routing"),
+		numberColumns("C", "gamma", "accuracy", "train ms", "test ms", "nodes/row", "total SVs", "unique SVs")...)}
+	for _, c := range comparison.GetContenders() {
+		options := c.GetOptions()
+		g.add(shortLabel(structureName(options)), cmp.Or(c.GetRouting(), "-"),
+			parameter(options.GetCost()), cmp.Or(gamma(options), "-"), percent(c.GetAccuracy()),
+			fmt.Sprintf("%.1f", 1000*c.GetTrainSeconds()), fmt.Sprintf("%.2f", 1000*c.GetTestSeconds()),
+			fmt.Sprintf("%.2f", c.GetMeanNodesVisited()),
+			humanize.Comma(c.GetTotalSupportVectors()), humanize.Comma(c.GetUniqueSupportVectors()))
+	}
+	return writeGrids(w, g)
+}
+
+func structureName(options *modelv1.TrainOptions) string {
+	if options.GetRunoff() {
+		return options.GetStructure() + " + runoff"
+	}
+	return options.GetStructure()
+}
+
+// gamma is empty for the linear kernel, which has none.
+func gamma(options *modelv1.TrainOptions) string {
+	if options.GetKernel() == modelv1.Kernel_KERNEL_LINEAR {
+		return ""
+	}
+	return parameter(options.GetGamma())
+}

@@ -1,0 +1,64 @@
+package report
+
+import (
+	"html/template"
+	"math"
+	"slices"
+	"strings"
+
+	"github.com/dustin/go-humanize"
+	"github.com/go-analyze/charts/chartdraw"
+	"github.com/go-analyze/charts/chartdraw/drawing"
+
+	modelv1 "github.com/svmtree/svmtree/proto/svmtree/model/v1"
+)
+
+// coveragePlot draws accuracy against coverage. One point makes no curve, and
+// so no plot.
+func coveragePlot(steps []*modelv1.Coverage) (template.HTML, error) {
+	if len(steps) < 2 {
+		return "", nil
+	}
+	blue := drawing.ColorFromHex("1d4f91")
+	curve := chartdraw.ContinuousSeries{
+		YAxis: chartdraw.YAxisSecondary, // the one on the left
+		Style: chartdraw.Style{StrokeColor: blue, StrokeWidth: 2, DotColor: blue, DotWidth: 3},
+	}
+	for _, step := range steps {
+		curve.XValues = append(curve.XValues, 100*step.GetCoverage())
+		curve.YValues = append(curve.YValues, 100*step.GetAccuracy())
+	}
+	rule := chartdraw.Style{StrokeColor: drawing.ColorFromHex("e2e7ee"), StrokeWidth: 1}
+	axis := rule
+	axis.FontStyle = chartdraw.FontStyle{FontSize: 9.5, FontColor: drawing.ColorFromHex("5b6675")}
+	xTicks, yTicks := percentTicks(slices.Min(curve.XValues)), percentTicks(slices.Min(curve.YValues))
+	chart := chartdraw.Chart{
+		Width: 680, Height: 400,
+		Background: chartdraw.Style{Padding: chartdraw.NewBox(12, 28, 12, 8)},
+		Series:     []chartdraw.Series{curve},
+		XAxis: chartdraw.XAxis{
+			Name: "coverage", NameStyle: axis, Style: axis, Ticks: xTicks, GridMajorStyle: rule, GridMinorStyle: rule,
+		},
+		YAxis: chartdraw.YAxis{Style: chartdraw.Hidden(), Ticks: yTicks},
+		YAxisSecondary: chartdraw.YAxis{
+			Name: "accuracy", NameStyle: axis, Style: axis, Ticks: yTicks, GridMajorStyle: rule, GridMinorStyle: rule,
+		},
+	}
+	var svg strings.Builder
+	err := chart.Render(chartdraw.SVG, &svg)
+	return template.HTML(svg.String()), err //nolint:gosec // the plot holds numbers and fixed words only
+}
+
+// percentTicks returns round percentages that reach from below lowest to 100.
+func percentTicks(lowest float64) []chartdraw.Tick {
+	const mostSteps = 8
+	sizes := []float64{0.01, 0.02, 0.05, 0.1, 0.2, 0.5, 1, 2, 5, 10, 20}
+	size := sizes[slices.IndexFunc(sizes, func(size float64) bool { return 100-lowest < mostSteps*size })]
+	var ticks []chartdraw.Tick
+	for below := math.Floor((100-lowest)/size) + 1; below >= 0; below-- {
+		if value := 100 - below*size; value >= 0 {
+			ticks = append(ticks, chartdraw.Tick{Value: value, Label: humanize.Ftoa(value) + "%"})
+		}
+	}
+	return ticks
+}

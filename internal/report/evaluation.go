@@ -1,0 +1,139 @@
+package report
+
+import (
+	"cmp"
+	"fmt"
+	"io"
+	"slices"
+	"strconv"
+
+	"github.com/dustin/go-humanize"
+
+	modelv1 "github.com/svmtree/svmtree/proto/svmtree/model/v1"
+)
+
+const (
+	// terminalWidth is the widest confusion matrix that the terminal gets.
+	terminalWidth = 144
+	// worstShown is the length of a list of the worst nodes or confusions.
+	worstShown = 10
+)
+
+// Evaluation writes how a model did: the headline figures, each class's scores,
+// the confusions, where in the tree errors arose, and accuracy against coverage.
+func Evaluation(w io.Writer, e *modelv1.Evaluation) error {
+	headline := grid{Columns: textColumns("", "")}
+	for _, f := range figures(e) {
+		headline.add(f.Name, f.Value)
+	}
+	if unknown := e.GetUnknownLabels(); len(unknown) > 0 {
+		headline.add("labels never seen", labelList(unknown, terminalWidth)+" (counted as errors)")
+	}
+	confusions, fits := confusionGrid(e)
+	if !fits {
+		confusions = worstConfusions(e)
+	}
+	return writeGrids(w, headline, classScores(e), confusions, worstNodes(e), coverageSteps(e))
+}
+
+// figure is one headline number.
+type figure struct{ Name, Value string }
+
+func figures(e *modelv1.Evaluation) []figure {
+	all := []figure{
+		{"accuracy", percent(e.GetAccuracy())},
+		{"balanced accuracy", percent(e.GetBalancedAccuracy())},
+		{"rows", humanize.Comma(e.GetRows())},
+		{"nodes per row", fmt.Sprintf("%.2f", e.GetMeanNodesVisited())},
+		{"kernel values per row", fmt.Sprintf("%.1f", e.GetMeanKernelValues())},
+	}
+	if len(e.GetNodes()) > 0 {
+		all = append(all,
+			figure{"rows in a band", percent(e.GetBandShare())},
+			figure{"errors the band rescued", humanize.Comma(e.GetBandRescued())},
+			figure{"errors the band caused", humanize.Comma(e.GetBandCaused())})
+	}
+	if far := e.GetOutOfRangeRows(); far > 0 {
+		all = append(all, figure{"rows far out of range", humanize.Comma(far)})
+	}
+	return all
+}
+
+// modelClasses leaves out the labels that the model never saw.
+func modelClasses(e *modelv1.Evaluation) []*modelv1.ClassScore {
+	return e.GetClasses()[:len(e.GetClasses())-len(e.GetUnknownLabels())]
+}
+
+// answers returns how many rows were given each of the model's classes.
+func answers(e *modelv1.Evaluation) []int64 {
+	given := make([]int64, len(modelClasses(e)))
+	for _, class := range e.GetClasses() {
+		for answer, rows := range class.GetPredicted() {
+			given[answer] += rows
+		}
+	}
+	return given
+}
+
+// classScores shows a dash for a share of no rows.
+func classScores(e *modelv1.Evaluation) grid {
+	g := grid{Columns: append(textColumns("class"), numberColumns("rows", "precision", "recall", "F1")...)}
+	given := answers(e)
+	for i, class := range e.GetClasses() {
+		answered, occurs := i < len(given) && given[i] > 0, class.GetRows() > 0
+		g.add(shortLabel(class.GetLabel()), humanize.Comma(class.GetRows()), percentIf(answered, class.GetPrecision()),
+			percentIf(occurs, class.GetRecall()), percentIf(answered || occurs, class.GetF1()))
+	}
+	return g
+}
+
+func percentIf(defined bool, share float64) string {
+	if !defined {
+		return "-"
+	}
+	return percent(share)
+}
+
+// worstNodes lists the nodes at which most errors left their true path.
+func worstNodes(e *modelv1.Evaluation) grid {
+	nodes := e.GetNodes()
+	var worst []int
+	for i, node := range nodes {
+		if node.GetErrors() > 0 {
+			worst = append(worst, i)
+		}
+	}
+	slices.SortStableFunc(worst, func(a, b int) int { return cmp.Compare(nodes[b].GetErrors(), nodes[a].GetErrors()) })
+
+	g := grid{Columns: append(textColumns("wrong turn at"), numberColumns("errors", "visits", "in band")...)}
+	var others int64
+	for rank, i := range worst {
+		if node := nodes[i]; rank < worstShown {
+			g.add("node "+strconv.Itoa(i), humanize.Comma(node.GetErrors()), humanize.Comma(visits(node)), percent(bandShare(node)))
+		} else {
+			others += node.GetErrors()
+		}
+	}
+	if others > 0 {
+		g.add(counted(int64(len(worst)-worstShown), "other node"), humanize.Comma(others))
+	}
+	return g
+}
+
+func visits(node *modelv1.NodeScore) int64 { return node.GetLeft() + node.GetRight() + node.GetBoth() }
+
+func bandShare(node *modelv1.NodeScore) float64 { return ratio(node.GetBoth(), visits(node)) }
+
+// coverageSteps lists the thresholds that drop more rows than the one before.
+func coverageSteps(e *modelv1.Evaluation) grid {
+	g := grid{Columns: numberColumns("min membership", "coverage", "accuracy")}
+	for _, step := range distinctCoverage(e) {
+		g.add(fmt.Sprintf("%.2f", step.GetMinMembership()), percent(step.GetCoverage()), percent(step.GetAccuracy()))
+	}
+	return g
+}
+
+func distinctCoverage(e *modelv1.Evaluation) []*modelv1.Coverage {
+	steps := slices.DeleteFunc(slices.Clone(e.GetCoverage()), func(c *modelv1.Coverage) bool { return c.GetCoverage() == 0 })
+	return slices.CompactFunc(steps, func(a, b *modelv1.Coverage) bool { return a.GetCoverage() == b.GetCoverage() })
+}

@@ -1,0 +1,105 @@
+package report
+
+import (
+	"cmp"
+	"fmt"
+	"math"
+	"slices"
+	"strconv"
+	"strings"
+
+	modelv1 "github.com/svmtree/svmtree/proto/svmtree/model/v1"
+)
+
+// heatMap is the tuning scores, with a column for each C and a row for each gamma.
+type heatMap struct {
+	Metric            string
+	Costs             []string
+	Rows              []shadedRow
+	HasGamma          bool
+	Sampled, CutShort bool // some cells carry that mark
+}
+
+// newHeatMap returns nil for a model that was not tuned.
+func newHeatMap(training *modelv1.Training) *heatMap {
+	// A point may be tried again on a larger sample, which then overwrites it.
+	trials := slices.SortedStableFunc(slices.Values(training.GetTuning().GetTrials()),
+		func(a, b *modelv1.Trial) int { return cmp.Compare(a.GetRows(), b.GetRows()) })
+	if len(trials) == 0 {
+		return nil
+	}
+	options := training.GetOptions()
+	h := &heatMap{Metric: metricName(options), HasGamma: gamma(options) != ""}
+	costs, gammas := axis(trials, (*modelv1.Trial).GetCost), axis(trials, (*modelv1.Trial).GetGamma)
+	h.Costs = axisLabels(costs)
+	for _, label := range axisLabels(gammas) {
+		h.Rows = append(h.Rows, shadedRow{label, make([]shadedCell, len(costs))})
+	}
+	scores := axis(trials, (*modelv1.Trial).GetScore)
+	for _, trial := range trials {
+		cell := trialCell(trial, scores[0], scores[len(scores)-1])
+		if trial.GetRows() < trials[len(trials)-1].GetRows() {
+			cell.Class, h.Sampled = cell.Class+" sampled", true
+		}
+		if trial.GetCost() == options.GetCost() && (!h.HasGamma || trial.GetGamma() == options.GetGamma()) {
+			cell.Class += " chosen"
+		}
+		h.CutShort = h.CutShort || trial.GetCutShort()
+		h.Rows[slices.Index(gammas, trial.GetGamma())].Cells[slices.Index(costs, trial.GetCost())] = cell
+	}
+	slices.Reverse(h.Rows)
+	return h
+}
+
+// trialCell shades by the logarithm of the error, which spends the colours on
+// the points near the best.
+func trialCell(trial *modelv1.Trial, worst, best float64) shadedCell {
+	cell := shadedCell{Text: fmt.Sprintf("%.1f", 100*trial.GetScore()), Class: "right", Shade: 1}
+	if best >= 0.995 {
+		cell.Text = fmt.Sprintf("%.2f", 100*trial.GetScore())
+	}
+	if trial.GetCutShort() {
+		cell.Text += "*"
+	}
+	cell.Hint = fmt.Sprintf("%s on %s, with %.0f support vectors",
+		percent(trial.GetScore()), counted(trial.GetRows(), "row"), trial.GetSupportVectors())
+	if best > worst {
+		logError := func(score float64) float64 { return math.Log(1.0001 - score) }
+		shade := (logError(worst) - logError(trial.GetScore())) / (logError(worst) - logError(best))
+		cell.Shade = shade * shade
+	}
+	return cell
+}
+
+// axis returns the distinct values that the trials have, in rising order.
+func axis(trials []*modelv1.Trial, value func(*modelv1.Trial) float64) []float64 {
+	values := make([]float64, len(trials))
+	for i, trial := range trials {
+		values[i] = value(trial)
+	}
+	slices.Sort(values)
+	return slices.Compact(values)
+}
+
+// axisLabels writes powers of two as such, if all the values are.
+func axisLabels(values []float64) []string {
+	raise := strings.NewReplacer("-", "⁻", "0", "⁰", "1", "¹", "2", "²", "3", "³", "4", "⁴", "5", "⁵", "6", "⁶", "7", "⁷", "8", "⁸", "9", "⁹")
+	plain, powers := make([]string, len(values)), []string{}
+	for i, value := range values {
+		plain[i] = strconv.FormatFloat(value, 'g', 4, 64)
+		if fraction, exponent := math.Frexp(value); fraction == 0.5 {
+			powers = append(powers, "2"+raise.Replace(strconv.Itoa(exponent-1)))
+		}
+	}
+	if len(powers) == len(values) {
+		return powers
+	}
+	return plain
+}
+
+func metricName(options *modelv1.TrainOptions) string {
+	if options.GetTune().GetMetric() == modelv1.TuneMetric_TUNE_METRIC_BALANCED_ACCURACY {
+		return "balanced accuracy"
+	}
+	return "accuracy"
+}

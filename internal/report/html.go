@@ -1,0 +1,116 @@
+package report
+
+import (
+	"embed"
+	"fmt"
+	"html/template"
+	"io"
+	"slices"
+	"strings"
+	"sync"
+
+	"github.com/dustin/go-humanize"
+
+	"github.com/svmtree/svmtree/internal/problem"
+	modelv1 "github.com/svmtree/svmtree/proto/svmtree/model/v1"
+)
+
+//go:embed templates
+var templateFiles embed.FS
+
+// templates are parsed on first use, since most commands draw nothing.
+var templates = sync.OnceValue(func() *template.Template {
+	return template.Must(template.ParseFS(templateFiles, "templates/*"))
+})
+
+// page is what the HTML shows. It leaves out a part that is empty.
+type page struct {
+	Title, Settings string
+	Figures         []figure
+	Warnings        []string
+	Tree            picture
+	Tuning          *heatMap
+	Classes         grid
+	Scores          *pageScores
+}
+
+// pageScores is the part of a page that needs an evaluation.
+type pageScores struct {
+	Matrix          matrix
+	WorstConfusions grid
+	CoveragePlot    template.HTML
+	CoverageSteps   grid
+}
+
+// HTML writes one page that needs no other file and runs no script. Without an
+// evaluation it shows the model as trained.
+func HTML(w io.Writer, title string, summary *modelv1.Summary, e *modelv1.Evaluation) error {
+	if e != nil && !describes(e, summary) {
+		return problem.Conflict.Errorf("the evaluation is of another model than the one to draw; name a version and run again")
+	}
+	p := page{
+		Title:    Printable(title),
+		Settings: settings(summary),
+		Warnings: warnings(summary, e),
+		Tree:     draw(summary, e),
+		Tuning:   newHeatMap(summary.GetTraining()),
+	}
+	if e == nil {
+		p.Figures, p.Classes = trainingFigures(summary), trainingClasses(summary)
+	} else {
+		plot, err := coveragePlot(distinctCoverage(e))
+		if err != nil {
+			return fmt.Errorf("plotting coverage: %w", err)
+		}
+		p.Figures, p.Classes = figures(e), classScores(e)
+		p.Scores = &pageScores{newMatrix(e), worstConfusions(e), plot, coverageSteps(e)}
+	}
+	return templates().ExecuteTemplate(w, "page.html", p)
+}
+
+func describes(e *modelv1.Evaluation, summary *modelv1.Summary) bool {
+	sameLabel := func(class *modelv1.ClassScore, label string) bool { return class.GetLabel() == label }
+	return len(e.GetNodes()) == len(summary.GetNodes()) && slices.EqualFunc(modelClasses(e), summary.GetClasses(), sameLabel)
+}
+
+// settings says in one line what kind of model this is.
+func settings(summary *modelv1.Summary) string {
+	options := summary.GetTraining().GetOptions()
+	kernel := strings.ToLower(strings.TrimPrefix(options.GetKernel().String(), "KERNEL_"))
+	parts := []string{
+		fmt.Sprintf("%d classes", len(summary.GetClasses())), counted(int64(len(summary.GetFeatures())), "feature"),
+		"structure " + shortLabel(structureName(options)), kernel + " kernel",
+	}
+	if cost := options.GetCost(); cost > 0 { // a LIBSVM file does not record it
+		parts = append(parts, "C = "+parameter(cost))
+	}
+	if value := gamma(options); value != "" {
+		parts = append(parts, "gamma = "+value)
+	}
+	return strings.Join(parts, " · ")
+}
+
+func trainingFigures(summary *modelv1.Summary) []figure {
+	training := summary.GetTraining()
+	var all []figure
+	if tuning := training.GetTuning(); tuning != nil {
+		all = append(all, figure{"cross-validated " + metricName(training.GetOptions()), percent(tuning.GetScore())})
+	}
+	return append(all,
+		figure{"training rows", humanize.Comma(training.GetRows())},
+		figure{"machines", humanize.Comma(int64(summary.GetMachines()))},
+		figure{"total support vectors", humanize.Comma(summary.GetTotalSupportVectors())},
+		figure{"unique support vectors", humanize.Comma(summary.GetUniqueSupportVectors())},
+		figure{"seconds to train", fmt.Sprintf("%.3f", training.GetSeconds())})
+}
+
+func warnings(summary *modelv1.Summary, e *modelv1.Evaluation) []string {
+	var all []string
+	if unknown := e.GetUnknownLabels(); len(unknown) > 0 {
+		all = append(all, "The model never saw these labels, so their rows count as errors: "+labelList(unknown, terminalWidth))
+	}
+	for _, warning := range summary.GetTraining().GetWarnings() {
+		all = append(all, Printable(warning))
+	}
+	return all
+}
