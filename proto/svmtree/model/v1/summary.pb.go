@@ -261,10 +261,13 @@ func (x *NodeSummary) GetConverged() bool {
 // What lies under one side of a node.
 type Side struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
-	// The labels on this side.
+	// The labels on this side, from left to right: as many as fit in about a
+	// kilobyte, and always a leaf's. The nodes below lead to the rest.
 	Classes []string `protobuf:"bytes,1,rep,name=classes,proto3" json:"classes,omitempty"`
 	// The child's index among the nodes; absent for a leaf.
-	Node          *int32 `protobuf:"varint,2,opt,name=node,proto3,oneof" json:"node,omitempty"`
+	Node *int32 `protobuf:"varint,2,opt,name=node,proto3,oneof" json:"node,omitempty"`
+	// The number of classes on this side, listed or not.
+	ClassCount    int32 `protobuf:"varint,3,opt,name=class_count,json=classCount,proto3" json:"class_count,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -313,6 +316,13 @@ func (x *Side) GetNode() int32 {
 	return 0
 }
 
+func (x *Side) GetClassCount() int32 {
+	if x != nil {
+		return x.ClassCount
+	}
+	return 0
+}
+
 var File_svmtree_model_v1_summary_proto protoreflect.FileDescriptor
 
 const file_svmtree_model_v1_summary_proto_rawDesc = "" +
@@ -336,10 +346,12 @@ const file_svmtree_model_v1_summary_proto_rawDesc = "" +
 	"\x05right\x18\x02 \x01(\v2\x16.svmtree.model.v1.SideR\x05right\x12\x12\n" +
 	"\x04rows\x18\x03 \x01(\x03R\x04rows\x12'\n" +
 	"\x0fsupport_vectors\x18\x04 \x01(\x03R\x0esupportVectors\x12\x1c\n" +
-	"\tconverged\x18\x05 \x01(\bR\tconverged\"B\n" +
+	"\tconverged\x18\x05 \x01(\bR\tconverged\"c\n" +
 	"\x04Side\x12\x18\n" +
 	"\aclasses\x18\x01 \x03(\tR\aclasses\x12\x17\n" +
-	"\x04node\x18\x02 \x01(\x05H\x00R\x04node\x88\x01\x01B\a\n" +
+	"\x04node\x18\x02 \x01(\x05H\x00R\x04node\x88\x01\x01\x12\x1f\n" +
+	"\vclass_count\x18\x03 \x01(\x05R\n" +
+	"classCountB\a\n" +
 	"\x05_nodeBAZ?github.com/svmtree/svmtree/proto/svmtree/model/v1;modelv1b\x06proto3"
 
 var (
