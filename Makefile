@@ -5,12 +5,13 @@ STAMP      = -X github.com/svmtree/svmtree/internal/version.stamped=$(VERS
 PLATFORMS ?= linux-amd64 linux-arm64 darwin-amd64 darwin-arm64
 FUZZTIME  ?= 30s
 MODULES    = $(dir $(wildcard go.mod test/*/go.mod tools/*/go.mod))
+COMPOSE   ?= docker compose
 
 # Generators and linters are built on first use, at the versions in tools/go.mod.
 TOOLS ?= $(CURDIR)/.cache/tools
 export PATH := $(TOOLS):$(PATH)
 
-.PHONY: build test demo lint generate bench experiments faults fuzz dist clean help
+.PHONY: build test test-deploy demo lint generate bench experiments faults fuzz dist up down clean help
 
 build: ## Build bin/svmtree-server and bin/svmtree
 	go build -ldflags '$(STAMP)' -o bin/svmtree-server ./cmd/server
@@ -18,6 +19,9 @@ build: ## Build bin/svmtree-server and bin/svmtree
 
 test: ## Run the tests; those that need a missing program are skipped
 	go test ./...
+
+test-deploy: ## Test the dashboards, alerts, compose files and manifests
+	go -C test/deploy test -count=1 ./...
 
 demo: build ## Train, classify and show the metrics on a throwaway server
 	examples/demo.sh
@@ -29,6 +33,7 @@ lint: $(TOOLS)/golangci-lint $(TOOLS)/buf ## Lint the Go code and the protos
 generate: $(TOOLS)/buf $(TOOLS)/protoc-gen-go $(TOOLS)/protoc-gen-go-grpc ## Regenerate the committed generated files
 	$(TOOLS)/buf generate
 	go generate ./internal/kernel
+	go -C tools/dashboards run . ../../deploy/grafana/dashboards
 
 bench: build ## Measure speed against LIBSVM; ARGS are passed on
 	go run ./bench $(ARGS)
@@ -37,7 +42,7 @@ experiments: ## Measure accuracy on the reference data; ARGS are passed on
 	go run ./bench/experiments $(ARGS)
 
 faults: ## Kill and restart servers and databases under load
-	go test -count=1 -v ./test/faults $(ARGS)
+	SVMTREE_FAULTS=long go test -count=1 -timeout 40m -v ./test/faults $(ARGS)
 
 fuzz: ## Run every fuzz target for FUZZTIME
 	@git grep -Eo '^func Fuzz[A-Za-z0-9_]*' -- '*_test.go' | while IFS=': ' read -r file _ target; do \
@@ -56,6 +61,16 @@ dist-%:
 	cp LICENSE README.md dist/$(NAME)/
 	tar -C dist -czf dist/$(NAME).tar.gz $(NAME)
 	rm -r dist/$(NAME)
+
+up: ## Start the monitored stack; TRAFFIC=1 adds traffic, CLUSTER=1 PostgreSQL and replicas
+	deploy/secrets.sh deploy/secrets
+	VERSION=$(VERSION) $(COMPOSE) -f deploy/compose.yaml $(if $(CLUSTER),-f deploy/compose.cluster.yaml) \
+		$(if $(TRAFFIC),--profile traffic) up --build --detach --remove-orphans
+	@echo "Grafana: http://127.0.0.1:$(or $(GRAFANA_PORT),3000), user admin, password in deploy/secrets/grafana-password"
+	@echo 'Client:  export SVMTREE_TOKEN_FILE=$(CURDIR)/deploy/secrets/token'
+
+down: ## Stop the stack and keep its data; ARGS=--volumes deletes that too
+	$(COMPOSE) -f deploy/compose.yaml -f deploy/compose.cluster.yaml --profile traffic down $(ARGS)
 
 clean: ## Remove what was built
 	rm -rf bin dist .cache
