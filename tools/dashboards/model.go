@@ -1,0 +1,54 @@
+package main
+
+import (
+	"strings"
+
+	"github.com/grafana/grafana-foundation-sdk/go/common"
+	"github.com/grafana/grafana-foundation-sdk/go/dashboard"
+)
+
+// chosen selects a metric's series for the chosen model and version.
+func chosen(metric string, matchers ...string) string {
+	return metric + "{" + strings.Join(append([]string{`model="$model"`, `version="$version"`}, matchers...), ", ") + "}"
+}
+
+func visits(matchers ...string) string { return chosen("svmtree_node_visits_total", matchers...) }
+
+const (
+	atRoot = `node="0"`
+	inBand = `branch="both"`
+)
+
+func modelDashboard() *dashboard.DashboardBuilder {
+	var (
+		rows         = chosen("svmtree_rows_total")
+		nodesPerRow  = ratio(visits(), rows, "")
+		rootBand     = ratio(visits(atRoot, inBand), visits(atRoot), "")
+		expectedBand = "max(" + chosen("svmtree_expected_band_ratio") + ")"
+		outOfRange   = ratio(chosen("svmtree_out_of_range_rows_total"), rows, "")
+		timePerRow   = ratio(chosen("svmtree_node_duration_seconds_sum"), chosen("svmtree_node_duration_seconds_count"), "node")
+	)
+	return newDashboard("svmtree-model", "svmtree model").
+		WithVariable(labelVariable("model", "svmtree_model_info", dashboard.VariableSortAlphabeticalAsc)).
+		WithVariable(labelVariable("version", `svmtree_model_info{model="$model"}`, dashboard.VariableSortNumericalDesc)).
+		WithPanel(figure("Rows", "rowsps", rate(rows, ""))).
+		WithPanel(figure("Nodes per row", "short", nodesPerRow)).
+		WithPanel(figure("Rows in any band", "percentunit", ratio(chosen("svmtree_band_rows_total"), rows, ""))).
+		WithPanel(figure("Rows in the root's band", "percentunit", rootBand)).
+		WithPanel(figure("Expected in the root's band", "percentunit", expectedBand)).
+		WithPanel(figure("Rows out of range", "percentunit", outOfRange)).
+		WithPanel(treePanel()).
+		WithRow(dashboard.NewRowBuilder("Nodes")).
+		WithPanel(chart("Visits by node", "rowsps", line{"node {{node}}", rate(visits(), "node")})).
+		WithPanel(chart("Time per row by node", "s", line{"node {{node}}", timePerRow})).
+		WithPanel(chart("Rows inside the band by node", "percentunit", line{"node {{node}}", ratio(visits(inBand), visits(), "node")})).
+		WithRow(dashboard.NewRowBuilder("Answers")).
+		WithPanel(chart("Predicted class mix", "rowsps", line{"{{class}}", rate(chosen("svmtree_predictions_total"), "class")}).
+			Stacking(common.NewStackingConfigBuilder().Mode(common.StackingModePercent)).FillOpacity(70)).
+		WithPanel(chart("Nodes per row", "short", line{"nodes", nodesPerRow})).
+		WithPanel(chart("Latency by rows in the call", "s", quantiles(chosen("svmtree_classify_duration_seconds_bucket"), "batch")...)).
+		WithRow(dashboard.NewRowBuilder("Drift")).
+		WithPanel(chart("Rows in the root's band", "percentunit", line{"live", rootBand}, line{"expected", expectedBand}).Span(12).
+			Description("On data like the training data, the live share is near the root's share of support vectors.")).
+		WithPanel(chart("Rows far outside the training range", "percentunit", line{"live", outOfRange}).Span(12))
+}
