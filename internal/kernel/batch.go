@@ -1,0 +1,121 @@
+package kernel
+
+import "math"
+
+// Batch is up to a Group of rows, each with a place for its kernel values. The
+// routines take its address, so keep one and reuse it.
+type Batch struct {
+	size        int
+	x, out      [Group][]float32
+	one, oneOut [Group][]float32
+	scales      [Group]float64
+	scratch     []float32
+}
+
+// Reset empties the batch.
+func (b *Batch) Reset() { b.size = 0 }
+
+// Full reports whether the batch holds a Group.
+func (b *Batch) Full() bool { return b.size == Group }
+
+// Add adds a row whose kernel values go to out. All outs have the same length,
+// a multiple of Lanes.
+func (b *Batch) Add(x, out []float32) {
+	b.x[b.size], b.out[b.size] = x, out
+	b.size++
+}
+
+// load fills the batch with the first Group of rows; count values of each will
+// go to its own scratch space.
+func (b *Batch) load(m Matrix, rows []int32, count int) {
+	if b.scratch == nil {
+		b.scratch = make([]float32, Group*maxTile)
+	}
+	b.Reset()
+	for r, row := range rows[:min(Group, len(rows))] {
+		b.Add(m.Row(int(row)), b.scratch[r*count:][:count])
+	}
+}
+
+func (b *Batch) products(single, group products, p *Panels, from int) {
+	count := whole(b.out[0])
+	panels := p.span(from, count)
+	for r := range b.size {
+		if len(b.x[r]) != p.width || len(b.out[r]) != count {
+			panic("kernel: the rows of a batch differ in length")
+		}
+	}
+	if b.Full() {
+		group(&b.x, panels, &b.out)
+		return
+	}
+	for r := range b.size {
+		b.one[0], b.oneOut[0] = b.x[r], b.out[r]
+		single(&b.one, panels, &b.oneOut)
+	}
+}
+
+// Values computes the kernel between each row of the batch and the rows of p,
+// starting at from, a multiple of Lanes. A value does not depend on its batch.
+func (k Params) Values(b *Batch, p *Panels, from int) {
+	k.products(b, p, from)
+	for _, out := range b.out[:b.size] {
+		k.apply(out)
+	}
+}
+
+// scratchValues is Values for a batch filled by load, whose outs are adjacent.
+func (k Params) scratchValues(b *Batch, p *Panels, from int) {
+	k.products(b, p, from)
+	k.apply(b.scratch[:b.size*len(b.out[0])])
+}
+
+func (k Params) products(b *Batch, p *Panels, from int) {
+	if k.Kind == RBF {
+		b.products(use.distances1, use.distances4, p, from)
+	} else {
+		b.products(use.dots1, use.dots4, p, from)
+	}
+}
+
+// apply turns squared distances or dot products into kernel values.
+func (k Params) apply(values []float32) {
+	switch k.Kind {
+	case RBF:
+		use.exp2(values, float32(-k.Gamma*math.Log2E))
+	case Poly:
+		use.power(values, float32(k.Gamma), float32(k.Coef0), k.Degree)
+	case Sigmoid:
+		use.tanh(values, float32(k.Gamma), float32(k.Coef0))
+	case Linear:
+	}
+}
+
+// AddRows adds scales[i] × rows[i] to sums, in order.
+func (b *Batch) AddRows(sums []float64, rows [][]float32, scales []float64) {
+	n := whole(sums)
+	for first := 0; first < len(rows); first += Group {
+		for r := range Group {
+			// A short group is filled with its first row, at no weight.
+			b.one[r], b.scales[r] = rows[first][:n], 0
+			if first+r < len(rows) {
+				b.one[r], b.scales[r] = rows[first+r][:n], scales[first+r]
+			}
+		}
+		use.addScaled(sums, &b.one, &b.scales)
+	}
+}
+
+// Accumulate adds Σ scales[i] K(row i of rows, z) to sums, for each row z of p
+// starting at from. It gives the same bits as AddRows on those kernel values.
+func (k Params) Accumulate(b *Batch, m Matrix, rows []int32, scales []float64, p *Panels, from int, sums []float64) {
+	for tile := p.Tile(); len(sums) > 0; from += tile {
+		count := min(tile, len(sums))
+		for first := 0; first < len(rows); first += Group {
+			b.load(m, rows[first:], count)
+			k.scratchValues(b, p, from)
+			b.AddRows(sums[:count], b.out[:b.size], scales[first:])
+		}
+		sums = sums[count:]
+	}
+}

@@ -1,0 +1,94 @@
+package kernel
+
+// Panels holds rows for SIMD: Lanes rows to a panel, and within a panel feature
+// after feature, so that one load takes the same feature of many rows. The last
+// panel is filled with rows of zeros.
+type Panels struct {
+	rows, width int
+	data        []float32
+}
+
+// Pack lays out the listed rows of m, or all of them if rows is nil.
+func Pack(m Matrix, rows []int32) *Panels {
+	if rows == nil {
+		rows = Sequence(m.Rows)
+	}
+	p := new(Panels)
+	p.Repack(m, rows)
+	return p
+}
+
+// Sequence returns 0, 1, … n-1.
+func Sequence(n int) []int32 {
+	rows := make([]int32, n)
+	for i := range rows {
+		rows[i] = int32(i)
+	}
+	return rows
+}
+
+// Repack replaces the rows, keeping the memory if it is enough.
+func (p *Panels) Repack(m Matrix, rows []int32) {
+	p.rows, p.width = len(rows), m.Width
+	size := p.Stride() * m.Width
+	if size > cap(p.data) {
+		p.data = make([]float32, size)
+	}
+	p.data = p.data[:size]
+	clear(p.data[len(rows)/Lanes*Lanes*m.Width:])
+
+	j := 0
+	for ; j+4 <= len(rows); j += 4 {
+		lanes, a := p.lanesFrom(j), m.Row(int(rows[j]))
+		b, c, d := m.Row(int(rows[j+1]))[:len(a)], m.Row(int(rows[j+2]))[:len(a)], m.Row(int(rows[j+3]))[:len(a)]
+		for f := range a {
+			into := (*[4]float32)(lanes[f*Lanes:])
+			into[0], into[1], into[2], into[3] = a[f], b[f], c[f], d[f]
+		}
+	}
+	for ; j < len(rows); j++ {
+		lanes := p.lanesFrom(j)
+		for f, value := range m.Row(int(rows[j])) {
+			lanes[f*Lanes] = value
+		}
+	}
+}
+
+func (p *Panels) lanesFrom(row int) []float32 { return p.data[row/Lanes*Lanes*p.width+row%Lanes:] }
+
+// Len returns the number of rows.
+func (p *Panels) Len() int { return p.rows }
+
+// Stride returns the number of rows with the padding.
+func (p *Panels) Stride() int { return Padded(p.rows) }
+
+// maxTile is the most rows in a tile.
+const maxTile = 8 * Lanes
+
+// Tile returns how many rows to work on at a time so that they stay in the
+// processor's nearest cache while other rows stream past.
+func (p *Panels) Tile() int {
+	const cachedFloats = 6 << 10
+	return min(max(cachedFloats/p.width/Lanes, 1)*Lanes, maxTile)
+}
+
+// span returns the panels of count rows, starting at row from.
+func (p *Panels) span(from, count int) []float32 {
+	return p.data[from*p.width : (from+count)*p.width : len(p.data)]
+}
+
+// SquaredDistances sets out[i*Stride+j] to ‖x_i - row_j‖².
+func (p *Panels) SquaredDistances(x Matrix, out []float32) {
+	var b Batch
+	stride, tile := p.Stride(), p.Tile()
+	for from := 0; from < stride; from += tile {
+		count := min(tile, stride-from)
+		for i := range x.Rows {
+			b.Add(x.Row(i), out[i*stride+from:][:count])
+			if b.Full() || i == x.Rows-1 {
+				b.products(use.distances1, use.distances4, p, from)
+				b.Reset()
+			}
+		}
+	}
+}

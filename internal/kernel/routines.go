@@ -1,0 +1,40 @@
+package kernel
+
+//go:generate go run -C ../../tools ./asmgen -pkg kernel -out ../internal/kernel/simd_amd64.s -stubs ../internal/kernel/simd_amd64.go
+
+// Lanes is the number of rows in a panel. Every slice that a routine loops
+// over has a length that is a positive multiple of it.
+const Lanes = 64
+
+// Group is the number of rows that are computed together at full speed.
+const Group = 4
+
+// Padded rounds n up to a multiple of Lanes.
+func Padded(n int) int { return (n + Lanes - 1) / Lanes * Lanes }
+
+// products fills out[r] from x[r], for one row or for a Group.
+type products func(x *[Group][]float32, panels []float32, out *[Group][]float32)
+
+// routines is one implementation of the hot loops; twin.go documents them. The
+// assembly checks no lengths, so its callers slice each argument first.
+type routines struct {
+	name                   string
+	distances1, distances4 products
+	dots1, dots4           products
+	exp2                   func(values []float32, scale float32)
+	power                  func(values []float32, scale, shift float32, degree int)
+	tanh                   func(values []float32, scale, shift float32)
+	weightedSum            func(values []float32, weights []float64) float64
+	addScaled              func(sums []float64, rows *[Group][]float32, scales *[Group]float64)
+	step                   func(scores, barred, rowI, rowJ []float32, size float32) int
+	partner                func(scores, barred, rowI, diagonal []float32, scoreI, diagonalI, flattest float32) (int, float32)
+	firstBelow             func(values []float32, limit float32) int
+}
+
+// available lists what this processor can run, fastest first.
+var available = append(vectorised(), twin)
+
+var use = available[0]
+
+// Implementation names the routines in use: "avx512", "avx2" or "go".
+func Implementation() string { return use.name }

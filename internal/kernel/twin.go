@@ -1,0 +1,119 @@
+package kernel
+
+import "math"
+
+// twin is the routines in plain Go: their definition, and what runs where there
+// is no assembly.
+var twin = routines{
+	"go", eachRow(1, distancesGo), eachRow(Group, distancesGo), eachRow(1, dotsGo), eachRow(Group, dotsGo),
+	exp2Go, powerGo, tanhGo, weightedSumGo, addScaledGo,
+	stepGo, partnerGo, firstBelowGo,
+}
+
+// eachRow applies a routine for four lanes, whose sums stay in registers, to
+// every lane of the panels.
+func eachRow(rows int, fourLanes func(x, lanes []float32) (a, b, c, d float32)) products {
+	return func(x *[Group][]float32, panels []float32, out *[Group][]float32) {
+		for j := 0; j < len(out[0]); j += 4 {
+			lanes := panels[j/Lanes*Lanes*len(x[0])+j%Lanes:]
+			for r := range rows {
+				sums := (*[4]float32)(out[r][j:])
+				sums[0], sums[1], sums[2], sums[3] = fourLanes(x[r], lanes)
+			}
+		}
+	}
+}
+
+func distancesGo(x, lanes []float32) (a, b, c, d float32) {
+	for f, value := range x {
+		z := (*[4]float32)(lanes[f*Lanes:])
+		a += (value - z[0]) * (value - z[0])
+		b += (value - z[1]) * (value - z[1])
+		c += (value - z[2]) * (value - z[2])
+		d += (value - z[3]) * (value - z[3])
+	}
+	return a, b, c, d
+}
+
+func dotsGo(x, lanes []float32) (a, b, c, d float32) {
+	for f, value := range x {
+		z := (*[4]float32)(lanes[f*Lanes:])
+		a += value * z[0]
+		b += value * z[1]
+		c += value * z[2]
+		d += value * z[3]
+	}
+	return a, b, c, d
+}
+
+// exp2Go floors the exponent so that no denormal arises downstream.
+func exp2Go(values []float32, scale float32) {
+	for i, v := range values {
+		values[i] = float32(math.Exp(math.Ln2 * float64(max(scale*v, -80))))
+	}
+}
+
+// powerGo needs degree ≥ 1.
+func powerGo(values []float32, scale, shift float32, degree int) {
+	for i, v := range values {
+		values[i] = 1
+		for range degree {
+			values[i] *= scale*v + shift
+		}
+	}
+}
+
+func tanhGo(values []float32, scale, shift float32) {
+	for i, v := range values {
+		values[i] = float32(math.Tanh(float64(scale*v + shift)))
+	}
+}
+
+func weightedSumGo(values []float32, weights []float64) (sum float64) {
+	for i, v := range values {
+		sum += float64(v) * weights[i]
+	}
+	return sum
+}
+
+// addScaledGo adds the rows one after another, so their grouping cannot matter.
+func addScaledGo(sums []float64, rows *[Group][]float32, scales *[Group]float64) {
+	for r, row := range rows {
+		for i := range sums {
+			sums[i] += scales[r] * float64(row[i])
+		}
+	}
+}
+
+func stepGo(scores, barred, rowI, rowJ []float32, size float32) (i int) {
+	best := float32(math.Inf(-1))
+	for t := range scores {
+		scores[t] -= size * (rowI[t] - rowJ[t])
+		if score := scores[t] - barred[t]; score > best {
+			i, best = t, score
+		}
+	}
+	return i
+}
+
+func partnerGo(scores, barred, rowI, diagonal []float32, scoreI, diagonalI, flattest float32) (j int, gap float32) {
+	var best float32
+	for t := range scores {
+		if slope := scoreI - scores[t] - barred[t]; slope > 0 {
+			gap = max(gap, slope)
+			if gain := slope * slope / max(diagonalI+diagonal[t]-2*rowI[t], flattest); gain > best {
+				j, best = t, gain
+			}
+		}
+	}
+	return j, gap
+}
+
+func firstBelowGo(values []float32, limit float32) int {
+	for i, v := range values {
+		if v < limit {
+			return i
+		}
+	}
+	return len(values)
+}

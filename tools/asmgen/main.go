@@ -1,0 +1,27 @@
+// Command asmgen writes internal/kernel's assembly. Each routine is described
+// once and generated for AVX2 and for AVX-512; its Go twin in
+// internal/kernel/twin.go says what it computes.
+package main
+
+import (
+	. "github.com/mmcloughlin/avo/build"
+)
+
+func main() {
+	ConstraintExpr("amd64,!purego")
+	for _, s := range []isa{{"AVX2", 8}, {"AVX512", 16}} {
+		for _, rows := range []int{1, 4} {
+			s.products("distances", rows, s.addSquaredDifference)
+			s.products("dots", rows, s.addProduct)
+		}
+		s.exponential()
+		s.power()
+		s.tanh()
+		s.weightedSum()
+		s.addScaled()
+		s.step()
+		s.partner()
+		s.firstBelow()
+	}
+	Generate()
+}
