@@ -14,3 +14,6 @@ lint:
   ignore_only:
     RPC_REQUEST_STANDARD_NAME:
       - proto/svmtree/v1/service.proto
+    # The Open Inference Protocol fixes its package's name.
+    PACKAGE_VERSION_SUFFIX:
+      - proto/inference
