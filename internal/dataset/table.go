@@ -2,6 +2,13 @@
 // into the scaled numbers that a kernel sees.
 package dataset
 
+import (
+	"math"
+	"slices"
+
+	"github.com/svmtree/svmtree/internal/problem"
+)
+
 // Table is rows of raw features, as a caller sent them.
 type Table struct {
 	// Columns describes the dense features. Names are all empty when the
@@ -23,19 +30,87 @@ type Table struct {
 type Column struct {
 	Name       string
 	Text       bool
-	Categories []string
+	Categories []string // may repeat, and may hold strings that no row uses
 }
 
-// Sparse holds the cells that are not zero, by LIBSVM index.
-type Sparse struct {
-	RowEnds []uint32 // the entries up to and including each row's
-	Indices []uint32
-	Values  []float64
+// Row returns dense row i, which shares the table's memory.
+func (t *Table) Row(i int) []float64 {
+	width := len(t.Columns)
+	return t.Values[i*width : (i+1)*width : (i+1)*width]
 }
 
-// Limits bounds what training accepts. Zero means no bound.
-type Limits struct {
-	Features int   // after one-hot encoding
-	Classes  int   //
-	Bytes    int64 // of the table once dense, at 8 bytes a cell
+// Validate checks that the parts of a table agree with each other. The rest of
+// this package relies on that.
+func (t *Table) Validate() error {
+	switch {
+	case t.Rows == 0:
+		return problem.Invalid.Errorf("there are no rows")
+	case len(t.Labels) != 0 && len(t.Labels) != t.Rows:
+		return problem.Invalid.Errorf("there are %d labels for %d rows", len(t.Labels), t.Rows)
+	case len(t.Weights) != 0 && len(t.Weights) != t.Rows:
+		return problem.Invalid.Errorf("there are %d weights for %d rows", len(t.Weights), t.Rows)
+	case t.Sparse != nil:
+		return t.Sparse.validate(t.Rows)
+	case len(t.Columns) == 0:
+		return problem.Invalid.Errorf("the rows have no features")
+	case len(t.Values) != t.Rows*len(t.Columns):
+		return problem.Invalid.Errorf("%d cells do not make %d rows of %d", len(t.Values), t.Rows, len(t.Columns))
+	}
+	for j := range t.Columns {
+		if t.Columns[j].Text {
+			if err := t.validateText(j); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+func (t *Table) validateText(j int) error {
+	count := len(t.Columns[j].Categories)
+	for i := range t.Rows {
+		cell := t.Row(i)[j]
+		if !math.IsNaN(cell) && !isPosition(cell, count) {
+			return t.cellError(i, j, "the cell is not a position among the column's %d categories", count)
+		}
+	}
+	return nil
+}
+
+func isPosition(value float64, count int) bool {
+	return value >= 0 && value < float64(count) && value == math.Trunc(value)
+}
+
+// Select copies the listed rows into a new table.
+func (t *Table) Select(rows []int32) *Table {
+	selected := &Table{
+		Columns: slices.Clone(t.Columns), Rows: len(rows), LabelColumn: t.LabelColumn,
+		Labels: pick(t.Labels, rows), Weights: pick(t.Weights, rows),
+	}
+	if t.Sparse != nil {
+		selected.Sparse = &Sparse{}
+		for _, row := range rows {
+			selected.Sparse.AppendRow(t.Sparse.Row(int(row)))
+		}
+		return selected
+	}
+	for j := range selected.Columns {
+		selected.Columns[j].Categories = slices.Clip(t.Columns[j].Categories)
+	}
+	selected.Values = make([]float64, 0, len(rows)*len(t.Columns))
+	for _, row := range rows {
+		selected.Values = append(selected.Values, t.Row(int(row))...)
+	}
+	return selected
+}
+
+func pick[T any](values []T, rows []int32) []T {
+	if len(values) == 0 {
+		return nil
+	}
+	picked := make([]T, len(rows))
+	for i, row := range rows {
+		picked[i] = values[row]
+	}
+	return picked
 }

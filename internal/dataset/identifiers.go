@@ -1,0 +1,66 @@
+package dataset
+
+import (
+	"math"
+	"regexp"
+
+	"github.com/svmtree/svmtree/internal/problem"
+	modelv1 "github.com/svmtree/svmtree/proto/svmtree/model/v1"
+)
+
+// How many rows it takes to be sure that a column only identifies them. A few
+// rows of a real feature can count up, or all differ, by chance.
+const (
+	sureWhenNamedSo     = 4
+	sureOfText          = 10
+	sureOfCounter       = 20
+	sureOfOffsetCounter = 100
+)
+
+// leastTimestamp separates counters from readings taken once a second.
+const leastTimestamp = 1e8
+
+var identifierName = regexp.MustCompile(`(?i)(^|[ _.-])(id|idx|index|row|no|nr|rownum|rowid)\.?$|^#$`)
+
+// checkIdentifiers refuses a column that identifies rows. In a file sorted by
+// label it would predict the training rows perfectly, and new rows not at all.
+func checkIdentifiers(t *Table, features []*modelv1.Feature) error {
+	for j, f := range features {
+		var what string
+		switch {
+		case isText(f) && isUniqueText(f, t.Rows):
+			what = "has a different text in every row, or nearly"
+		case !isText(f) && len(features) > 1 && isCounter(f, t, j):
+			what = "is a row counter"
+		default:
+			continue
+		}
+		return problem.Invalid.Errorf("%s %s, so it could leak the labels and says nothing of new rows: leave it out with --ignore",
+			DescribeColumn(j, f.GetName()), what)
+	}
+	return nil
+}
+
+func isUniqueText(f *modelv1.Feature, rows int) bool {
+	return 20*len(f.GetCategories()) >= 19*rows && (rows >= sureOfText || namedAsIdentifier(f, rows))
+}
+
+func namedAsIdentifier(f *modelv1.Feature, rows int) bool {
+	return rows >= sureWhenNamedSo && identifierName.MatchString(f.GetName())
+}
+
+func isCounter(f *modelv1.Feature, t *Table, j int) bool {
+	start := t.Row(0)[j]
+	if start != math.Trunc(start) {
+		return false
+	}
+	for i := range t.Rows {
+		if t.Row(i)[j] != start+float64(i) {
+			return false
+		}
+	}
+	if start == 0 || start == 1 {
+		return t.Rows >= sureOfCounter || namedAsIdentifier(f, t.Rows)
+	}
+	return (t.Rows >= sureOfOffsetCounter && start > 0 && start < leastTimestamp) || namedAsIdentifier(f, t.Rows)
+}

@@ -1,0 +1,33 @@
+package dataset
+
+import (
+	"github.com/dustin/go-humanize"
+
+	"github.com/svmtree/svmtree/internal/problem"
+)
+
+// MaxFeatures bounds the width of a row whatever the Limits say.
+const MaxFeatures = 1 << 20
+
+// Limits bounds what training accepts. Zero means no bound.
+type Limits struct {
+	Features int   // after one-hot encoding
+	Classes  int   // distinct labels
+	Bytes    int64 // of the table once dense, at 8 bytes a cell
+}
+
+// CheckSize refuses a dense table of this size if it is past a limit.
+func (l Limits) CheckSize(rows, width int) error {
+	most := MaxFeatures
+	if l.Features > 0 {
+		most = min(most, l.Features)
+	}
+	if width > most {
+		return problem.Limit.Errorf("the data has %d features, over the limit of %d", width, most)
+	}
+	if size := 8 * int64(rows) * int64(width); l.Bytes > 0 && size > l.Bytes {
+		return problem.Limit.Errorf("%d rows of %d features take %s, over the dataset size limit of %s",
+			rows, width, humanize.IBytes(uint64(size)), humanize.IBytes(uint64(l.Bytes)))
+	}
+	return nil
+}

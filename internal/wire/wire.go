@@ -1,0 +1,58 @@
+// Package wire owns the conversion between the API's rows and tables.
+package wire
+
+import (
+	"github.com/svmtree/svmtree/internal/dataset"
+	"github.com/svmtree/svmtree/internal/problem"
+	svmtreev1 "github.com/svmtree/svmtree/proto/svmtree/v1"
+)
+
+// Table converts rows or packed, whichever is set, and validates the result.
+// Having no rows is an error. The table may share memory with the message and
+// with other tables, so its columns and cells must not be changed.
+func Table(rows []*svmtreev1.Row, packed *svmtreev1.PackedRows, names []string) (*dataset.Table, error) {
+	t := &dataset.Table{}
+	var err error
+	switch {
+	case len(rows) > 0 && packed != nil:
+		err = problem.Invalid.Errorf("set rows or packed, not both")
+	case len(rows) > 0:
+		err = fromRows(t, rows, names)
+	case packed != nil:
+		err = fromPacked(t, packed, names)
+	}
+	if err == nil {
+		err = t.Validate()
+	}
+	if err == nil && t.Sparse != nil && len(names) > 0 {
+		err = problem.Invalid.Errorf("sparse rows are matched by index: leave out feature_names")
+	}
+	if err != nil {
+		return nil, err
+	}
+	return t, nil
+}
+
+// Names returns the feature_names that go with Packed(t).
+func Names(t *dataset.Table) []string { return t.Names() }
+
+// plainColumns spares the usual request, unnamed numbers, an allocation.
+var plainColumns [1024]dataset.Column
+
+// newColumns returns numeric columns, which are shared unless private is set.
+func newColumns(width int, names []string, private bool) ([]dataset.Column, error) {
+	if len(names) == 0 && !private && width <= len(plainColumns) {
+		return plainColumns[:width:width], nil
+	}
+	if len(names) != 0 && len(names) != width {
+		return nil, problem.Invalid.Errorf("row 1 has %d features, but there are %d feature names", width, len(names))
+	}
+	if err := (dataset.Limits{}).CheckSize(1, width); err != nil {
+		return nil, err
+	}
+	columns := make([]dataset.Column, width)
+	for j, name := range names {
+		columns[j].Name = name
+	}
+	return columns, nil
+}
