@@ -10,6 +10,7 @@ type Batch struct {
 	one, oneOut [Group][]float32
 	scales      [Group]float64
 	scratch     []float32
+	panels      Panels
 }
 
 // Reset empties the batch.
@@ -91,15 +92,15 @@ func (k Params) apply(values []float32) {
 	}
 }
 
-// AddRows adds scales[i] × rows[i] to sums, in order.
-func (b *Batch) AddRows(sums []float64, rows [][]float32, scales []float64) {
+// AddRows adds scales[i] × rows[i][from:] to sums, in order.
+func (b *Batch) AddRows(sums []float64, rows [][]float32, from int, scales []float64) {
 	n := whole(sums)
 	for first := 0; first < len(rows); first += Group {
 		for r := range Group {
 			// A short group is filled with its first row, at no weight.
-			b.one[r], b.scales[r] = rows[first][:n], 0
+			b.one[r], b.scales[r] = rows[first][from:][:n], 0
 			if first+r < len(rows) {
-				b.one[r], b.scales[r] = rows[first+r][:n], scales[first+r]
+				b.one[r], b.scales[r] = rows[first+r][from:][:n], scales[first+r]
 			}
 		}
 		use.addScaled(sums, &b.one, &b.scales)
@@ -109,12 +110,12 @@ func (b *Batch) AddRows(sums []float64, rows [][]float32, scales []float64) {
 // Accumulate adds Σ scales[i] K(row i of rows, z) to sums, for each row z of p
 // starting at from. It gives the same bits as AddRows on those kernel values.
 func (k Params) Accumulate(b *Batch, m Matrix, rows []int32, scales []float64, p *Panels, from int, sums []float64) {
-	for tile := p.Tile(); len(sums) > 0; from += tile {
+	for tile := Tile(p.width); len(sums) > 0; from += tile {
 		count := min(tile, len(sums))
 		for first := 0; first < len(rows); first += Group {
 			b.load(m, rows[first:], count)
 			k.scratchValues(b, p, from)
-			b.AddRows(sums[:count], b.out[:b.size], scales[first:])
+			b.AddRows(sums[:count], b.out[:b.size], 0, scales[first:])
 		}
 		sums = sums[count:]
 	}

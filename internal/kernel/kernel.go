@@ -43,3 +43,11 @@ func (p Params) Exact(x, z []float32) float64 {
 		return dot
 	}
 }
+
+// Diagonal returns K(x, x).
+func (p Params) Diagonal(x []float32) float32 {
+	if p.Kind == RBF {
+		return 1
+	}
+	return float32(p.Exact(x, x))
+}

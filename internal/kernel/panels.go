@@ -65,11 +65,11 @@ func (p *Panels) Stride() int { return Padded(p.rows) }
 // maxTile is the most rows in a tile.
 const maxTile = 8 * Lanes
 
-// Tile returns how many rows to work on at a time so that they stay in the
+// Tile returns how many rows of this width to work on at a time so that they stay in the
 // processor's nearest cache while other rows stream past.
-func (p *Panels) Tile() int {
+func Tile(width int) int {
 	const cachedFloats = 6 << 10
-	return min(max(cachedFloats/p.width/Lanes, 1)*Lanes, maxTile)
+	return min(max(cachedFloats/width/Lanes, 1)*Lanes, maxTile)
 }
 
 // span returns the panels of count rows, starting at row from.
@@ -80,7 +80,7 @@ func (p *Panels) span(from, count int) []float32 {
 // SquaredDistances sets out[i*Stride+j] to ‖x_i - row_j‖².
 func (p *Panels) SquaredDistances(x Matrix, out []float32) {
 	var b Batch
-	stride, tile := p.Stride(), p.Tile()
+	stride, tile := p.Stride(), Tile(p.width)
 	for from := 0; from < stride; from += tile {
 		count := min(tile, stride-from)
 		for i := range x.Rows {

@@ -1,0 +1,88 @@
+package smo
+
+import (
+	"context"
+	"slices"
+
+	"github.com/svmtree/svmtree/internal/kernel"
+)
+
+// unsettled lists the rows that could be half of a violating pair. The list is
+// valid until the next call.
+func (s *solver) unsettled(l *level, bounds extremes) []int32 {
+	list := slices.Grow(s.list[:0], len(l.box)+1)[:len(l.box)+1]
+	count := 0
+	for t, b := range l.box {
+		score := l.score[t]
+		list[count] = int32(t)
+		count += bit(b.canRise())&bit(score >= bounds.lowest) | bit(b.canFall())&bit(score <= bounds.highest)
+	}
+	s.list = list[:count]
+	return s.list
+}
+
+// shouldShrink weighs cheaper rounds against the cost of bringing the settled
+// rows up to date afterwards.
+func (s *solver) shouldShrink(l *level, unsettled int) bool {
+	if s.cache != nil && len(l.rows)*s.cache.distinct < T.Nominal {
+		return false
+	}
+	return len(l.rows) > T.MinShrink && float64(unsettled) <= T.Shrink*float64(len(l.rows))
+}
+
+// shrink solves for the kept rows alone, then updates the scores of the others.
+func (s *solver) shrink(ctx context.Context, l *level, kept []int32, tolerance float64) error {
+	kept = slices.Clone(kept)
+	inner := newLevel(len(kept))
+	for u, t := range kept {
+		inner.rows[u], inner.box[u], inner.score[u] = l.rows[t], l.box[t], l.score[t]
+	}
+	for _, t := range l.working {
+		if u, found := slices.BinarySearch(kept, t); found {
+			inner.working = append(inner.working, int32(u))
+		}
+	}
+	s.enter(inner)
+	if err := s.solve(ctx, inner, tolerance); err != nil {
+		return err
+	}
+	s.enter(l)
+
+	l.working = l.working[:0]
+	for _, u := range inner.working {
+		l.working = append(l.working, kept[u])
+	}
+	var moved moves
+	for u, t := range kept {
+		moved.add(l, t, inner.box[u].beta-l.box[t].beta)
+		l.box[t], l.score[t] = inner.box[u], inner.score[u]
+	}
+	return s.catchUp(ctx, l, kept, &moved)
+}
+
+// catchUp applies the moves to the scores of the rows that were not kept.
+func (s *solver) catchUp(ctx context.Context, l *level, kept []int32, moved *moves) error {
+	settled := make([]int32, 0, len(l.rows)-len(kept))
+	for t := range int32(len(l.rows)) {
+		if len(kept) > 0 && kept[0] == t {
+			kept = kept[1:]
+		} else {
+			settled = append(settled, t)
+		}
+	}
+	const part = 8 * kernel.Lanes
+	return s.spread(ctx, len(settled), part, len(moved.rows), func(w *worker, from, to int) {
+		positions := settled[from:min(to, len(settled))]
+		var rows [part]int32
+		var sums [part]float64
+		for i, t := range positions {
+			rows[i], sums[i] = l.rows[t], l.score[t]
+		}
+		w.panels.Repack(s.Data, rows[:len(positions)])
+		s.Kernel.Accumulate(&w.batch, s.Data, moved.rows, moved.scales, &w.panels, 0, sums[:w.panels.Stride()])
+		for i, t := range positions {
+			l.score[t] = sums[i]
+		}
+		Stat[2].Add(int64(len(positions) * len(moved.rows)))
+	})
+}

@@ -1,0 +1,157 @@
+// Package smo owns the two-class solver.
+//
+// With β = yα, the dual of the soft-margin SVM is
+//
+//	minimise ½ βᵀKβ - yᵀβ  subject to  Σβ = 0,  low ≤ β ≤ high,
+//
+// where [low, high] is [0, C] for a positive row and [-C, 0] for a negative one.
+// A row's score is the negative gradient, y - Kβ. β is optimal when no row that
+// can rise scores more than a row that can fall; the largest such excess is the
+// gap, the KKT violation that the tolerance bounds.
+//
+// Each round takes a working set of the worst violators, improves it by SMO with
+// second-order selection in float32, and then updates all scores in float64 as
+// one matrix product. Rows that look settled are shrunk away and checked again
+// before convergence is claimed.
+package smo
+
+import (
+	"context"
+	"math"
+	"math/rand/v2"
+
+	"github.com/svmtree/svmtree/internal/kernel"
+	"github.com/svmtree/svmtree/internal/problem"
+)
+
+// Problem is one two-class SVM to fit. Its slices have one entry for each of Rows.
+type Problem struct {
+	Kernel   kernel.Params
+	Data     kernel.Matrix
+	Rows     []int32 // of Data
+	Positive []bool
+	Bound    []float64 // each row's C, above 0
+
+	Start  []float64 // optional: a feasible α to start from
+	Likely []bool    // optional: rows that are probably support vectors
+
+	Tolerance     float64
+	MaxIterations int               // 0 means DefaultMaxIterations
+	Progress      func(gap float64) // optional; called once a round
+}
+
+// Solution is the machine f(x) = Σ Alpha[i] y[i] K(row i, x) + Bias.
+type Solution struct {
+	Alpha      []float64
+	Bias       float64
+	Objective  float64 // ½ βᵀKβ - Σα
+	Gap        float64 // over all rows
+	Iterations int
+	Converged  bool // false if MaxIterations ended the search
+}
+
+// DefaultMaxIterations is the step limit for a problem with this many rows.
+func DefaultMaxIterations(rows int) int { return max(50_000_000, 1000*rows) }
+
+var errOverflow = problem.Invalid.Errorf("the kernel overflows in the solver: scale the features, or lower cost, gamma or degree")
+
+// solver is the state that all levels of one problem share.
+type solver struct {
+	Problem
+	*workspace
+	turn       *turn
+	cache      *cache // nil where computing a kernel value is as quick as recalling it
+	iterations int
+}
+
+// Solve waits for a core and solves the problem, borrowing other cores while
+// they are idle. The result depends on neither the cores nor the cache.
+func (p *Pool) Solve(ctx context.Context, task Problem) (Solution, error) {
+	turn, err := p.wait(ctx)
+	if err != nil {
+		return Solution{}, err
+	}
+	defer turn.end()
+
+	s := &solver{Problem: task, turn: turn, workspace: p.workspace()}
+	defer p.workspaces.Put(s.workspace)
+	if s.MaxIterations == 0 {
+		s.MaxIterations = DefaultMaxIterations(len(s.Rows))
+	}
+	if s.Data.Width >= cachedWidth {
+		s.cache = &cache{pool: p}
+		defer s.cache.release()
+	}
+
+	order := s.order()
+	all, err := s.start(ctx, order)
+	if err == nil {
+		err = s.solve(ctx, all, s.Tolerance)
+	}
+	if err != nil {
+		return Solution{}, err
+	}
+	return s.solution(all, order), nil
+}
+
+// order shuffles the rows, likely support vectors first. Equal violators are
+// taken in this order, so a sorted file does not give lopsided working sets.
+func (s *solver) order() []int32 {
+	order := make([]int32, len(s.Rows))
+	random := rand.NewPCG(1, 1)
+	for i := range order {
+		j := (random.Uint64() >> 32) * uint64(i+1) >> 32
+		order[i], order[j] = order[j], int32(i)
+	}
+	likely := 0
+	for i := range s.Likely {
+		if s.Likely[order[i]] {
+			order[likely], order[i] = order[i], order[likely]
+			likely++
+		}
+	}
+	return order
+}
+
+// start returns the level of all rows, at the problem's starting point.
+func (s *solver) start(ctx context.Context, order []int32) (*level, error) {
+	all := newLevel(len(order))
+	var moves moves
+	for t, i := range order {
+		y := -1.0
+		if s.Positive[i] {
+			y = 1
+		}
+		all.rows[t], all.score[t] = s.Rows[i], y
+		all.box[t] = box{low: min(0, y*s.Bound[i]), high: max(0, y*s.Bound[i])}
+		if s.Start != nil && s.Start[i] > 0 {
+			all.box[t].beta = y * min(s.Start[i], s.Bound[i])
+			moves.add(all, int32(t), all.box[t].beta)
+		}
+	}
+	s.enter(all)
+	return all, s.update(ctx, all, &moves)
+}
+
+func (s *solver) solution(all *level, order []int32) Solution {
+	bounds := all.extremes()
+	solution := Solution{
+		Alpha: make([]float64, len(order)), Iterations: s.iterations,
+		Gap: max(bounds.gap(), 0), Converged: bounds.gap() < s.Tolerance,
+	}
+	var free, freeScores float64
+	for t, b := range all.box {
+		solution.Alpha[order[t]] = math.Abs(b.beta)
+		solution.Objective -= (math.Abs(b.beta) + b.beta*all.score[t]) / 2
+		if b.canRise() && b.canFall() {
+			free++
+			freeScores += all.score[t]
+		}
+	}
+	// A free row lies on the margin, where its score is the bias.
+	solution.Bias = bounds.middle()
+	if free > 0 {
+		solution.Bias = freeScores / free
+	}
+	return solution
+}

@@ -1,0 +1,174 @@
+package smo
+
+import (
+	"context"
+	"errors"
+	"math"
+	"math/rand/v2"
+	"slices"
+	"testing"
+
+	"github.com/google/go-cmp/cmp"
+
+	"github.com/svmtree/svmtree/internal/kernel"
+	"github.com/svmtree/svmtree/internal/problem"
+)
+
+const tolerance = 1e-3
+
+// noisyBall labels points by their distance from a centre, with a blurred edge.
+func noisyBall(rows, width int, k kernel.Params, cost float64) Problem {
+	random := rand.New(rand.NewPCG(uint64(rows), uint64(width)))
+	p := Problem{Kernel: k, Data: kernel.NewMatrix(rows, width), Rows: kernel.Sequence(rows), Tolerance: tolerance}
+	for i := range rows {
+		row := p.Data.Row(i)
+		for f := range row {
+			row[f] = 2*random.Float32() - 1
+		}
+		p.Positive = append(p.Positive, math.Hypot(float64(row[0]-0.6), float64(row[1]))+0.1*random.NormFloat64() < 0.9)
+		p.Bound = append(p.Bound, cost)
+	}
+	return p
+}
+
+func rbf(gamma float64) kernel.Params { return kernel.Params{Kind: kernel.RBF, Gamma: gamma} }
+
+func solve(t *testing.T, pool *Pool, p Problem) Solution {
+	t.Helper()
+	solution, err := pool.Solve(t.Context(), p)
+	if err != nil {
+		t.Fatal(err)
+	}
+	return solution
+}
+
+// checkOptimal recomputes the KKT conditions and the objective in float64.
+func checkOptimal(t *testing.T, p Problem, s Solution) {
+	t.Helper()
+	sign := func(i int) float64 { return float64(2*bit(p.Positive[i]) - 1) }
+	var balance, objective float64
+	for i, alpha := range s.Alpha {
+		var f float64
+		for j, other := range s.Alpha {
+			if other > 0 {
+				f += other * sign(j) * p.Kernel.Exact(p.Data.Row(int(p.Rows[i])), p.Data.Row(int(p.Rows[j])))
+			}
+		}
+		balance += alpha * sign(i)
+		objective += alpha * (sign(i)*f/2 - 1)
+		margin := sign(i) * (f + s.Bias)
+		if alpha < 0 || alpha > p.Bound[i] || alpha < p.Bound[i] && margin < 1-1.2*tolerance || alpha > 0 && margin > 1+1.2*tolerance {
+			t.Fatalf("row %d has α = %v of %v and margin %v", i, alpha, p.Bound[i], margin)
+		}
+	}
+	if !s.Converged || math.Abs(balance) > 1e-8 || math.Abs(objective/s.Objective-1) > 1e-5 {
+		t.Errorf("converged %v, Σαy = %v, objective %v, reported as %v", s.Converged, balance, objective, s.Objective)
+	}
+}
+
+func TestSolutionsMeetTheKKTConditions(t *testing.T) {
+	rows := 2500
+	if testing.Short() {
+		rows = 1100
+	}
+	uneven := noisyBall(rows, 3, rbf(2), 1)
+	for i := range uneven.Bound {
+		uneven.Bound[i] = 0.01 + float64(i%7)
+	}
+	identical := noisyBall(300, 2, rbf(1), 10)
+	clear(identical.Data.Data)
+	for name, p := range map[string]Problem{
+		"rbf":            noisyBall(rows, 4, rbf(1), 10),
+		"linear":         noisyBall(rows, 4, kernel.Params{Kind: kernel.Linear}, 1),
+		"poly":           noisyBall(rows, 4, kernel.Params{Kind: kernel.Poly, Gamma: 0.5, Coef0: 1, Degree: 3}, 1),
+		"sigmoid":        noisyBall(rows, 4, kernel.Params{Kind: kernel.Sigmoid, Gamma: 0.5, Coef0: -1}, 1),
+		"wide":           noisyBall(rows/2, 2*cachedWidth, rbf(0.01), 10),
+		"uneven bounds":  uneven,
+		"identical rows": identical,
+		"two rows":       {Kernel: rbf(1), Data: kernel.Matrix{Rows: 2, Width: 1, Data: []float32{0, 1}}, Rows: []int32{1, 0}, Positive: []bool{true, false}, Bound: []float64{5, 5}, Tolerance: tolerance},
+	} {
+		t.Run(name, func(t *testing.T) { checkOptimal(t, p, solve(t, NewPool(2, 1<<28), p)) })
+	}
+}
+
+func TestCoresAndCacheDoNotChangeTheSolution(t *testing.T) {
+	for _, p := range []Problem{noisyBall(2000, 4, rbf(1), 10), noisyBall(1500, 2*cachedWidth, rbf(0.01), 10)} {
+		want := solve(t, NewPool(1, 1<<28), p)
+		for _, budget := range []int64{0, 1 << 20, 1 << 28} {
+			pool := NewPool(4, budget)
+			if diff := cmp.Diff(want, solve(t, pool, p)); diff != "" {
+				t.Errorf("width %d, budget %d:\n%s", p.Data.Width, budget, diff)
+			}
+			if left := pool.memory.left.Load(); left != budget || len(pool.busy) != 0 {
+				t.Errorf("%d of %d bytes are back and %d cores still busy", left, budget, len(pool.busy))
+			}
+		}
+	}
+}
+
+func TestStartingFromTheSolutionTakesNoSteps(t *testing.T) {
+	p, pool := noisyBall(1200, 4, rbf(1), 10), NewPool(1, 0)
+	p.Tolerance /= 2
+	first := solve(t, pool, p)
+	p.Start, p.Tolerance = first.Alpha, tolerance
+	if again := solve(t, pool, p); again.Iterations != 0 || !slices.Equal(again.Alpha, first.Alpha) {
+		t.Errorf("took %d steps", again.Iterations)
+	}
+}
+
+func TestAMisleadingHintStillGivesTheOptimum(t *testing.T) {
+	p := noisyBall(1200, 4, rbf(1), 10)
+	p.Likely = p.Positive
+	checkOptimal(t, p, solve(t, NewPool(1, 0), p))
+}
+
+func TestTheStepLimitIsReported(t *testing.T) {
+	p := noisyBall(1200, 4, rbf(1), 1000)
+	p.MaxIterations = 100
+	if s := solve(t, NewPool(1, 0), p); s.Converged || s.Iterations != 100 || s.Gap < tolerance {
+		t.Errorf("converged %v after %d steps with gap %v", s.Converged, s.Iterations, s.Gap)
+	}
+}
+
+func TestCancellingStopsWithinARound(t *testing.T) {
+	ctx, cancel := context.WithCancel(t.Context())
+	p, pool, rounds := noisyBall(5000, 4, rbf(1), 1e5), NewPool(1, 0), 0
+	p.Progress = func(float64) {
+		if rounds++; rounds == 3 {
+			cancel()
+		}
+	}
+	if _, err := pool.Solve(ctx, p); !errors.Is(err, context.Canceled) || rounds != 3 || len(pool.busy) != 0 {
+		t.Errorf("got %v after %d rounds, with %d cores busy", err, rounds, len(pool.busy))
+	}
+}
+
+func TestAShortProblemDoesNotWaitForALongOne(t *testing.T) {
+	ctx, cancel := context.WithCancel(t.Context())
+	pool, long := NewPool(1, 0), noisyBall(5000, 4, rbf(1), 1e9)
+	started, ended := make(chan struct{}, 1), make(chan error)
+	long.MaxIterations = math.MaxInt
+	long.Progress = func(float64) {
+		select {
+		case started <- struct{}{}:
+		default:
+		}
+	}
+	go func() {
+		_, err := pool.Solve(ctx, long)
+		ended <- err
+	}()
+	<-started
+	solve(t, pool, noisyBall(50, 2, rbf(1), 1))
+	cancel()
+	if err := <-ended; !errors.Is(err, context.Canceled) {
+		t.Errorf("the long problem ended with %v", err)
+	}
+}
+
+func TestOverflowIsTheCallersError(t *testing.T) {
+	p := noisyBall(100, 4, kernel.Params{Kind: kernel.Poly, Gamma: 1e9, Degree: 9}, 1)
+	if _, err := NewPool(1, 0).Solve(t.Context(), p); problem.KindOf(err) != problem.Invalid {
+		t.Errorf("got %v", err)
+	}
+}

@@ -1,0 +1,82 @@
+package smo
+
+import (
+	"context"
+
+	"github.com/svmtree/svmtree/internal/kernel"
+	"github.com/svmtree/svmtree/internal/parallel"
+)
+
+// moves lists the variables that changed. Each adds scale × its kernel row to
+// the scores.
+type moves struct {
+	positions []int32 // in the level
+	rows      []int32 // of the problem's Data
+	scales    []float64
+}
+
+func (m *moves) reset() { m.positions, m.rows, m.scales = m.positions[:0], m.rows[:0], m.scales[:0] }
+
+func (m *moves) add(l *level, t int32, change float64) {
+	if change != 0 {
+		m.positions, m.rows, m.scales = append(m.positions, t), append(m.rows, l.rows[t]), append(m.scales, -change)
+	}
+}
+
+// update applies the moves to all of l's scores.
+func (s *solver) update(ctx context.Context, l *level, moved *moves) error {
+	if s.cache != nil {
+		return s.updateThroughCache(ctx, l, moved)
+	}
+	Stat[1].Add(int64(len(l.score) * len(moved.rows)))
+	return s.spread(ctx, len(l.score), kernel.Tile(s.Data.Width), len(moved.rows), func(w *worker, from, to int) {
+		s.Kernel.Accumulate(&w.batch, s.Data, moved.rows, moved.scales, &l.panels, from, l.score[from:to])
+	})
+}
+
+// updateThroughCache gives the same bits as update, but computes only the kernel
+// rows that the cache lacks, as many at a time as it can hold.
+func (s *solver) updateThroughCache(ctx context.Context, l *level, moved *moves) error {
+	for done := 0; done < len(moved.positions); {
+		rows, missing := s.cache.claim(moved.positions[done:])
+		Stat[1].Add(int64(len(l.score) * len(missing)))
+		Stat[4].Add(int64(len(l.score) * len(rows)))
+		err := s.spread(ctx, len(l.score), kernel.Tile(s.Data.Width), len(missing), func(w *worker, from, to int) {
+			w.batch.Reset()
+			for n, i := range missing {
+				w.batch.Add(s.Data.Row(int(moved.rows[done+i])), rows[i][from:to])
+				if w.batch.Full() || n == len(missing)-1 {
+					s.Kernel.Values(&w.batch, &l.panels, from)
+					w.batch.Reset()
+				}
+			}
+		})
+		if err != nil {
+			return err
+		}
+		err = s.spread(ctx, len(l.score), 32*kernel.Lanes, 16*len(rows)/s.Data.Width, func(w *worker, from, to int) {
+			w.batch.AddRows(l.score[from:to], rows, from, moved.scales[done:])
+		})
+		if err != nil {
+			return err
+		}
+		done += len(rows)
+	}
+	return nil
+}
+
+// spread calls work on each part of count rows, each of which costs about
+// kernelValues. It borrows idle cores when the work outlasts waking them.
+func (s *solver) spread(ctx context.Context, count, part, kernelValues int, work func(w *worker, from, to int)) error {
+	const operationsPerWorker = 4 << 20
+	const exponential = 12 // its cost, in features
+	helpers := s.turn.borrow(count*kernelValues*(s.Data.Width+exponential)/operationsPerWorker - 1)
+	defer s.turn.giveBack(helpers)
+	for len(s.workers) <= helpers {
+		s.workers = append(s.workers, new(worker))
+	}
+	return parallel.For(ctx, 1+helpers, (count+part-1)/part, func(w, i int) error {
+		work(s.workers[w], i*part, min((i+1)*part, count))
+		return nil
+	})
+}
