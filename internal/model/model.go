@@ -2,6 +2,8 @@
 package model
 
 import (
+	"iter"
+
 	"github.com/svmtree/svmtree/internal/dataset"
 	"github.com/svmtree/svmtree/internal/kernel"
 	modelv1 "github.com/svmtree/svmtree/proto/svmtree/model/v1"
@@ -56,4 +58,32 @@ type Machine struct {
 type Pair struct {
 	Left, Right int32
 	Machine
+}
+
+// Fold turns a machine of the linear kernel into one weight vector. vectors
+// holds the rows that m.Vectors lists.
+func (m *Machine) Fold(vectors kernel.Matrix) {
+	m.Weights = make([]float64, vectors.Width)
+	for i, vector := range m.Vectors {
+		for f, value := range vectors.Row(int(vector)) {
+			m.Weights[f] += m.Coefficients[i] * float64(value)
+		}
+	}
+	m.Vectors, m.Coefficients = nil, nil
+}
+
+// allMachines yields Machines and then the machines of Pairs, numbered as one list.
+func (m *Model) allMachines() iter.Seq2[int, *Machine] {
+	return func(yield func(int, *Machine) bool) {
+		for i := range m.Machines {
+			if !yield(i, &m.Machines[i]) {
+				return
+			}
+		}
+		for i := range m.Pairs {
+			if !yield(len(m.Machines)+i, &m.Pairs[i].Machine) {
+				return
+			}
+		}
+	}
 }
