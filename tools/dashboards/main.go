@@ -30,9 +30,24 @@ func write(path string, board *dashboard.DashboardBuilder) error {
 	if err != nil {
 		return err
 	}
+	numberPanels(built.Panels)
+	for i := range built.Links {
+		built.Links[i].Placement = nil // the SDK's default hides a link in a menu
+	}
 	text, err := json.MarshalIndent(built, "", "  ")
 	if err != nil {
 		return err
 	}
 	return os.WriteFile(path, append(text, '\n'), 0o644)
+}
+
+// numberPanels gives out the ids that Grafana tells panels apart by.
+func numberPanels(panels []dashboard.PanelOrRowPanel) {
+	for i, panel := range panels {
+		if id := uint32(i + 1); panel.RowPanel != nil {
+			panel.RowPanel.Id = id
+		} else {
+			panel.Panel.Id = &id
+		}
+	}
 }

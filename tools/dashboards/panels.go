@@ -47,7 +47,7 @@ func chart(title, unit string, lines ...line) *timeseries.PanelBuilder {
 // figure shows a query's present value, in a sixth of the dashboard's width.
 func figure(title, unit, expr string) *stat.PanelBuilder {
 	return stat.NewPanelBuilder().Title(title).Datasource(source).Unit(unit).Span(4).Height(4).
-		ColorMode(common.BigValueColorModeNone).
+		ColorMode(common.BigValueColorModeNone).Orientation(common.VizOrientationAuto).
 		ReduceOptions(common.NewReduceDataOptionsBuilder().Calcs([]string{"lastNotNull"})).
 		WithTarget(prometheus.NewDataqueryBuilder().RefId("A").Expr(expr).Instant())
 }
