@@ -4,14 +4,14 @@ VERSION   ?= $(shell git describe --tags --always --dirty 2>/dev/null)
 STAMP      = -X github.com/svmtree/svmtree/internal/version.stamped=$(VERSION)
 PLATFORMS ?= linux-amd64 linux-arm64 darwin-amd64 darwin-arm64
 FUZZTIME  ?= 30s
-MODULES    = $(dir $(wildcard go.mod test/*/go.mod tools/*/go.mod))
+MODULES    = $(dir $(wildcard go.mod tools/go.mod tools/*/go.mod test/*/go.mod))
 COMPOSE   ?= docker compose
 
 # Generators and linters are built on first use, at the versions in tools/go.mod.
 TOOLS ?= $(CURDIR)/.cache/tools
 export PATH := $(TOOLS):$(PATH)
 
-.PHONY: build test test-deploy demo lint generate bench experiments faults fuzz dist up down clean help
+.PHONY: build test test-deploy test-image demo tools lint generate bench experiments faults fuzz dist up down clean help
 
 build: ## Build bin/svmtree-server and bin/svmtree
 	go build -ldflags '$(STAMP)' -o bin/svmtree-server ./cmd/server
@@ -22,6 +22,9 @@ test: ## Run the tests; those that need a missing program are skipped
 
 test-deploy: ## Test the dashboards, alerts, compose files and manifests
 	go -C test/deploy test -count=1 ./...
+
+test-image: ## Build the image with buildah and run it; needs root and a static busybox
+	SVMTREE_TEST_IMAGE=1 go -C test/deploy test -count=1 -timeout 30m -run Image ./...
 
 demo: build ## Train, classify and show the metrics on a throwaway server
 	examples/demo.sh
@@ -78,5 +81,7 @@ clean: ## Remove what was built
 help: ## List the targets
 	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "  %-12s %s\n", $$1, $$2 }' $(MAKEFILE_LIST)
 
+tools: $(addprefix $(TOOLS)/,golangci-lint buf protoc-gen-go protoc-gen-go-grpc)
+
 $(TOOLS)/%: tools/go.mod
-	go -C tools build -o $@ $$(go -C tools list tool | grep '/$*$$')
+	go -C tools build -ldflags=-w -o $@ $$(go -C tools list tool | grep '/$*$$')
