@@ -1,0 +1,147 @@
+package train
+
+import (
+	"cmp"
+	"maps"
+	"math"
+	"slices"
+
+	"google.golang.org/protobuf/proto"
+	"google.golang.org/protobuf/reflect/protoreflect"
+
+	"github.com/svmtree/svmtree/internal/model"
+	"github.com/svmtree/svmtree/internal/problem"
+	"github.com/svmtree/svmtree/internal/structure"
+	modelv1 "github.com/svmtree/svmtree/proto/svmtree/model/v1"
+)
+
+const (
+	defaultTolerance = 0.001
+	defaultDegree    = 3
+	defaultFolds     = 5
+
+	maxFolds    = 100
+	maxGridSide = 100
+)
+
+// baselines are the structures that are not trees.
+var baselines = map[string]model.Scheme{
+	"one-vs-one":     model.OneVsOne,
+	"one-vs-one-dag": model.OneVsOneDAG,
+	"one-vs-rest":    model.OneVsRest,
+}
+
+// span is the closed range that a number may lie in.
+type span struct{ low, high float64 }
+
+var (
+	costSpan      = span{1e-12, 1e12}
+	gammaSpan     = span{1e-30, 1e30} // wide, because unscaled features may be of any size
+	coef0Span     = span{-1e12, 1e12}
+	degreeSpan    = span{1, 20}
+	toleranceSpan = span{1e-9, 1}
+	weightSpan    = span{0, 1e12}
+)
+
+// holds is false for NaN.
+func (s span) holds(value float64) bool { return value >= s.low && value <= s.high }
+
+func (s span) check(name string, values ...float64) error {
+	for _, value := range values {
+		if !s.holds(value) {
+			return problem.Invalid.Errorf("%s must be between %g and %g, not %g", name, s.low, s.high, value)
+		}
+	}
+	return nil
+}
+
+// checkGiven passes an option that was left out.
+func (s span) checkGiven(name string, value *float64) error {
+	if value == nil {
+		return nil
+	}
+	return s.check(name, *value)
+}
+
+// Validate reports the first fault in the options that can be found without
+// the data. Nil options are valid.
+func Validate(options *modelv1.TrainOptions) error {
+	o := withDefaults(options)
+	return cmp.Or(
+		checkEnum("kernel", o.Kernel),
+		checkEnum("scale", o.Scale),
+		checkEnum("impute", o.Impute),
+		costSpan.checkGiven("cost", o.Cost),
+		gammaSpan.checkGiven("gamma", o.Gamma),
+		degreeSpan.check("degree", float64(o.GetDegree())),
+		coef0Span.check("coef0", o.Coef0),
+		toleranceSpan.check("tolerance", o.GetTolerance()),
+		span{0, math.MaxInt64}.check("max_iterations", float64(o.MaxIterations)),
+		checkStructure(o),
+		checkClassWeights(o.ClassWeights),
+		checkTune(o.Tune),
+	)
+}
+
+func checkEnum(name string, value protoreflect.Enum) error {
+	if value.Descriptor().Values().ByNumber(value.Number()) == nil {
+		return problem.Invalid.Errorf("%s has the unknown value %d", name, value.Number())
+	}
+	return nil
+}
+
+func checkStructure(o *modelv1.TrainOptions) error {
+	if baselines[o.Structure] == model.Tree {
+		return structure.Validate(o.Structure)
+	}
+	if o.Runoff {
+		return problem.Invalid.Errorf("runoff needs a tree, and the structure %s is not one", o.Structure)
+	}
+	return nil
+}
+
+func checkClassWeights(weights map[string]float64) error {
+	for _, label := range slices.Sorted(maps.Keys(weights)) {
+		if weight := weights[label]; weight == 0 || !weightSpan.holds(weight) {
+			return problem.Invalid.Errorf("the weight of class %q must be above 0 and at most %g, not %g", label, weightSpan.high, weight)
+		}
+	}
+	return nil
+}
+
+func checkTune(o *modelv1.TuneOptions) error {
+	if side := max(len(o.Costs), len(o.Gammas)); side > maxGridSide {
+		return problem.Invalid.Errorf("a tuning grid takes at most %d costs and %[1]d gammas, not %d", maxGridSide, side)
+	}
+	if o.Search == modelv1.TuneSearch_TUNE_SEARCH_QUICK && hasOwnGrid(o) {
+		return problem.Invalid.Errorf("quick tuning picks its own points: ask for full tuning to search your costs and gammas")
+	}
+	return cmp.Or(
+		checkEnum("the tuning search", o.Search),
+		checkEnum("the tuning metric", o.Metric),
+		span{2, maxFolds}.check("folds", float64(o.Folds)),
+		costSpan.check("each cost of the tuning grid", o.Costs...),
+		gammaSpan.check("each gamma of the tuning grid", o.Gammas...),
+	)
+}
+
+func hasOwnGrid(o *modelv1.TuneOptions) bool { return len(o.Costs)+len(o.Gammas) > 0 }
+
+// withDefaults returns a copy that lacks nothing but the cost and gamma to tune.
+func withDefaults(options *modelv1.TrainOptions) *modelv1.TrainOptions {
+	o := cmp.Or(proto.CloneOf(options), &modelv1.TrainOptions{})
+	o.Kernel = cmp.Or(o.Kernel, modelv1.Kernel_KERNEL_RBF)
+	o.Scale = cmp.Or(o.Scale, modelv1.Scale_SCALE_MINMAX)
+	o.Structure = cmp.Or(o.Structure, structure.Default)
+	o.Degree = cmp.Or(o.Degree, proto.Int32(defaultDegree))
+	o.Tolerance = cmp.Or(o.Tolerance, proto.Float64(defaultTolerance))
+
+	o.Tune = cmp.Or(o.Tune, &modelv1.TuneOptions{})
+	if hasOwnGrid(o.Tune) {
+		o.Tune.Search = cmp.Or(o.Tune.Search, modelv1.TuneSearch_TUNE_SEARCH_FULL)
+	}
+	o.Tune.Search = cmp.Or(o.Tune.Search, modelv1.TuneSearch_TUNE_SEARCH_QUICK)
+	o.Tune.Metric = cmp.Or(o.Tune.Metric, modelv1.TuneMetric_TUNE_METRIC_ACCURACY)
+	o.Tune.Folds = cmp.Or(o.Tune.Folds, defaultFolds)
+	return o
+}

@@ -1,0 +1,125 @@
+package train
+
+import (
+	"cmp"
+	"context"
+	"math"
+	"slices"
+
+	"github.com/svmtree/svmtree/internal/kernel"
+	"github.com/svmtree/svmtree/internal/parallel"
+	"github.com/svmtree/svmtree/internal/smo"
+)
+
+// minBound keeps the product of a tiny cost and a tiny weight above zero.
+const minBound = 1e-30
+
+// solver fits machines to some examples at one setting.
+type solver struct {
+	*examples
+	pool          *smo.Pool
+	kernel        kernel.Params
+	cost          float64
+	tolerance     float64
+	maxIterations int
+	likely        []bool // optional, for each row of x: probably a support vector
+	progress      *tracker
+}
+
+// fitted is a solved contest.
+type fitted struct {
+	contest
+	vectors      []int32   // the support vectors, as rows of x
+	coefficients []float64 // α, negated on the right side
+	bias         float64
+	rows         int
+	gap          float64
+	converged    bool
+}
+
+// solveAll solves the contests side by side, and returns them in their order.
+func (s solver) solveAll(ctx context.Context, phase string, contests []contest) ([]fitted, error) {
+	efforts := make([]float64, len(contests))
+	for i, c := range contests {
+		efforts[i] = math.Pow(float64(s.size(c.left)+s.size(c.right)), 1.5)
+	}
+	s.progress.begin(phase, len(contests), sum(efforts))
+
+	// Biggest first, so that no core is left alone with a big one at the end.
+	order := sequence(len(contests))
+	slices.SortFunc(order, func(a, b int32) int { return cmp.Or(cmp.Compare(efforts[b], efforts[a]), cmp.Compare(a, b)) })
+
+	machines := make([]fitted, len(contests))
+	// The extra worker has a problem ready for the next free core.
+	err := parallel.For(ctx, s.pool.Cores()+1, len(order), func(_, turn int) error {
+		i := order[turn]
+		p := s.problem(contests[i])
+		step := s.progress.start(efforts[i], s.tolerance)
+		p.Progress = step.watcher()
+		solution, err := s.pool.Solve(ctx, p)
+		if err != nil {
+			return err
+		}
+		machines[i] = newFitted(contests[i], p, solution)
+		step.finish()
+		return nil
+	})
+	return machines, err
+}
+
+func (s solver) problem(c contest) smo.Problem {
+	positives := s.size(c.left)
+	n := positives + s.size(c.right)
+	p := smo.Problem{
+		Kernel: s.kernel, Data: s.x, Tolerance: s.tolerance, MaxIterations: s.maxIterations,
+		Rows: make([]int32, 0, n), Positive: make([]bool, n), Bound: make([]float64, n),
+	}
+	for _, class := range slices.Concat(c.left, c.right) {
+		p.Rows = append(p.Rows, s.byClass[class]...)
+	}
+	for i, row := range p.Rows {
+		p.Positive[i] = i < positives
+		p.Bound[i] = max(s.cost*weightOf(s.weight, row), minBound)
+	}
+	if s.likely != nil {
+		p.Likely = make([]bool, n)
+		for i, row := range p.Rows {
+			p.Likely[i] = s.likely[row]
+		}
+	}
+	return p
+}
+
+func newFitted(c contest, p smo.Problem, solution smo.Solution) fitted {
+	count := 0
+	for _, alpha := range solution.Alpha {
+		if alpha > 0 {
+			count++
+		}
+	}
+	f := fitted{
+		contest: c, vectors: make([]int32, 0, count), coefficients: make([]float64, 0, count),
+		bias: solution.Bias, rows: len(p.Rows), gap: solution.Gap, converged: solution.Converged,
+	}
+	for i, alpha := range solution.Alpha {
+		if alpha <= 0 {
+			continue
+		}
+		if !p.Positive[i] {
+			alpha = -alpha
+		}
+		f.vectors, f.coefficients = append(f.vectors, p.Rows[i]), append(f.coefficients, alpha)
+	}
+	return f
+}
+
+// supportRows marks the rows of x that are a support vector of any machine.
+func (e *examples) supportRows(machines []fitted) []bool {
+	marked := make([]bool, e.x.Rows)
+	for _, machine := range machines {
+		for _, row := range machine.vectors {
+			marked[row] = true
+		}
+	}
+	return marked
+}
