@@ -1,0 +1,87 @@
+package routing
+
+import (
+	"math"
+	"slices"
+
+	"github.com/svmtree/svmtree/internal/kernel"
+	"github.com/svmtree/svmtree/internal/problem"
+)
+
+// answerer answers the rows of a chunk. It holds one goroutine's scratch space.
+type answerer interface {
+	answer(c *chunk) error
+}
+
+// chunk is the rows that one goroutine is working on, and its tally for the call.
+type chunk struct {
+	Options
+	answerer
+	result *Result
+	first  int // of the call's rows
+	x      kernel.Matrix
+	scaled []float32 // behind x, when the call's rows are raw
+
+	Work
+	visits  []Visits // by node
+	visited []int32
+}
+
+// record stores a row's answer from its best classes, highest first.
+func (c *chunk) record(row int, best []Candidate) {
+	row += c.first
+	c.result.Class[row], c.result.Membership[row] = best[0].Class, best[0].Membership
+	if c.TopK > 1 {
+		others := best[1:min(c.TopK, len(best))]
+		for len(others) > 0 && others[len(others)-1].Membership == 0 {
+			others = others[:len(others)-1]
+		}
+		c.result.RunnersUp[row] = slices.Clone(others)
+	}
+}
+
+func (c *chunk) trace(row int, step Step) {
+	c.result.Trace[c.first+row] = append(c.result.Trace[c.first+row], step)
+}
+
+func (c *chunk) check(row int, decision float64) error {
+	if math.Abs(decision) <= math.MaxFloat64 {
+		return nil
+	}
+	return problem.Invalid.Errorf("row %d: the kernel overflows, as its features lie far outside the training range; check their units", c.first+row+1)
+}
+
+func (c *chunk) visitsAt(node int32) *Visits {
+	v := &c.visits[node]
+	if v.Left+v.Right+v.Both == 0 {
+		v.Node = node
+		c.visited = append(c.visited, node)
+	}
+	return v
+}
+
+// absorb moves another chunk's tally into c's.
+func (c *chunk) absorb(other *chunk) {
+	c.Work = Work{c.BandRows + other.BandRows, c.Machines + other.Machines, c.KernelValues + other.KernelValues}
+	for _, node := range other.visited {
+		v, more := c.visitsAt(node), other.visits[node]
+		*v = Visits{node, v.Left + more.Left, v.Right + more.Right, v.Both + more.Both, v.Elapsed + more.Elapsed}
+	}
+}
+
+// report copies the tally to the result.
+func (c *chunk) report() {
+	slices.Sort(c.visited)
+	c.result.Work, c.result.Nodes = c.Work, make([]Visits, len(c.visited))
+	for i, node := range c.visited {
+		c.result.Nodes[i] = c.visits[node]
+	}
+}
+
+// reset clears the tally and lets go of the call's memory.
+func (c *chunk) reset() {
+	for _, node := range c.visited {
+		c.visits[node] = Visits{}
+	}
+	c.visited, c.Work, c.result, c.x = c.visited[:0], Work{}, nil, kernel.Matrix{}
+}

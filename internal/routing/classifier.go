@@ -1,0 +1,156 @@
+package routing
+
+import (
+	"cmp"
+	"context"
+	"runtime"
+	"sync"
+
+	"github.com/svmtree/svmtree/internal/dataset"
+	"github.com/svmtree/svmtree/internal/kernel"
+	"github.com/svmtree/svmtree/internal/model"
+	"github.com/svmtree/svmtree/internal/parallel"
+	"github.com/svmtree/svmtree/internal/problem"
+)
+
+// Classifier answers rows with one model. Any number of goroutines may use it.
+type Classifier struct {
+	model   *model.Model
+	width   int
+	rowCost int // roughly, in multiply-adds
+	chunks  sync.Pool
+}
+
+// New lays a model out for classifying.
+func New(m *model.Model) *Classifier {
+	c := &Classifier{model: m, width: m.Vectors.Width}
+	if m.Schema != nil {
+		c.width = m.Schema.Width()
+	}
+	const exponential, bookkeeping = 12, 100 // their costs, in features and in vectors
+	c.rowCost = (m.Vectors.Rows/2 + bookkeeping) * (c.width + exponential)
+
+	var newAnswerer func() answerer
+	if m.Scheme == model.Tree {
+		newAnswerer = newTree(m).newAnswerer
+	} else {
+		newAnswerer = newBaseline(m).newAnswerer
+	}
+	c.chunks.New = func() any { return &chunk{answerer: newAnswerer(), visits: make([]Visits, len(m.Tree))} }
+	return c
+}
+
+// Classify answers rows of raw features. A row's answer is the same, bit for
+// bit, whatever rows are with it.
+func (c *Classifier) Classify(ctx context.Context, t *dataset.Table, o Options) (*Result, error) {
+	encoder, err := c.model.Schema.Bind(t)
+	if err != nil {
+		return nil, err
+	}
+	return c.run(ctx, source{rows: t.Rows, encoder: encoder}, o)
+}
+
+// ClassifyScaled answers rows that are already encoded and scaled.
+func (c *Classifier) ClassifyScaled(ctx context.Context, x kernel.Matrix, o Options) (*Result, error) {
+	if c.width != 0 && x.Width != c.width {
+		return nil, problem.Invalid.Errorf("the rows have %d features, but the model has %d", x.Width, c.width)
+	}
+	return c.run(ctx, source{rows: x.Rows, scaled: x}, o)
+}
+
+// source is a call's rows: scaled already, or behind an encoder.
+type source struct {
+	rows    int
+	scaled  kernel.Matrix
+	encoder dataset.Encoder
+}
+
+const (
+	// chunkRows is enough rows to fill the queues at most nodes, and few enough
+	// to stay in the processor's cache.
+	chunkRows = 256
+	// workerCost is the work, in multiply-adds, that is worth waking a core for.
+	workerCost = 2 << 20
+)
+
+func (c *Classifier) run(ctx context.Context, in source, o Options) (*Result, error) {
+	o.Band, o.TopK = cmp.Or(o.Band, 1), max(o.TopK, 1)
+	result := newResult(in.rows, o)
+	workers := 1
+	if worth := min(in.rows*c.rowCost/workerCost, in.rows/kernel.Group); worth > 1 && !o.Serial {
+		workers = min(worth, runtime.GOMAXPROCS(0))
+	}
+
+	// After an error a chunk may hold queued rows, so it is not reused.
+	lead := c.takeChunk(result, o)
+	var err error
+	if workers == 1 && in.rows <= chunkRows {
+		err = c.answer(lead, in, 0, in.rows)
+	} else {
+		err = c.answerInParts(ctx, lead, in, workers)
+	}
+	if err != nil {
+		return nil, err
+	}
+	lead.report()
+	c.returnChunk(lead)
+	return result, nil
+}
+
+func (c *Classifier) answerInParts(ctx context.Context, lead *chunk, in source, workers int) error {
+	chunks := []*chunk{lead}
+	for len(chunks) < workers {
+		chunks = append(chunks, c.takeChunk(lead.result, lead.Options))
+	}
+	parts := (in.rows + workers*chunkRows - 1) / (workers * chunkRows) * workers
+	err := parallel.For(ctx, workers, parts, func(worker, part int) error {
+		return c.answer(chunks[worker], in, in.rows*part/parts, in.rows*(part+1)/parts)
+	})
+	if err != nil {
+		return err
+	}
+	for _, helper := range chunks[1:] {
+		lead.absorb(helper)
+		c.returnChunk(helper)
+	}
+	return nil
+}
+
+func (c *Classifier) answer(work *chunk, in source, from, to int) error {
+	work.first = from
+	if in.scaled.Data != nil {
+		work.x = in.scaled.Slice(from, to)
+		return work.answer(work)
+	}
+	size := (to - from) * c.width
+	if size > len(work.scaled) {
+		work.scaled = make([]float32, size)
+	}
+	work.x = kernel.Matrix{Rows: to - from, Width: c.width, Data: work.scaled[:size]}
+	if err := in.encoder.Encode(from, work.x, work.result.OutOfRange[from:to]); err != nil {
+		return err
+	}
+	return work.answer(work)
+}
+
+func (c *Classifier) takeChunk(result *Result, o Options) *chunk {
+	work, _ := c.chunks.Get().(*chunk)
+	work.result, work.Options = result, o
+	return work
+}
+
+func (c *Classifier) returnChunk(work *chunk) {
+	work.reset()
+	c.chunks.Put(work)
+}
+
+func newResult(rows int, o Options) *Result {
+	r := &Result{Class: make([]int32, rows), Membership: make([]float64, rows), OutOfRange: make([]bool, rows)}
+	if o.TopK > 1 {
+		r.RunnersUp = make([][]Candidate, rows)
+	}
+	if o.Trace {
+		r.Trace = make([][]Step, rows)
+	}
+	return r
+}

@@ -1,0 +1,122 @@
+package routing
+
+import (
+	"math"
+	"time"
+
+	"github.com/svmtree/svmtree/internal/kernel"
+)
+
+// walker takes many rows down a tree at once. Rows queue at the machine that
+// their search needs next, and each queue is evaluated as one matrix product.
+type walker struct {
+	*tree
+	searches  []search  // by row
+	queues    [][]int32 // by machine
+	waiting   []int32   // machines whose queues have rows, oldest first
+	rows      []int32
+	decisions []float64
+	batch     kernel.Batch
+}
+
+func (t *tree) newAnswerer() answerer {
+	return &walker{tree: t, queues: make([][]int32, len(t.machines))}
+}
+
+func (w *walker) answer(c *chunk) error {
+	if missing := c.x.Rows - len(w.searches); missing > 0 {
+		w.searches = append(w.searches, make([]search, missing)...)
+		w.decisions = make([]float64, c.x.Rows)
+	}
+	w.waiting = w.waiting[:0]
+	for row := range int32(c.x.Rows) {
+		w.searches[row].begin()
+		w.send(c, row, 0)
+	}
+	for i := 0; i < len(w.waiting); i++ {
+		index := w.waiting[i]
+		w.rows, w.queues[index] = w.queues[index], w.rows[:0]
+		if err := w.evaluate(c, index); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// send queues a row at a machine, or records its answer.
+func (w *walker) send(c *chunk, row, machine int32) {
+	if machine == finished {
+		s := &w.searches[row]
+		c.record(int(row), s.leaves)
+		if s.inBand {
+			c.BandRows++
+		}
+		return
+	}
+	if len(w.queues[machine]) == 0 {
+		w.waiting = append(w.waiting, machine)
+	}
+	w.queues[machine] = append(w.queues[machine], row)
+}
+
+// evaluate takes w.rows through one machine.
+func (w *walker) evaluate(c *chunk, index int32) error {
+	var began time.Time
+	if c.Timed {
+		began = time.Now()
+	}
+	m := w.machines[index]
+	m.decide(&w.batch, c.x, w.rows, w.decisions)
+	c.Machines += int64(len(w.rows))
+	c.KernelValues += int64(len(w.rows) * len(m.Vectors))
+	for i, row := range w.rows {
+		if err := c.check(int(row), w.decisions[i]); err != nil {
+			return err
+		}
+	}
+
+	if int(index) >= len(w.nodes) {
+		w.settle(c, int(index)-len(w.nodes))
+		return nil
+	}
+	visits := c.visitsAt(index)
+	w.route(c, visits)
+	if c.Timed {
+		visits.Elapsed += time.Since(began)
+	}
+	return nil
+}
+
+func (w *walker) route(c *chunk, visits *Visits) {
+	n := &w.nodes[visits.Node]
+	for i, row := range w.rows {
+		s, f := &w.searches[row], w.decisions[i]/c.Band
+		left, inBand := c.Rule.left(f), math.Abs(f) < 1
+		switch {
+		case inBand && c.Rule != Hard:
+			visits.Both++
+		case left == 1:
+			visits.Left++
+		default:
+			visits.Right++
+		}
+		s.inBand = s.inBand || inBand
+		if c.Trace {
+			c.trace(int(row), Step{visits.Node, -1, -1, w.decisions[i], left, 1 - left})
+		}
+		s.follow(n, left)
+		w.send(c, row, s.next(w.tree, c.TopK))
+	}
+}
+
+func (w *walker) settle(c *chunk, index int) {
+	pair := &w.pairs[index]
+	for i, row := range w.rows {
+		left := c.Rule.left(w.decisions[i] / c.Band)
+		if c.Trace {
+			c.trace(int(row), Step{-1, pair.Left, pair.Right, w.decisions[i], left, 1 - left})
+		}
+		w.searches[row].settle(pair, left)
+		w.send(c, row, finished)
+	}
+}
