@@ -1,8 +1,11 @@
 package kernel
 
-// Panels holds rows for SIMD: Lanes rows to a panel, and within a panel feature
-// after feature, so that one load takes the same feature of many rows. The last
-// panel is filled with rows of zeros.
+// strip is the number of rows whose features are interleaved.
+const strip = 16
+
+// Panels holds rows for SIMD. Each strip of rows is stored feature after
+// feature, so that one load takes the same feature of many rows. Rows of zeros
+// fill up the last panel of Lanes rows.
 type Panels struct {
 	rows, width int
 	data        []float32
@@ -35,26 +38,26 @@ func (p *Panels) Repack(m Matrix, rows []int32) {
 		p.data = make([]float32, size)
 	}
 	p.data = p.data[:size]
-	clear(p.data[len(rows)/Lanes*Lanes*m.Width:])
+	clear(p.data[len(rows)/strip*strip*m.Width:])
 
 	j := 0
 	for ; j+4 <= len(rows); j += 4 {
 		lanes, a := p.lanesFrom(j), m.Row(int(rows[j]))
 		b, c, d := m.Row(int(rows[j+1]))[:len(a)], m.Row(int(rows[j+2]))[:len(a)], m.Row(int(rows[j+3]))[:len(a)]
 		for f := range a {
-			into := (*[4]float32)(lanes[f*Lanes:])
+			into := (*[4]float32)(lanes[f*strip:])
 			into[0], into[1], into[2], into[3] = a[f], b[f], c[f], d[f]
 		}
 	}
 	for ; j < len(rows); j++ {
 		lanes := p.lanesFrom(j)
 		for f, value := range m.Row(int(rows[j])) {
-			lanes[f*Lanes] = value
+			lanes[f*strip] = value
 		}
 	}
 }
 
-func (p *Panels) lanesFrom(row int) []float32 { return p.data[row/Lanes*Lanes*p.width+row%Lanes:] }
+func (p *Panels) lanesFrom(row int) []float32 { return p.data[row/strip*strip*p.width+row%strip:] }
 
 // Len returns the number of rows.
 func (p *Panels) Len() int { return p.rows }

@@ -25,15 +25,17 @@ GLOBL laneNumbers<>(SB), RODATA|NOPTR, $64
 // func distances1AVX2(x *[4][]float32, panels []float32, out *[4][]float32)
 // Requires: AVX, FMA3
 TEXT ·distances1AVX2(SB), NOSPLIT, $0-40
-	MOVQ x+0(FP), AX
-	MOVQ out+32(FP), CX
-	MOVQ 8(AX), DX
-	MOVQ 8(CX), BX
-	MOVQ panels_base+8(FP), SI
-	MOVQ (AX), AX
-	XORQ DI, DI
+	MOVQ   x+0(FP), AX
+	MOVQ   out+32(FP), CX
+	MOVQ   8(AX), DX
+	MOVQ   8(CX), BX
+	MOVQ   panels_base+8(FP), SI
+	MOVQ   (AX), AX
+	IMUL3Q $0x00000040, DX, DI
+	LEAQ   (DI)(DI*2), R8
+	XORQ   R9, R9
 
-panel:
+pass:
 	VXORPS Y0, Y0, Y0
 	VXORPS Y1, Y1, Y1
 	VXORPS Y2, Y2, Y2
@@ -42,65 +44,68 @@ panel:
 	VXORPS Y5, Y5, Y5
 	VXORPS Y6, Y6, Y6
 	VXORPS Y7, Y7, Y7
-	XORQ   R8, R8
+	XORQ   R10, R10
 
-feature0:
-	VBROADCASTSS (AX)(R8*4), Y8
+feature:
+	VBROADCASTSS (AX)(R10*4), Y8
 	VMOVUPS      (SI), Y9
 	VSUBPS       Y9, Y8, Y9
 	VFMADD231PS  Y9, Y9, Y0
 	VMOVUPS      32(SI), Y9
 	VSUBPS       Y9, Y8, Y9
 	VFMADD231PS  Y9, Y9, Y1
-	VMOVUPS      64(SI), Y9
+	VMOVUPS      (SI)(DI*1), Y9
 	VSUBPS       Y9, Y8, Y9
 	VFMADD231PS  Y9, Y9, Y2
-	VMOVUPS      96(SI), Y9
+	VMOVUPS      32(SI)(DI*1), Y9
 	VSUBPS       Y9, Y8, Y9
 	VFMADD231PS  Y9, Y9, Y3
-	VMOVUPS      128(SI), Y9
+	VMOVUPS      (SI)(DI*2), Y9
 	VSUBPS       Y9, Y8, Y9
 	VFMADD231PS  Y9, Y9, Y4
-	VMOVUPS      160(SI), Y9
+	VMOVUPS      32(SI)(DI*2), Y9
 	VSUBPS       Y9, Y8, Y9
 	VFMADD231PS  Y9, Y9, Y5
-	VMOVUPS      192(SI), Y9
+	VMOVUPS      (SI)(R8*1), Y9
 	VSUBPS       Y9, Y8, Y9
 	VFMADD231PS  Y9, Y9, Y6
-	VMOVUPS      224(SI), Y9
+	VMOVUPS      32(SI)(R8*1), Y9
 	VSUBPS       Y9, Y8, Y8
 	VFMADD231PS  Y8, Y8, Y7
-	ADDQ         $0x00000100, SI
-	ADDQ         $0x00000001, R8
-	CMPQ         R8, DX
-	JLT          feature0
-	MOVQ         (CX), R8
-	VMOVUPS      Y0, (R8)(DI*4)
-	VMOVUPS      Y1, 32(R8)(DI*4)
-	VMOVUPS      Y2, 64(R8)(DI*4)
-	VMOVUPS      Y3, 96(R8)(DI*4)
-	VMOVUPS      Y4, 128(R8)(DI*4)
-	VMOVUPS      Y5, 160(R8)(DI*4)
-	VMOVUPS      Y6, 192(R8)(DI*4)
-	VMOVUPS      Y7, 224(R8)(DI*4)
-	ADDQ         $0x00000040, DI
-	CMPQ         DI, BX
-	JLT          panel
+	ADDQ         $0x00000040, SI
+	ADDQ         $0x00000001, R10
+	CMPQ         R10, DX
+	JLT          feature
+	LEAQ         (SI)(R8*1), SI
+	MOVQ         (CX), R10
+	VMOVUPS      Y0, (R10)(R9*4)
+	VMOVUPS      Y1, 32(R10)(R9*4)
+	VMOVUPS      Y2, 64(R10)(R9*4)
+	VMOVUPS      Y3, 96(R10)(R9*4)
+	VMOVUPS      Y4, 128(R10)(R9*4)
+	VMOVUPS      Y5, 160(R10)(R9*4)
+	VMOVUPS      Y6, 192(R10)(R9*4)
+	VMOVUPS      Y7, 224(R10)(R9*4)
+	ADDQ         $0x00000040, R9
+	CMPQ         R9, BX
+	JLT          pass
 	VZEROUPPER
 	RET
 
 // func dots1AVX2(x *[4][]float32, panels []float32, out *[4][]float32)
 // Requires: AVX, FMA3
 TEXT ·dots1AVX2(SB), NOSPLIT, $0-40
-	MOVQ x+0(FP), AX
-	MOVQ out+32(FP), CX
-	MOVQ 8(AX), DX
-	MOVQ 8(CX), BX
-	MOVQ panels_base+8(FP), SI
-	MOVQ (AX), AX
-	XORQ DI, DI
+	MOVQ   x+0(FP), AX
+	MOVQ   out+32(FP), CX
+	MOVQ   8(AX), DX
+	MOVQ   8(CX), BX
+	MOVQ   panels_base+8(FP), SI
+	MOVQ   (AX), AX
+	IMUL3Q $0x00000040, DX, DI
+	LEAQ   (DI)(DI*2), R8
+	XORQ   R9, R9
 
-panel:
+pass:
 	VXORPS Y0, Y0, Y0
 	VXORPS Y1, Y1, Y1
 	VXORPS Y2, Y2, Y2
@@ -109,61 +114,63 @@ panel:
 	VXORPS Y5, Y5, Y5
 	VXORPS Y6, Y6, Y6
 	VXORPS Y7, Y7, Y7
-	XORQ   R8, R8
+	XORQ   R10, R10
 
-feature0:
-	VBROADCASTSS (AX)(R8*4), Y8
+feature:
+	VBROADCASTSS (AX)(R10*4), Y8
 	VMOVUPS      (SI), Y9
 	VFMADD231PS  Y9, Y8, Y0
 	VMOVUPS      32(SI), Y9
 	VFMADD231PS  Y9, Y8, Y1
-	VMOVUPS      64(SI), Y9
+	VMOVUPS      (SI)(DI*1), Y9
 	VFMADD231PS  Y9, Y8, Y2
-	VMOVUPS      96(SI), Y9
+	VMOVUPS      32(SI)(DI*1), Y9
 	VFMADD231PS  Y9, Y8, Y3
-	VMOVUPS      128(SI), Y9
+	VMOVUPS      (SI)(DI*2), Y9
 	VFMADD231PS  Y9, Y8, Y4
-	VMOVUPS      160(SI), Y9
+	VMOVUPS      32(SI)(DI*2), Y9
 	VFMADD231PS  Y9, Y8, Y5
-	VMOVUPS      192(SI), Y9
+	VMOVUPS      (SI)(R8*1), Y9
 	VFMADD231PS  Y9, Y8, Y6
-	VMOVUPS      224(SI), Y9
+	VMOVUPS      32(SI)(R8*1), Y9
 	VFMADD231PS  Y9, Y8, Y7
-	ADDQ         $0x00000100, SI
-	ADDQ         $0x00000001, R8
-	CMPQ         R8, DX
-	JLT          feature0
-	MOVQ         (CX), R8
-	VMOVUPS      Y0, (R8)(DI*4)
-	VMOVUPS      Y1, 32(R8)(DI*4)
-	VMOVUPS      Y2, 64(R8)(DI*4)
-	VMOVUPS      Y3, 96(R8)(DI*4)
-	VMOVUPS      Y4, 128(R8)(DI*4)
-	VMOVUPS      Y5, 160(R8)(DI*4)
-	VMOVUPS      Y6, 192(R8)(DI*4)
-	VMOVUPS      Y7, 224(R8)(DI*4)
-	ADDQ         $0x00000040, DI
-	CMPQ         DI, BX
-	JLT          panel
+	ADDQ         $0x00000040, SI
+	ADDQ         $0x00000001, R10
+	CMPQ         R10, DX
+	JLT          feature
+	LEAQ         (SI)(R8*1), SI
+	MOVQ         (CX), R10
+	VMOVUPS      Y0, (R10)(R9*4)
+	VMOVUPS      Y1, 32(R10)(R9*4)
+	VMOVUPS      Y2, 64(R10)(R9*4)
+	VMOVUPS      Y3, 96(R10)(R9*4)
+	VMOVUPS      Y4, 128(R10)(R9*4)
+	VMOVUPS      Y5, 160(R10)(R9*4)
+	VMOVUPS      Y6, 192(R10)(R9*4)
+	VMOVUPS      Y7, 224(R10)(R9*4)
+	ADDQ         $0x00000040, R9
+	CMPQ         R9, BX
+	JLT          pass
 	VZEROUPPER
 	RET
 
 // func distances4AVX2(x *[4][]float32, panels []float32, out *[4][]float32)
 // Requires: AVX, FMA3
 TEXT ·distances4AVX2(SB), NOSPLIT, $0-40
-	MOVQ x+0(FP), AX
-	MOVQ out+32(FP), CX
-	MOVQ 8(AX), DX
-	MOVQ 8(CX), BX
-	MOVQ panels_base+8(FP), SI
-	MOVQ (AX), DI
-	MOVQ 24(AX), R8
-	MOVQ 48(AX), R9
-	MOVQ 72(AX), AX
-	XORQ R10, R10
+	MOVQ   x+0(FP), AX
+	MOVQ   out+32(FP), CX
+	MOVQ   8(AX), DX
+	MOVQ   8(CX), BX
+	MOVQ   panels_base+8(FP), SI
+	MOVQ   (AX), DI
+	MOVQ   24(AX), R8
+	MOVQ   48(AX), R9
+	MOVQ   72(AX), AX
+	IMUL3Q $0x00000040, DX, R10
+	LEAQ   (R10)(R10*2), R10
+	XORQ   R10, R10
 
-panel:
-	MOVQ   SI, R11
+pass:
 	VXORPS Y0, Y0, Y0
 	VXORPS Y1, Y1, Y1
 	VXORPS Y2, Y2, Y2
@@ -172,14 +179,14 @@ panel:
 	VXORPS Y5, Y5, Y5
 	VXORPS Y6, Y6, Y6
 	VXORPS Y7, Y7, Y7
-	XORQ   R12, R12
+	XORQ   R11, R11
 
-feature0:
-	VBROADCASTSS (DI)(R12*4), Y8
-	VBROADCASTSS (R8)(R12*4), Y9
-	VBROADCASTSS (R9)(R12*4), Y10
-	VBROADCASTSS (AX)(R12*4), Y11
-	VMOVUPS      (R11), Y12
+feature:
+	VBROADCASTSS (DI)(R11*4), Y8
+	VBROADCASTSS (R8)(R11*4), Y9
+	VBROADCASTSS (R9)(R11*4), Y10
+	VBROADCASTSS (AX)(R11*4), Y11
+	VMOVUPS      (SI), Y12
 	VSUBPS       Y12, Y8, Y13
 	VFMADD231PS  Y13, Y13, Y0
 	VSUBPS       Y12, Y9, Y13
@@ -188,7 +195,7 @@ feature0:
 	VFMADD231PS  Y13, Y13, Y4
 	VSUBPS       Y12, Y11, Y12
 	VFMADD231PS  Y12, Y12, Y6
-	VMOVUPS      32(R11), Y12
+	VMOVUPS      32(SI), Y12
 	VSUBPS       Y12, Y8, Y8
 	VFMADD231PS  Y8, Y8, Y1
 	VSUBPS       Y12, Y9, Y8
@@ -197,10 +204,11 @@ feature0:
 	VFMADD231PS  Y8, Y8, Y5
 	VSUBPS       Y12, Y11, Y8
 	VFMADD231PS  Y8, Y8, Y7
-	ADDQ         $0x00000100, R11
-	ADDQ         $0x00000001, R12
-	CMPQ         R12, DX
-	JLT          feature0
+	ADDQ         $0x00000040, SI
+	ADDQ         $0x00000001, R11
+	CMPQ         R11, DX
+	JLT          feature
+	LEAQ         (SI), SI
 	MOVQ         (CX), R11
 	VMOVUPS      Y0, (R11)(R10*4)
 	VMOVUPS      Y1, 32(R11)(R10*4)
@@ -213,179 +221,29 @@ feature0:
 	MOVQ         72(CX), R11
 	VMOVUPS      Y6, (R11)(R10*4)
 	VMOVUPS      Y7, 32(R11)(R10*4)
-	MOVQ         SI, R11
-	VXORPS       Y0, Y0, Y0
-	VXORPS       Y1, Y1, Y1
-	VXORPS       Y2, Y2, Y2
-	VXORPS       Y3, Y3, Y3
-	VXORPS       Y4, Y4, Y4
-	VXORPS       Y5, Y5, Y5
-	VXORPS       Y6, Y6, Y6
-	VXORPS       Y7, Y7, Y7
-	XORQ         R12, R12
-
-feature16:
-	VBROADCASTSS (DI)(R12*4), Y8
-	VBROADCASTSS (R8)(R12*4), Y9
-	VBROADCASTSS (R9)(R12*4), Y10
-	VBROADCASTSS (AX)(R12*4), Y11
-	VMOVUPS      64(R11), Y12
-	VSUBPS       Y12, Y8, Y13
-	VFMADD231PS  Y13, Y13, Y0
-	VSUBPS       Y12, Y9, Y13
-	VFMADD231PS  Y13, Y13, Y2
-	VSUBPS       Y12, Y10, Y13
-	VFMADD231PS  Y13, Y13, Y4
-	VSUBPS       Y12, Y11, Y12
-	VFMADD231PS  Y12, Y12, Y6
-	VMOVUPS      96(R11), Y12
-	VSUBPS       Y12, Y8, Y8
-	VFMADD231PS  Y8, Y8, Y1
-	VSUBPS       Y12, Y9, Y8
-	VFMADD231PS  Y8, Y8, Y3
-	VSUBPS       Y12, Y10, Y8
-	VFMADD231PS  Y8, Y8, Y5
-	VSUBPS       Y12, Y11, Y8
-	VFMADD231PS  Y8, Y8, Y7
-	ADDQ         $0x00000100, R11
-	ADDQ         $0x00000001, R12
-	CMPQ         R12, DX
-	JLT          feature16
-	MOVQ         (CX), R11
-	VMOVUPS      Y0, 64(R11)(R10*4)
-	VMOVUPS      Y1, 96(R11)(R10*4)
-	MOVQ         24(CX), R11
-	VMOVUPS      Y2, 64(R11)(R10*4)
-	VMOVUPS      Y3, 96(R11)(R10*4)
-	MOVQ         48(CX), R11
-	VMOVUPS      Y4, 64(R11)(R10*4)
-	VMOVUPS      Y5, 96(R11)(R10*4)
-	MOVQ         72(CX), R11
-	VMOVUPS      Y6, 64(R11)(R10*4)
-	VMOVUPS      Y7, 96(R11)(R10*4)
-	MOVQ         SI, R11
-	VXORPS       Y0, Y0, Y0
-	VXORPS       Y1, Y1, Y1
-	VXORPS       Y2, Y2, Y2
-	VXORPS       Y3, Y3, Y3
-	VXORPS       Y4, Y4, Y4
-	VXORPS       Y5, Y5, Y5
-	VXORPS       Y6, Y6, Y6
-	VXORPS       Y7, Y7, Y7
-	XORQ         R12, R12
-
-feature32:
-	VBROADCASTSS (DI)(R12*4), Y8
-	VBROADCASTSS (R8)(R12*4), Y9
-	VBROADCASTSS (R9)(R12*4), Y10
-	VBROADCASTSS (AX)(R12*4), Y11
-	VMOVUPS      128(R11), Y12
-	VSUBPS       Y12, Y8, Y13
-	VFMADD231PS  Y13, Y13, Y0
-	VSUBPS       Y12, Y9, Y13
-	VFMADD231PS  Y13, Y13, Y2
-	VSUBPS       Y12, Y10, Y13
-	VFMADD231PS  Y13, Y13, Y4
-	VSUBPS       Y12, Y11, Y12
-	VFMADD231PS  Y12, Y12, Y6
-	VMOVUPS      160(R11), Y12
-	VSUBPS       Y12, Y8, Y8
-	VFMADD231PS  Y8, Y8, Y1
-	VSUBPS       Y12, Y9, Y8
-	VFMADD231PS  Y8, Y8, Y3
-	VSUBPS       Y12, Y10, Y8
-	VFMADD231PS  Y8, Y8, Y5
-	VSUBPS       Y12, Y11, Y8
-	VFMADD231PS  Y8, Y8, Y7
-	ADDQ         $0x00000100, R11
-	ADDQ         $0x00000001, R12
-	CMPQ         R12, DX
-	JLT          feature32
-	MOVQ         (CX), R11
-	VMOVUPS      Y0, 128(R11)(R10*4)
-	VMOVUPS      Y1, 160(R11)(R10*4)
-	MOVQ         24(CX), R11
-	VMOVUPS      Y2, 128(R11)(R10*4)
-	VMOVUPS      Y3, 160(R11)(R10*4)
-	MOVQ         48(CX), R11
-	VMOVUPS      Y4, 128(R11)(R10*4)
-	VMOVUPS      Y5, 160(R11)(R10*4)
-	MOVQ         72(CX), R11
-	VMOVUPS      Y6, 128(R11)(R10*4)
-	VMOVUPS      Y7, 160(R11)(R10*4)
-	MOVQ         SI, R11
-	VXORPS       Y0, Y0, Y0
-	VXORPS       Y1, Y1, Y1
-	VXORPS       Y2, Y2, Y2
-	VXORPS       Y3, Y3, Y3
-	VXORPS       Y4, Y4, Y4
-	VXORPS       Y5, Y5, Y5
-	VXORPS       Y6, Y6, Y6
-	VXORPS       Y7, Y7, Y7
-	XORQ         SI, SI
-
-feature48:
-	VBROADCASTSS (DI)(SI*4), Y8
-	VBROADCASTSS (R8)(SI*4), Y9
-	VBROADCASTSS (R9)(SI*4), Y10
-	VBROADCASTSS (AX)(SI*4), Y11
-	VMOVUPS      192(R11), Y12
-	VSUBPS       Y12, Y8, Y13
-	VFMADD231PS  Y13, Y13, Y0
-	VSUBPS       Y12, Y9, Y13
-	VFMADD231PS  Y13, Y13, Y2
-	VSUBPS       Y12, Y10, Y13
-	VFMADD231PS  Y13, Y13, Y4
-	VSUBPS       Y12, Y11, Y12
-	VFMADD231PS  Y12, Y12, Y6
-	VMOVUPS      224(R11), Y12
-	VSUBPS       Y12, Y8, Y8
-	VFMADD231PS  Y8, Y8, Y1
-	VSUBPS       Y12, Y9, Y8
-	VFMADD231PS  Y8, Y8, Y3
-	VSUBPS       Y12, Y10, Y8
-	VFMADD231PS  Y8, Y8, Y5
-	VSUBPS       Y12, Y11, Y8
-	VFMADD231PS  Y8, Y8, Y7
-	ADDQ         $0x00000100, R11
-	ADDQ         $0x00000001, SI
-	CMPQ         SI, DX
-	JLT          feature48
-	MOVQ         (CX), SI
-	VMOVUPS      Y0, 192(SI)(R10*4)
-	VMOVUPS      Y1, 224(SI)(R10*4)
-	MOVQ         24(CX), SI
-	VMOVUPS      Y2, 192(SI)(R10*4)
-	VMOVUPS      Y3, 224(SI)(R10*4)
-	MOVQ         48(CX), SI
-	VMOVUPS      Y4, 192(SI)(R10*4)
-	VMOVUPS      Y5, 224(SI)(R10*4)
-	MOVQ         72(CX), SI
-	VMOVUPS      Y6, 192(SI)(R10*4)
-	VMOVUPS      Y7, 224(SI)(R10*4)
-	MOVQ         R11, SI
-	ADDQ         $0x00000040, R10
+	ADDQ         $0x00000010, R10
 	CMPQ         R10, BX
-	JLT          panel
+	JLT          pass
 	VZEROUPPER
 	RET
 
 // func dots4AVX2(x *[4][]float32, panels []float32, out *[4][]float32)
 // Requires: AVX, FMA3
 TEXT ·dots4AVX2(SB), NOSPLIT, $0-40
-	MOVQ x+0(FP), AX
-	MOVQ out+32(FP), CX
-	MOVQ 8(AX), DX
-	MOVQ 8(CX), BX
-	MOVQ panels_base+8(FP), SI
-	MOVQ (AX), DI
-	MOVQ 24(AX), R8
-	MOVQ 48(AX), R9
-	MOVQ 72(AX), AX
-	XORQ R10, R10
+	MOVQ   x+0(FP), AX
+	MOVQ   out+32(FP), CX
+	MOVQ   8(AX), DX
+	MOVQ   8(CX), BX
+	MOVQ   panels_base+8(FP), SI
+	MOVQ   (AX), DI
+	MOVQ   24(AX), R8
+	MOVQ   48(AX), R9
+	MOVQ   72(AX), AX
+	IMUL3Q $0x00000040, DX, R10
+	LEAQ   (R10)(R10*2), R10
+	XORQ   R10, R10
 
-panel:
-	MOVQ   SI, R11
+pass:
 	VXORPS Y0, Y0, Y0
 	VXORPS Y1, Y1, Y1
 	VXORPS Y2, Y2, Y2
@@ -394,27 +252,28 @@ panel:
 	VXORPS Y5, Y5, Y5
 	VXORPS Y6, Y6, Y6
 	VXORPS Y7, Y7, Y7
-	XORQ   R12, R12
+	XORQ   R11, R11
 
-feature0:
-	VBROADCASTSS (DI)(R12*4), Y8
-	VBROADCASTSS (R8)(R12*4), Y9
-	VBROADCASTSS (R9)(R12*4), Y10
-	VBROADCASTSS (AX)(R12*4), Y11
-	VMOVUPS      (R11), Y12
+feature:
+	VBROADCASTSS (DI)(R11*4), Y8
+	VBROADCASTSS (R8)(R11*4), Y9
+	VBROADCASTSS (R9)(R11*4), Y10
+	VBROADCASTSS (AX)(R11*4), Y11
+	VMOVUPS      (SI), Y12
 	VFMADD231PS  Y12, Y8, Y0
 	VFMADD231PS  Y12, Y9, Y2
 	VFMADD231PS  Y12, Y10, Y4
 	VFMADD231PS  Y12, Y11, Y6
-	VMOVUPS      32(R11), Y12
+	VMOVUPS      32(SI), Y12
 	VFMADD231PS  Y12, Y8, Y1
 	VFMADD231PS  Y12, Y9, Y3
 	VFMADD231PS  Y12, Y10, Y5
 	VFMADD231PS  Y12, Y11, Y7
-	ADDQ         $0x00000100, R11
-	ADDQ         $0x00000001, R12
-	CMPQ         R12, DX
-	JLT          feature0
+	ADDQ         $0x00000040, SI
+	ADDQ         $0x00000001, R11
+	CMPQ         R11, DX
+	JLT          feature
+	LEAQ         (SI), SI
 	MOVQ         (CX), R11
 	VMOVUPS      Y0, (R11)(R10*4)
 	VMOVUPS      Y1, 32(R11)(R10*4)
@@ -427,136 +286,9 @@ feature0:
 	MOVQ         72(CX), R11
 	VMOVUPS      Y6, (R11)(R10*4)
 	VMOVUPS      Y7, 32(R11)(R10*4)
-	MOVQ         SI, R11
-	VXORPS       Y0, Y0, Y0
-	VXORPS       Y1, Y1, Y1
-	VXORPS       Y2, Y2, Y2
-	VXORPS       Y3, Y3, Y3
-	VXORPS       Y4, Y4, Y4
-	VXORPS       Y5, Y5, Y5
-	VXORPS       Y6, Y6, Y6
-	VXORPS       Y7, Y7, Y7
-	XORQ         R12, R12
-
-feature16:
-	VBROADCASTSS (DI)(R12*4), Y8
-	VBROADCASTSS (R8)(R12*4), Y9
-	VBROADCASTSS (R9)(R12*4), Y10
-	VBROADCASTSS (AX)(R12*4), Y11
-	VMOVUPS      64(R11), Y12
-	VFMADD231PS  Y12, Y8, Y0
-	VFMADD231PS  Y12, Y9, Y2
-	VFMADD231PS  Y12, Y10, Y4
-	VFMADD231PS  Y12, Y11, Y6
-	VMOVUPS      96(R11), Y12
-	VFMADD231PS  Y12, Y8, Y1
-	VFMADD231PS  Y12, Y9, Y3
-	VFMADD231PS  Y12, Y10, Y5
-	VFMADD231PS  Y12, Y11, Y7
-	ADDQ         $0x00000100, R11
-	ADDQ         $0x00000001, R12
-	CMPQ         R12, DX
-	JLT          feature16
-	MOVQ         (CX), R11
-	VMOVUPS      Y0, 64(R11)(R10*4)
-	VMOVUPS      Y1, 96(R11)(R10*4)
-	MOVQ         24(CX), R11
-	VMOVUPS      Y2, 64(R11)(R10*4)
-	VMOVUPS      Y3, 96(R11)(R10*4)
-	MOVQ         48(CX), R11
-	VMOVUPS      Y4, 64(R11)(R10*4)
-	VMOVUPS      Y5, 96(R11)(R10*4)
-	MOVQ         72(CX), R11
-	VMOVUPS      Y6, 64(R11)(R10*4)
-	VMOVUPS      Y7, 96(R11)(R10*4)
-	MOVQ         SI, R11
-	VXORPS       Y0, Y0, Y0
-	VXORPS       Y1, Y1, Y1
-	VXORPS       Y2, Y2, Y2
-	VXORPS       Y3, Y3, Y3
-	VXORPS       Y4, Y4, Y4
-	VXORPS       Y5, Y5, Y5
-	VXORPS       Y6, Y6, Y6
-	VXORPS       Y7, Y7, Y7
-	XORQ         R12, R12
-
-feature32:
-	VBROADCASTSS (DI)(R12*4), Y8
-	VBROADCASTSS (R8)(R12*4), Y9
-	VBROADCASTSS (R9)(R12*4), Y10
-	VBROADCASTSS (AX)(R12*4), Y11
-	VMOVUPS      128(R11), Y12
-	VFMADD231PS  Y12, Y8, Y0
-	VFMADD231PS  Y12, Y9, Y2
-	VFMADD231PS  Y12, Y10, Y4
-	VFMADD231PS  Y12, Y11, Y6
-	VMOVUPS      160(R11), Y12
-	VFMADD231PS  Y12, Y8, Y1
-	VFMADD231PS  Y12, Y9, Y3
-	VFMADD231PS  Y12, Y10, Y5
-	VFMADD231PS  Y12, Y11, Y7
-	ADDQ         $0x00000100, R11
-	ADDQ         $0x00000001, R12
-	CMPQ         R12, DX
-	JLT          feature32
-	MOVQ         (CX), R11
-	VMOVUPS      Y0, 128(R11)(R10*4)
-	VMOVUPS      Y1, 160(R11)(R10*4)
-	MOVQ         24(CX), R11
-	VMOVUPS      Y2, 128(R11)(R10*4)
-	VMOVUPS      Y3, 160(R11)(R10*4)
-	MOVQ         48(CX), R11
-	VMOVUPS      Y4, 128(R11)(R10*4)
-	VMOVUPS      Y5, 160(R11)(R10*4)
-	MOVQ         72(CX), R11
-	VMOVUPS      Y6, 128(R11)(R10*4)
-	VMOVUPS      Y7, 160(R11)(R10*4)
-	MOVQ         SI, R11
-	VXORPS       Y0, Y0, Y0
-	VXORPS       Y1, Y1, Y1
-	VXORPS       Y2, Y2, Y2
-	VXORPS       Y3, Y3, Y3
-	VXORPS       Y4, Y4, Y4
-	VXORPS       Y5, Y5, Y5
-	VXORPS       Y6, Y6, Y6
-	VXORPS       Y7, Y7, Y7
-	XORQ         SI, SI
-
-feature48:
-	VBROADCASTSS (DI)(SI*4), Y8
-	VBROADCASTSS (R8)(SI*4), Y9
-	VBROADCASTSS (R9)(SI*4), Y10
-	VBROADCASTSS (AX)(SI*4), Y11
-	VMOVUPS      192(R11), Y12
-	VFMADD231PS  Y12, Y8, Y0
-	VFMADD231PS  Y12, Y9, Y2
-	VFMADD231PS  Y12, Y10, Y4
-	VFMADD231PS  Y12, Y11, Y6
-	VMOVUPS      224(R11), Y12
-	VFMADD231PS  Y12, Y8, Y1
-	VFMADD231PS  Y12, Y9, Y3
-	VFMADD231PS  Y12, Y10, Y5
-	VFMADD231PS  Y12, Y11, Y7
-	ADDQ         $0x00000100, R11
-	ADDQ         $0x00000001, SI
-	CMPQ         SI, DX
-	JLT          feature48
-	MOVQ         (CX), SI
-	VMOVUPS      Y0, 192(SI)(R10*4)
-	VMOVUPS      Y1, 224(SI)(R10*4)
-	MOVQ         24(CX), SI
-	VMOVUPS      Y2, 192(SI)(R10*4)
-	VMOVUPS      Y3, 224(SI)(R10*4)
-	MOVQ         48(CX), SI
-	VMOVUPS      Y4, 192(SI)(R10*4)
-	VMOVUPS      Y5, 224(SI)(R10*4)
-	MOVQ         72(CX), SI
-	VMOVUPS      Y6, 192(SI)(R10*4)
-	VMOVUPS      Y7, 224(SI)(R10*4)
-	MOVQ         R11, SI
-	ADDQ         $0x00000040, R10
+	ADDQ         $0x00000010, R10
 	CMPQ         R10, BX
-	JLT          panel
+	JLT          pass
 	VZEROUPPER
 	RET
 
@@ -962,108 +694,116 @@ done:
 // func distances1AVX512(x *[4][]float32, panels []float32, out *[4][]float32)
 // Requires: AVX, AVX512DQ, AVX512F
 TEXT ·distances1AVX512(SB), NOSPLIT, $0-40
-	MOVQ x+0(FP), AX
-	MOVQ out+32(FP), CX
-	MOVQ 8(AX), DX
-	MOVQ 8(CX), BX
-	MOVQ panels_base+8(FP), SI
-	MOVQ (AX), AX
-	XORQ DI, DI
+	MOVQ   x+0(FP), AX
+	MOVQ   out+32(FP), CX
+	MOVQ   8(AX), DX
+	MOVQ   8(CX), BX
+	MOVQ   panels_base+8(FP), SI
+	MOVQ   (AX), AX
+	IMUL3Q $0x00000040, DX, DI
+	LEAQ   (DI)(DI*2), R8
+	XORQ   R9, R9
 
-panel:
+pass:
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
 	VXORPS Z3, Z3, Z3
-	XORQ   R8, R8
+	XORQ   R10, R10
 
-feature0:
-	VBROADCASTSS (AX)(R8*4), Z4
+feature:
+	VBROADCASTSS (AX)(R10*4), Z4
 	VMOVUPS      (SI), Z5
 	VSUBPS       Z5, Z4, Z5
 	VFMADD231PS  Z5, Z5, Z0
-	VMOVUPS      64(SI), Z5
+	VMOVUPS      (SI)(DI*1), Z5
 	VSUBPS       Z5, Z4, Z5
 	VFMADD231PS  Z5, Z5, Z1
-	VMOVUPS      128(SI), Z5
+	VMOVUPS      (SI)(DI*2), Z5
 	VSUBPS       Z5, Z4, Z5
 	VFMADD231PS  Z5, Z5, Z2
-	VMOVUPS      192(SI), Z5
+	VMOVUPS      (SI)(R8*1), Z5
 	VSUBPS       Z5, Z4, Z4
 	VFMADD231PS  Z4, Z4, Z3
-	ADDQ         $0x00000100, SI
-	ADDQ         $0x00000001, R8
-	CMPQ         R8, DX
-	JLT          feature0
-	MOVQ         (CX), R8
-	VMOVUPS      Z0, (R8)(DI*4)
-	VMOVUPS      Z1, 64(R8)(DI*4)
-	VMOVUPS      Z2, 128(R8)(DI*4)
-	VMOVUPS      Z3, 192(R8)(DI*4)
-	ADDQ         $0x00000040, DI
-	CMPQ         DI, BX
-	JLT          panel
+	ADDQ         $0x00000040, SI
+	ADDQ         $0x00000001, R10
+	CMPQ         R10, DX
+	JLT          feature
+	LEAQ         (SI)(R8*1), SI
+	MOVQ         (CX), R10
+	VMOVUPS      Z0, (R10)(R9*4)
+	VMOVUPS      Z1, 64(R10)(R9*4)
+	VMOVUPS      Z2, 128(R10)(R9*4)
+	VMOVUPS      Z3, 192(R10)(R9*4)
+	ADDQ         $0x00000040, R9
+	CMPQ         R9, BX
+	JLT          pass
 	VZEROUPPER
 	RET
 
 // func dots1AVX512(x *[4][]float32, panels []float32, out *[4][]float32)
 // Requires: AVX, AVX512DQ, AVX512F
 TEXT ·dots1AVX512(SB), NOSPLIT, $0-40
-	MOVQ x+0(FP), AX
-	MOVQ out+32(FP), CX
-	MOVQ 8(AX), DX
-	MOVQ 8(CX), BX
-	MOVQ panels_base+8(FP), SI
-	MOVQ (AX), AX
-	XORQ DI, DI
+	MOVQ   x+0(FP), AX
+	MOVQ   out+32(FP), CX
+	MOVQ   8(AX), DX
+	MOVQ   8(CX), BX
+	MOVQ   panels_base+8(FP), SI
+	MOVQ   (AX), AX
+	IMUL3Q $0x00000040, DX, DI
+	LEAQ   (DI)(DI*2), R8
+	XORQ   R9, R9
 
-panel:
+pass:
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
 	VXORPS Z3, Z3, Z3
-	XORQ   R8, R8
+	XORQ   R10, R10
 
-feature0:
-	VBROADCASTSS (AX)(R8*4), Z4
+feature:
+	VBROADCASTSS (AX)(R10*4), Z4
 	VMOVUPS      (SI), Z5
 	VFMADD231PS  Z5, Z4, Z0
-	VMOVUPS      64(SI), Z5
+	VMOVUPS      (SI)(DI*1), Z5
 	VFMADD231PS  Z5, Z4, Z1
-	VMOVUPS      128(SI), Z5
+	VMOVUPS      (SI)(DI*2), Z5
 	VFMADD231PS  Z5, Z4, Z2
-	VMOVUPS      192(SI), Z5
+	VMOVUPS      (SI)(R8*1), Z5
 	VFMADD231PS  Z5, Z4, Z3
-	ADDQ         $0x00000100, SI
-	ADDQ         $0x00000001, R8
-	CMPQ         R8, DX
-	JLT          feature0
-	MOVQ         (CX), R8
-	VMOVUPS      Z0, (R8)(DI*4)
-	VMOVUPS      Z1, 64(R8)(DI*4)
-	VMOVUPS      Z2, 128(R8)(DI*4)
-	VMOVUPS      Z3, 192(R8)(DI*4)
-	ADDQ         $0x00000040, DI
-	CMPQ         DI, BX
-	JLT          panel
+	ADDQ         $0x00000040, SI
+	ADDQ         $0x00000001, R10
+	CMPQ         R10, DX
+	JLT          feature
+	LEAQ         (SI)(R8*1), SI
+	MOVQ         (CX), R10
+	VMOVUPS      Z0, (R10)(R9*4)
+	VMOVUPS      Z1, 64(R10)(R9*4)
+	VMOVUPS      Z2, 128(R10)(R9*4)
+	VMOVUPS      Z3, 192(R10)(R9*4)
+	ADDQ         $0x00000040, R9
+	CMPQ         R9, BX
+	JLT          pass
 	VZEROUPPER
 	RET
 
 // func distances4AVX512(x *[4][]float32, panels []float32, out *[4][]float32)
 // Requires: AVX, AVX512DQ, AVX512F
 TEXT ·distances4AVX512(SB), NOSPLIT, $0-40
-	MOVQ x+0(FP), AX
-	MOVQ out+32(FP), CX
-	MOVQ 8(AX), DX
-	MOVQ 8(CX), BX
-	MOVQ panels_base+8(FP), SI
-	MOVQ (AX), DI
-	MOVQ 24(AX), R8
-	MOVQ 48(AX), R9
-	MOVQ 72(AX), AX
-	XORQ R10, R10
+	MOVQ   x+0(FP), AX
+	MOVQ   out+32(FP), CX
+	MOVQ   8(AX), DX
+	MOVQ   8(CX), BX
+	MOVQ   panels_base+8(FP), SI
+	MOVQ   (AX), DI
+	MOVQ   24(AX), R8
+	MOVQ   48(AX), R9
+	MOVQ   72(AX), AX
+	IMUL3Q $0x00000040, DX, R10
+	LEAQ   (R10)(R10*2), R11
+	XORQ   R12, R12
 
-panel:
+pass:
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
@@ -1080,13 +820,13 @@ panel:
 	VXORPS Z13, Z13, Z13
 	VXORPS Z14, Z14, Z14
 	VXORPS Z15, Z15, Z15
-	XORQ   R11, R11
+	XORQ   R13, R13
 
-feature0:
-	VBROADCASTSS (DI)(R11*4), Z16
-	VBROADCASTSS (R8)(R11*4), Z17
-	VBROADCASTSS (R9)(R11*4), Z18
-	VBROADCASTSS (AX)(R11*4), Z19
+feature:
+	VBROADCASTSS (DI)(R13*4), Z16
+	VBROADCASTSS (R8)(R13*4), Z17
+	VBROADCASTSS (R9)(R13*4), Z18
+	VBROADCASTSS (AX)(R13*4), Z19
 	VMOVUPS      (SI), Z20
 	VSUBPS       Z20, Z16, Z21
 	VFMADD231PS  Z21, Z21, Z0
@@ -1096,7 +836,7 @@ feature0:
 	VFMADD231PS  Z21, Z21, Z8
 	VSUBPS       Z20, Z19, Z20
 	VFMADD231PS  Z20, Z20, Z12
-	VMOVUPS      64(SI), Z20
+	VMOVUPS      (SI)(R10*1), Z20
 	VSUBPS       Z20, Z16, Z21
 	VFMADD231PS  Z21, Z21, Z1
 	VSUBPS       Z20, Z17, Z21
@@ -1105,7 +845,7 @@ feature0:
 	VFMADD231PS  Z21, Z21, Z9
 	VSUBPS       Z20, Z19, Z20
 	VFMADD231PS  Z20, Z20, Z13
-	VMOVUPS      128(SI), Z20
+	VMOVUPS      (SI)(R10*2), Z20
 	VSUBPS       Z20, Z16, Z21
 	VFMADD231PS  Z21, Z21, Z2
 	VSUBPS       Z20, Z17, Z21
@@ -1114,7 +854,7 @@ feature0:
 	VFMADD231PS  Z21, Z21, Z10
 	VSUBPS       Z20, Z19, Z20
 	VFMADD231PS  Z20, Z20, Z14
-	VMOVUPS      192(SI), Z20
+	VMOVUPS      (SI)(R11*1), Z20
 	VSUBPS       Z20, Z16, Z16
 	VFMADD231PS  Z16, Z16, Z3
 	VSUBPS       Z20, Z17, Z16
@@ -1123,51 +863,54 @@ feature0:
 	VFMADD231PS  Z16, Z16, Z11
 	VSUBPS       Z20, Z19, Z16
 	VFMADD231PS  Z16, Z16, Z15
-	ADDQ         $0x00000100, SI
-	ADDQ         $0x00000001, R11
-	CMPQ         R11, DX
-	JLT          feature0
-	MOVQ         (CX), R11
-	VMOVUPS      Z0, (R11)(R10*4)
-	VMOVUPS      Z1, 64(R11)(R10*4)
-	VMOVUPS      Z2, 128(R11)(R10*4)
-	VMOVUPS      Z3, 192(R11)(R10*4)
-	MOVQ         24(CX), R11
-	VMOVUPS      Z4, (R11)(R10*4)
-	VMOVUPS      Z5, 64(R11)(R10*4)
-	VMOVUPS      Z6, 128(R11)(R10*4)
-	VMOVUPS      Z7, 192(R11)(R10*4)
-	MOVQ         48(CX), R11
-	VMOVUPS      Z8, (R11)(R10*4)
-	VMOVUPS      Z9, 64(R11)(R10*4)
-	VMOVUPS      Z10, 128(R11)(R10*4)
-	VMOVUPS      Z11, 192(R11)(R10*4)
-	MOVQ         72(CX), R11
-	VMOVUPS      Z12, (R11)(R10*4)
-	VMOVUPS      Z13, 64(R11)(R10*4)
-	VMOVUPS      Z14, 128(R11)(R10*4)
-	VMOVUPS      Z15, 192(R11)(R10*4)
-	ADDQ         $0x00000040, R10
-	CMPQ         R10, BX
-	JLT          panel
+	ADDQ         $0x00000040, SI
+	ADDQ         $0x00000001, R13
+	CMPQ         R13, DX
+	JLT          feature
+	LEAQ         (SI)(R11*1), SI
+	MOVQ         (CX), R13
+	VMOVUPS      Z0, (R13)(R12*4)
+	VMOVUPS      Z1, 64(R13)(R12*4)
+	VMOVUPS      Z2, 128(R13)(R12*4)
+	VMOVUPS      Z3, 192(R13)(R12*4)
+	MOVQ         24(CX), R13
+	VMOVUPS      Z4, (R13)(R12*4)
+	VMOVUPS      Z5, 64(R13)(R12*4)
+	VMOVUPS      Z6, 128(R13)(R12*4)
+	VMOVUPS      Z7, 192(R13)(R12*4)
+	MOVQ         48(CX), R13
+	VMOVUPS      Z8, (R13)(R12*4)
+	VMOVUPS      Z9, 64(R13)(R12*4)
+	VMOVUPS      Z10, 128(R13)(R12*4)
+	VMOVUPS      Z11, 192(R13)(R12*4)
+	MOVQ         72(CX), R13
+	VMOVUPS      Z12, (R13)(R12*4)
+	VMOVUPS      Z13, 64(R13)(R12*4)
+	VMOVUPS      Z14, 128(R13)(R12*4)
+	VMOVUPS      Z15, 192(R13)(R12*4)
+	ADDQ         $0x00000040, R12
+	CMPQ         R12, BX
+	JLT          pass
 	VZEROUPPER
 	RET
 
 // func dots4AVX512(x *[4][]float32, panels []float32, out *[4][]float32)
 // Requires: AVX, AVX512DQ, AVX512F
 TEXT ·dots4AVX512(SB), NOSPLIT, $0-40
-	MOVQ x+0(FP), AX
-	MOVQ out+32(FP), CX
-	MOVQ 8(AX), DX
-	MOVQ 8(CX), BX
-	MOVQ panels_base+8(FP), SI
-	MOVQ (AX), DI
-	MOVQ 24(AX), R8
-	MOVQ 48(AX), R9
-	MOVQ 72(AX), AX
-	XORQ R10, R10
+	MOVQ   x+0(FP), AX
+	MOVQ   out+32(FP), CX
+	MOVQ   8(AX), DX
+	MOVQ   8(CX), BX
+	MOVQ   panels_base+8(FP), SI
+	MOVQ   (AX), DI
+	MOVQ   24(AX), R8
+	MOVQ   48(AX), R9
+	MOVQ   72(AX), AX
+	IMUL3Q $0x00000040, DX, R10
+	LEAQ   (R10)(R10*2), R11
+	XORQ   R12, R12
 
-panel:
+pass:
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
@@ -1184,60 +927,61 @@ panel:
 	VXORPS Z13, Z13, Z13
 	VXORPS Z14, Z14, Z14
 	VXORPS Z15, Z15, Z15
-	XORQ   R11, R11
+	XORQ   R13, R13
 
-feature0:
-	VBROADCASTSS (DI)(R11*4), Z16
-	VBROADCASTSS (R8)(R11*4), Z17
-	VBROADCASTSS (R9)(R11*4), Z18
-	VBROADCASTSS (AX)(R11*4), Z19
+feature:
+	VBROADCASTSS (DI)(R13*4), Z16
+	VBROADCASTSS (R8)(R13*4), Z17
+	VBROADCASTSS (R9)(R13*4), Z18
+	VBROADCASTSS (AX)(R13*4), Z19
 	VMOVUPS      (SI), Z20
 	VFMADD231PS  Z20, Z16, Z0
 	VFMADD231PS  Z20, Z17, Z4
 	VFMADD231PS  Z20, Z18, Z8
 	VFMADD231PS  Z20, Z19, Z12
-	VMOVUPS      64(SI), Z20
+	VMOVUPS      (SI)(R10*1), Z20
 	VFMADD231PS  Z20, Z16, Z1
 	VFMADD231PS  Z20, Z17, Z5
 	VFMADD231PS  Z20, Z18, Z9
 	VFMADD231PS  Z20, Z19, Z13
-	VMOVUPS      128(SI), Z20
+	VMOVUPS      (SI)(R10*2), Z20
 	VFMADD231PS  Z20, Z16, Z2
 	VFMADD231PS  Z20, Z17, Z6
 	VFMADD231PS  Z20, Z18, Z10
 	VFMADD231PS  Z20, Z19, Z14
-	VMOVUPS      192(SI), Z20
+	VMOVUPS      (SI)(R11*1), Z20
 	VFMADD231PS  Z20, Z16, Z3
 	VFMADD231PS  Z20, Z17, Z7
 	VFMADD231PS  Z20, Z18, Z11
 	VFMADD231PS  Z20, Z19, Z15
-	ADDQ         $0x00000100, SI
-	ADDQ         $0x00000001, R11
-	CMPQ         R11, DX
-	JLT          feature0
-	MOVQ         (CX), R11
-	VMOVUPS      Z0, (R11)(R10*4)
-	VMOVUPS      Z1, 64(R11)(R10*4)
-	VMOVUPS      Z2, 128(R11)(R10*4)
-	VMOVUPS      Z3, 192(R11)(R10*4)
-	MOVQ         24(CX), R11
-	VMOVUPS      Z4, (R11)(R10*4)
-	VMOVUPS      Z5, 64(R11)(R10*4)
-	VMOVUPS      Z6, 128(R11)(R10*4)
-	VMOVUPS      Z7, 192(R11)(R10*4)
-	MOVQ         48(CX), R11
-	VMOVUPS      Z8, (R11)(R10*4)
-	VMOVUPS      Z9, 64(R11)(R10*4)
-	VMOVUPS      Z10, 128(R11)(R10*4)
-	VMOVUPS      Z11, 192(R11)(R10*4)
-	MOVQ         72(CX), R11
-	VMOVUPS      Z12, (R11)(R10*4)
-	VMOVUPS      Z13, 64(R11)(R10*4)
-	VMOVUPS      Z14, 128(R11)(R10*4)
-	VMOVUPS      Z15, 192(R11)(R10*4)
-	ADDQ         $0x00000040, R10
-	CMPQ         R10, BX
-	JLT          panel
+	ADDQ         $0x00000040, SI
+	ADDQ         $0x00000001, R13
+	CMPQ         R13, DX
+	JLT          feature
+	LEAQ         (SI)(R11*1), SI
+	MOVQ         (CX), R13
+	VMOVUPS      Z0, (R13)(R12*4)
+	VMOVUPS      Z1, 64(R13)(R12*4)
+	VMOVUPS      Z2, 128(R13)(R12*4)
+	VMOVUPS      Z3, 192(R13)(R12*4)
+	MOVQ         24(CX), R13
+	VMOVUPS      Z4, (R13)(R12*4)
+	VMOVUPS      Z5, 64(R13)(R12*4)
+	VMOVUPS      Z6, 128(R13)(R12*4)
+	VMOVUPS      Z7, 192(R13)(R12*4)
+	MOVQ         48(CX), R13
+	VMOVUPS      Z8, (R13)(R12*4)
+	VMOVUPS      Z9, 64(R13)(R12*4)
+	VMOVUPS      Z10, 128(R13)(R12*4)
+	VMOVUPS      Z11, 192(R13)(R12*4)
+	MOVQ         72(CX), R13
+	VMOVUPS      Z12, (R13)(R12*4)
+	VMOVUPS      Z13, 64(R13)(R12*4)
+	VMOVUPS      Z14, 128(R13)(R12*4)
+	VMOVUPS      Z15, 192(R13)(R12*4)
+	ADDQ         $0x00000040, R12
+	CMPQ         R12, BX
+	JLT          pass
 	VZEROUPPER
 	RET
 

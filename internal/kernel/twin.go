@@ -15,7 +15,7 @@ var twin = routines{
 func eachRow(rows int, fourLanes func(x, lanes []float32) (a, b, c, d float32)) products {
 	return func(x *[Group][]float32, panels []float32, out *[Group][]float32) {
 		for j := 0; j < len(out[0]); j += 4 {
-			lanes := panels[j/Lanes*Lanes*len(x[0])+j%Lanes:]
+			lanes := panels[j/strip*strip*len(x[0])+j%strip:]
 			for r := range rows {
 				sums := (*[4]float32)(out[r][j:])
 				sums[0], sums[1], sums[2], sums[3] = fourLanes(x[r], lanes)
@@ -26,7 +26,7 @@ func eachRow(rows int, fourLanes func(x, lanes []float32) (a, b, c, d float32)) 
 
 func distancesGo(x, lanes []float32) (a, b, c, d float32) {
 	for f, value := range x {
-		z := (*[4]float32)(lanes[f*Lanes:])
+		z := (*[4]float32)(lanes[f*strip:])
 		a += (value - z[0]) * (value - z[0])
 		b += (value - z[1]) * (value - z[1])
 		c += (value - z[2]) * (value - z[2])
@@ -37,7 +37,7 @@ func distancesGo(x, lanes []float32) (a, b, c, d float32) {
 
 func dotsGo(x, lanes []float32) (a, b, c, d float32) {
 	for f, value := range x {
-		z := (*[4]float32)(lanes[f*Lanes:])
+		z := (*[4]float32)(lanes[f*strip:])
 		a += value * z[0]
 		b += value * z[1]
 		c += value * z[2]

@@ -8,8 +8,11 @@ import (
 	"github.com/mmcloughlin/avo/reg"
 )
 
-// panelLanes is kernel.Lanes.
-const panelLanes = 64
+// The layout of kernel.Panels.
+const (
+	panelLanes = 64
+	stripLanes = 16
+)
 
 // term adds one feature's share of a product to sum.
 type term func(x, z, sum reg.VecVirtual)
@@ -29,54 +32,48 @@ func (s isa) products(name string, rows int, add term) {
 	s.function(fmt.Sprint(name, rows), "func(x *[4][]float32, panels []float32, out *[4][]float32)")
 	xs, outs := Dereference(Param("x")), Dereference(Param("out"))
 	width, count := length(xs.Index(0)), length(outs.Index(0))
-	panel := base(Param("panels"))
+	cursor := base(Param("panels"))
 	x := make([]reg.Register, rows)
 	for r := range x {
 		x[r] = base(xs.Index(r))
 	}
 
 	// The accumulators may fill half of the registers, of which there are twice
-	// as many as lanes. What does not fit takes another pass over the panel.
+	// as many as lanes. A pass takes as many strips as that allows.
 	vectors := min(panelLanes/s.lanes, s.lanes/rows)
-	loop("panel", count, panelLanes, func(lane reg.Register) {
-		cursor := GP64()
-		for first := 0; first < panelLanes; first += vectors * s.lanes {
-			MOVQ(panel, cursor)
-			sums := s.tile(x, width, cursor, first, vectors, add)
-			for r, row := range sums {
-				out := at(base(outs.Index(r)), lane, 4).Offset(4 * first)
-				for v, sum := range row {
-					VMOVUPS(sum, out.Offset(v*s.bytes()))
+	stripBytes, threeStrips := GP64(), GP64()
+	IMUL3Q(U32(4*stripLanes), width, stripBytes)
+	LEAQ(at(stripBytes, stripBytes, 2), threeStrips)
+	strips := []Mem{{Base: cursor}, at(cursor, stripBytes, 1), at(cursor, stripBytes, 2), at(cursor, threeStrips, 1)}
+
+	loop("pass", count, vectors*s.lanes, func(lane reg.Register) {
+		sums := make([][]reg.VecVirtual, rows)
+		for r := range sums {
+			for range vectors {
+				sums[r] = append(sums[r], s.zero())
+			}
+		}
+		loop("feature", width, 1, func(feature reg.Register) {
+			values := make([]reg.VecVirtual, rows)
+			for r := range x {
+				values[r] = s.broadcast(at(x[r], feature, 4))
+			}
+			for v := range vectors {
+				z := s.load(strips[v*s.lanes/stripLanes].Offset(v * s.lanes % stripLanes * 4))
+				for r, value := range values {
+					add(value, z, sums[r][v])
 				}
 			}
-		}
-		MOVQ(cursor, panel)
-	})
-	finish()
-}
+			ADDQ(U32(4*stripLanes), cursor)
+		})
+		LEAQ(strips[vectors*s.lanes/stripLanes-1], cursor)
 
-// tile sums the rows x against some vectors of a panel, from lane first on. It
-// leaves cursor at the next panel.
-func (s isa) tile(x []reg.Register, width, cursor reg.Register, first, vectors int, add term) [][]reg.VecVirtual {
-	sums := make([][]reg.VecVirtual, len(x))
-	for r := range sums {
-		for range vectors {
-			sums[r] = append(sums[r], s.zero())
-		}
-	}
-	loop(fmt.Sprint("feature", first), width, 1, func(feature reg.Register) {
-		column := func(v int) Mem { return Mem{Base: cursor, Disp: 4*first + v*s.bytes()} }
-		values := make([]reg.VecVirtual, len(x))
-		for r := range x {
-			values[r] = s.broadcast(at(x[r], feature, 4))
-		}
-		for v := range vectors {
-			z := s.load(column(v))
-			for r, value := range values {
-				add(value, z, sums[r][v])
+		for r, row := range sums {
+			out := at(base(outs.Index(r)), lane, 4)
+			for v, sum := range row {
+				VMOVUPS(sum, out.Offset(v*s.bytes()))
 			}
 		}
-		ADDQ(U32(4*panelLanes), cursor)
 	})
-	return sums
+	finish()
 }
