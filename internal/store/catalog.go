@@ -1,0 +1,156 @@
+package store
+
+import (
+	"cmp"
+	"context"
+	"database/sql"
+	"slices"
+	"strings"
+	"time"
+
+	"google.golang.org/protobuf/types/known/timestamppb"
+
+	"github.com/svmtree/svmtree/internal/problem"
+	svmtreev1 "github.com/svmtree/svmtree/proto/svmtree/v1"
+)
+
+// Version is one stored model file. Two are equal only if they are the same
+// file, even across a restored backup.
+type Version struct {
+	Name      string
+	Number    int32
+	Size      int64
+	blob      string
+	createdAt int64
+}
+
+// Ref names the version by its number.
+func (v Version) Ref() Ref { return Ref{Name: v.Name, Version: v.Number} }
+
+// Catalog is every version and alias at one moment. It never changes.
+type Catalog struct {
+	// Aliases holds what each alias points to.
+	Aliases  map[Ref]Version
+	versions []Version // by name, then number
+	aliases  map[Version][]string
+	revision string
+}
+
+// Catalog returns the present catalog. That is known, which may be nil, if
+// nothing has changed since; finding so costs one small query.
+func (s *Store) Catalog(ctx context.Context, known *Catalog) (catalog *Catalog, err error) {
+	err = s.read(ctx, func(c *session) error {
+		// The revision is read first, so a change in between is fetched again.
+		revision, err := scanText(c.row(`SELECT revision FROM catalog`))
+		if err != nil {
+			return err
+		}
+		if known != nil && known.revision == revision {
+			catalog = known
+			return nil
+		}
+		catalog, err = c.catalog(revision)
+		return err
+	})
+	return catalog, err
+}
+
+func (c *session) catalog(revision string) (*Catalog, error) {
+	catalog := &Catalog{Aliases: map[Ref]Version{}, aliases: map[Version][]string{}, revision: revision}
+	versions, err := collect(c, func(row scanner) (v Version, err error) {
+		var alias sql.NullString
+		if err = row.Scan(&v.Name, &v.Number, &v.Size, &v.blob, &v.createdAt, &alias); err == nil && alias.Valid {
+			catalog.Aliases[Ref{Name: v.Name, Alias: alias.String}] = v
+			catalog.aliases[v] = append(catalog.aliases[v], alias.String)
+		}
+		return v, err
+	}, `SELECT name, version, size_bytes, blob_id, created_at, alias FROM versions LEFT JOIN aliases USING (name, version)`)
+	slices.SortFunc(versions, func(a, b Version) int { return compareVersion(a, b.Ref()) })
+	catalog.versions = slices.Compact(versions)
+	return catalog, err
+}
+
+func compareVersion(v Version, r Ref) int {
+	return cmp.Or(cmp.Compare(v.Name, r.Name), cmp.Compare(v.Number, r.Version))
+}
+
+// Has reports whether v is still stored.
+func (c *Catalog) Has(v Version) bool {
+	i, found := slices.BinarySearchFunc(c.versions, v.Ref(), compareVersion)
+	return found && c.versions[i] == v
+}
+
+// Find returns the version that ref names, or says what there is instead.
+func (c *Catalog) Find(ref Ref) (Version, error) {
+	if v, ok := c.Aliases[ref]; ok {
+		return v, nil
+	}
+	if i, ok := slices.BinarySearchFunc(c.versions, ref, compareVersion); ok {
+		return c.versions[i], nil
+	}
+	versions := c.versionsOf(ref.Name)
+	if len(versions) == 0 {
+		return Version{}, noModel(ref.Name)
+	}
+	newest := versions[len(versions)-1].Ref()
+	if ref.Alias == "" {
+		return Version{}, problem.NotFound.Errorf("model %q has no version %d; its newest is %s", ref.Name, ref.Version, newest)
+	}
+	var others []string
+	for other := range c.Aliases {
+		if other.Name == ref.Name {
+			others = append(others, other.String())
+		}
+	}
+	slices.Sort(others)
+	return Version{}, problem.NotFound.Errorf("model %q has no alias %q; set it, or use %.200s",
+		ref.Name, ref.Alias, strings.Join(append(others, newest.String()), " or "))
+}
+
+func (c *Catalog) versionsOf(name string) []Version {
+	from, _ := slices.BinarySearchFunc(c.versions, Ref{Name: name}, compareVersion)
+	to, _ := slices.BinarySearchFunc(c.versions, Ref{Name: name + "\x00"}, compareVersion)
+	return c.versions[from:to]
+}
+
+// Describe returns v without its summary.
+func (c *Catalog) Describe(v Version) *svmtreev1.Model {
+	return &svmtreev1.Model{
+		Name:       v.Name,
+		Version:    v.Number,
+		Aliases:    slices.Sorted(slices.Values(c.aliases[v])),
+		CreateTime: timestamppb.New(time.UnixMilli(v.createdAt)),
+		SizeBytes:  v.Size,
+	}
+}
+
+// Page returns the versions that a ListModels call asks for.
+func (c *Catalog) Page(req *svmtreev1.ListModelsRequest) (page []Version, nextToken string, err error) {
+	size, err := pageSize(req.GetPageSize())
+	if err != nil {
+		return nil, "", err
+	}
+	page = c.versions
+	if name := req.GetName(); name != "" {
+		if err := CheckName(name); err != nil {
+			return nil, "", err
+		}
+		if page = c.versionsOf(name); len(page) == 0 {
+			return nil, "", noModel(name)
+		}
+	}
+	if token := req.GetPageToken(); token != "" {
+		first, err := ParseRef(token)
+		if err != nil || first.Alias != "" {
+			return nil, "", errPageToken
+		}
+		from, _ := slices.BinarySearchFunc(page, first, compareVersion)
+		page = page[from:]
+	}
+	page, nextToken = cutPage(page, size, func(v Version) string { return v.Ref().String() })
+	return page, nextToken, nil
+}
+
+func noModel(name string) error {
+	return problem.NotFound.Errorf("there is no model %q", name)
+}

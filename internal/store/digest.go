@@ -1,0 +1,77 @@
+package store
+
+import (
+	"encoding/binary"
+	"math"
+	"strconv"
+
+	"github.com/cespare/xxhash/v2"
+
+	"github.com/svmtree/svmtree/internal/dataset"
+)
+
+// rowDigest identifies a dataset by its content, however that was cut into
+// batches, so that a retried upload is recognised. It guards against mistakes,
+// not against forgery.
+type rowDigest struct {
+	hash *xxhash.Digest
+	row  []byte
+}
+
+func (d *rowDigest) add(t *dataset.Table) {
+	if d.hash == nil {
+		d.hash = xxhash.New()
+		d.text(t.LabelColumn)
+		for _, column := range t.Columns {
+			d.text(column.Name)
+		}
+	}
+	for i := range t.Rows {
+		if t.Sparse != nil {
+			d.sparseCells(t.Sparse, i)
+		} else {
+			d.denseCells(t, i)
+		}
+		if len(t.Labels) > 0 {
+			d.text(t.Labels[i])
+		}
+		if len(t.Weights) > 0 && t.Weights[i] != 1 {
+			d.number(t.Weights[i])
+		}
+		_, _ = d.hash.Write(d.row) // it cannot fail
+		d.row = d.row[:0]
+	}
+}
+
+func (d *rowDigest) denseCells(t *dataset.Table, row int) {
+	width := len(t.Columns)
+	for j, cell := range t.Values[row*width:][:width] {
+		if column := &t.Columns[j]; column.Text && !math.IsNaN(cell) {
+			d.text(column.Categories[int(cell)])
+		} else {
+			d.number(cell)
+		}
+	}
+}
+
+func (d *rowDigest) sparseCells(s *dataset.Sparse, row int) {
+	var from uint32
+	if row > 0 {
+		from = s.RowEnds[row-1]
+	}
+	for i := from; i < s.RowEnds[row]; i++ {
+		d.number(float64(s.Indices[i]))
+		d.number(s.Values[i])
+	}
+}
+
+func (d *rowDigest) number(x float64) {
+	d.row = binary.LittleEndian.AppendUint64(d.row, math.Float64bits(x))
+}
+
+// text hashes s first, so that a row's bytes do not grow with its strings.
+func (d *rowDigest) text(s string) {
+	d.row = binary.LittleEndian.AppendUint64(d.row, xxhash.Sum64String(s))
+}
+
+func (d *rowDigest) String() string { return strconv.FormatUint(d.hash.Sum64(), 16) }

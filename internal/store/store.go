@@ -1,0 +1,82 @@
+// Package store owns everything that outlives a process: models, versions,
+// aliases, datasets and job records. The same SQL runs on SQLite and on
+// PostgreSQL; sqlite.go and postgres.go hold all that differs.
+package store
+
+import (
+	"context"
+	"database/sql"
+	"errors"
+	"fmt"
+	"strings"
+	"sync/atomic"
+	"time"
+
+	"github.com/riverqueue/river/riverdriver"
+
+	"github.com/svmtree/svmtree/internal/problem"
+)
+
+// Store is a migrated database. It is safe for use by many goroutines and many
+// processes.
+type Store struct {
+	backend
+	unreachable atomic.Bool
+}
+
+// backend is one kind of database.
+type backend struct {
+	name           string // holds no password
+	reader, writer *sql.DB
+	queue          riverdriver.Driver[*sql.Tx]
+	wakeQueue      func() // tells this process's workers that a job was committed
+	close          func() error
+
+	clockSQL string        // what now_ms() stands for in a statement
+	lockSQL  string        // takes the store-wide lock; empty if every transaction has it
+	patience time.Duration // a statement that takes longer counts as an outage
+
+	migrate  func(context.Context) error
+	classify func(error) error // gives a driver's error its problem.Kind
+}
+
+// Open opens the store at location, a SQLite path or a postgres:// URL, and
+// creates or upgrades its tables.
+func Open(ctx context.Context, location string) (*Store, error) {
+	b, err := connect(location)
+	if err != nil {
+		return nil, err
+	}
+	if err := b.migrate(ctx); err != nil {
+		return nil, errors.Join(fmt.Errorf("open store %s: %w", b.name, b.classify(err)), b.close())
+	}
+	return &Store{backend: b}, nil
+}
+
+func connect(location string) (backend, error) {
+	switch {
+	case isPostgres(location):
+		return connectPostgres(location)
+	case isPath(location):
+		return connectSQLite(location)
+	default: // it may hold a password, so it is not repeated
+		return backend{}, problem.Invalid.Errorf("the store must be the path of a SQLite file or a URL that starts with postgres://")
+	}
+}
+
+// isPath tells a file's name from a connection string.
+func isPath(location string) bool {
+	return location != "" && location != ":memory:" && !strings.Contains(location, ":/") && !strings.Contains(location, "password=")
+}
+
+// Close releases the database.
+func (s *Store) Close() error { return s.close() }
+
+// String names the store without its password.
+func (s *Store) String() string { return s.name }
+
+// Reachable reports whether the database answered when it was last asked.
+func (s *Store) Reachable() bool { return !s.unreachable.Load() }
+
+// QueueDriver returns River's driver for this database.
+func (s *Store) QueueDriver() riverdriver.Driver[*sql.Tx] { return s.queue }

@@ -1,0 +1,139 @@
+package store
+
+import (
+	"bytes"
+	"context"
+	"database/sql"
+	"time"
+
+	"github.com/dustin/go-humanize"
+	"google.golang.org/protobuf/encoding/protodelim"
+
+	"github.com/svmtree/svmtree/internal/dataset"
+	"github.com/svmtree/svmtree/internal/problem"
+	"github.com/svmtree/svmtree/internal/wire"
+	svmtreev1 "github.com/svmtree/svmtree/proto/svmtree/v1"
+)
+
+const (
+	// flushBytes lets the usual dataset be stored with one flush to disk.
+	flushBytes   = 4 * chunkBytes
+	abortTimeout = 2 * time.Second
+)
+
+// UploadOptions says how a dataset is stored.
+type UploadOptions struct {
+	Keep     bool  // until it is deleted, instead of letting it expire
+	MaxBytes int64 // zero: no bound
+}
+
+// Upload is a dataset being written, which none can see before Commit. It is
+// for one goroutine.
+type Upload struct {
+	store   *Store
+	options UploadOptions
+	id      string
+
+	pending    bytes.Buffer
+	chunks     int // stored so far
+	rows, size int64
+	digest     rowDigest
+	committed  bool
+}
+
+// NewUpload starts a dataset. The caller defers Abort.
+func (s *Store) NewUpload(options UploadOptions) *Upload {
+	return &Upload{store: s, options: options, id: newID()}
+}
+
+// Add appends rows. The first table gives the name of the label column.
+func (u *Upload) Add(ctx context.Context, t *dataset.Table) error {
+	if t.Rows == 0 {
+		return nil
+	}
+	if u.pending.Len() >= flushBytes {
+		if err := u.flush(ctx); err != nil {
+			return err
+		}
+	}
+	n, err := protodelim.MarshalTo(&u.pending, &svmtreev1.UploadDatasetRequest{
+		Packed: wire.Packed(t), FeatureNames: wire.Names(t), LabelColumn: t.LabelColumn,
+	})
+	if err != nil {
+		return err
+	}
+	u.size += int64(n)
+	u.rows += int64(t.Rows)
+	if limit := u.options.MaxBytes; limit > 0 && u.size > limit {
+		return problem.Limit.Errorf("by row %d the dataset is larger than the limit of %s (--max-dataset-size)", u.rows, humanize.IBytes(uint64(limit)))
+	}
+	u.digest.add(t)
+	return nil
+}
+
+func (u *Upload) flush(ctx context.Context) error {
+	var next int
+	err := u.store.write(ctx, func(c *session) (err error) {
+		next, err = u.putPending(c)
+		return err
+	})
+	if err == nil {
+		u.chunks = next
+		u.pending.Reset()
+	}
+	return err
+}
+
+func (u *Upload) putPending(c *session) (nextChunk int, err error) {
+	if err := u.renew(c); err != nil {
+		return 0, err
+	}
+	return c.putChunks(u.id, u.chunks, u.pending.Bytes())
+}
+
+// renew shows CleanUp that the upload is not abandoned.
+func (u *Upload) renew(c *session) error {
+	life := datasetLife.Milliseconds()
+	if u.chunks == 0 {
+		return c.exec(`INSERT INTO datasets (id, created_at, expires_at) VALUES ($1, now_ms(), now_ms() + $2)`, u.id, life)
+	}
+	_, err := scanText(c.row(`UPDATE datasets SET expires_at = now_ms() + $2 WHERE id = $1 AND expires_at > now_ms() RETURNING id`, u.id, life))
+	return orIfAbsent(err, problem.Conflict.Errorf("the upload made no progress for %v and was removed; start it again", datasetLife))
+}
+
+// Commit makes the dataset durable and visible.
+func (u *Upload) Commit(ctx context.Context) (d *svmtreev1.Dataset, err error) {
+	err = u.store.write(ctx, func(c *session) (err error) {
+		d, err = u.finish(c)
+		return err
+	})
+	if err != nil {
+		return nil, err
+	}
+	u.committed = true
+	return d, nil
+}
+
+func (u *Upload) finish(c *session) (*svmtreev1.Dataset, error) {
+	if u.rows == 0 {
+		return nil, problem.Invalid.Errorf("the dataset has no rows")
+	}
+	if _, err := u.putPending(c); err != nil {
+		return nil, err
+	}
+	life := sql.NullInt64{Int64: datasetLife.Milliseconds(), Valid: !u.options.Keep}
+	return scanDataset(c.row(`UPDATE datasets
+		SET visible = 1, row_count = $2, size_bytes = $3, digest = $4, created_at = now_ms(), expires_at = now_ms() + $5
+		WHERE id = $1 RETURNING `+datasetColumns, u.id, u.rows, u.size, u.digest.String(), life))
+}
+
+// Abort drops what was written, unless Commit succeeded.
+func (u *Upload) Abort() {
+	if u.committed || u.chunks == 0 {
+		return
+	}
+	ctx, cancel := context.WithTimeout(context.Background(), abortTimeout)
+	defer cancel()
+	// If this fails, the upload expires.
+	_ = u.store.writeAlone(ctx, func(c *session) error { return c.discardDataset(u.id) })
+}
