@@ -1,0 +1,149 @@
+package registry
+
+import (
+	"context"
+	"sync"
+	"time"
+
+	"go.uber.org/zap"
+
+	"github.com/svmtree/svmtree/internal/problem"
+	"github.com/svmtree/svmtree/internal/store"
+)
+
+const (
+	// pollInterval leaves most of a second for loading a new version.
+	pollInterval = 200 * time.Millisecond
+	// lookupGap bounds the queries that calls for unknown models can cause.
+	lookupGap = 5 * time.Millisecond
+	// idleCheckInterval is how often idle versions are looked for.
+	idleCheckInterval = time.Minute
+)
+
+// lookups lets all who want a fresh catalog share a query.
+type lookups struct {
+	mu   sync.Mutex
+	next *lookup // not yet begun, so fresh enough for anyone who joins now
+
+	turn  sync.Mutex // held by the one that is running
+	began time.Time
+}
+
+type lookup struct {
+	done    chan struct{}
+	catalog *store.Catalog
+	err     error
+}
+
+// lookUp returns a catalog that was read after the call began.
+func (r *Registry) lookUp(ctx context.Context) (*store.Catalog, error) {
+	r.lookups.mu.Lock()
+	if r.lookups.next == nil {
+		r.lookups.next = &lookup{done: make(chan struct{})}
+		go r.runLookup(r.lookups.next)
+	}
+	shared := r.lookups.next
+	r.lookups.mu.Unlock()
+
+	select {
+	case <-ctx.Done():
+		return nil, ctx.Err()
+	case <-shared.done:
+		return shared.catalog, shared.err
+	}
+}
+
+func (r *Registry) runLookup(l *lookup) {
+	defer close(l.done)
+	r.lookups.turn.Lock()
+	defer r.lookups.turn.Unlock()
+	time.Sleep(lookupGap - time.Since(r.lookups.began))
+	r.lookups.began = time.Now()
+	r.lookups.mu.Lock()
+	r.lookups.next = nil
+	r.lookups.mu.Unlock()
+
+	// Only the holder of turn writes the catalog, so it may read it without mu.
+	if l.catalog, l.err = r.store.Catalog(context.Background(), r.catalog); l.err != nil || l.catalog == r.catalog {
+		return
+	}
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	r.catalog = l.catalog
+	r.publish()
+}
+
+// missing returns the aliased versions that have yet to be loaded.
+func (r *Registry) missing(catalog *store.Catalog) (versions []store.Version) {
+	if r.config.Lazy {
+		return nil
+	}
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	for _, v := range catalog.Aliases {
+		if r.loaded[v] == nil && r.failed[v] == nil {
+			versions = append(versions, v)
+		}
+	}
+	return versions
+}
+
+// Refresh returns once every aliased version is loaded or has failed to load.
+func (r *Registry) Refresh(ctx context.Context) error {
+	return r.refresh(ctx, func(store.Version) bool { return true })
+}
+
+func (r *Registry) refresh(ctx context.Context, wanted func(store.Version) bool) error {
+	catalog, err := r.lookUp(ctx)
+	if err != nil {
+		return err
+	}
+	for _, v := range r.missing(catalog) {
+		if !wanted(v) {
+			continue
+		}
+		_, err := r.load(ctx, v, false)
+		if kind := problem.KindOf(err); err != nil && kind != problem.Corrupt && kind != problem.NotFound {
+			return err
+		}
+	}
+	return nil
+}
+
+// Run follows the store until ctx ends. While the store is away, what is loaded
+// stays as it is.
+func (r *Registry) Run(ctx context.Context) {
+	poll := time.NewTicker(pollInterval)
+	defer poll.Stop()
+	away, idleChecked := false, time.Now()
+	for {
+		select {
+		case <-ctx.Done():
+			return
+		case <-poll.C:
+		}
+		r.tick()
+		catalog, err := r.lookUp(ctx)
+		switch {
+		case ctx.Err() != nil:
+			return
+		case err != nil && !away:
+			r.config.Log.Error("cannot read the store; serving the loaded models", zap.Error(err))
+		case err == nil && away:
+			r.config.Log.Info("the store is back")
+		}
+		if away = err != nil; away {
+			continue
+		}
+		// Without waiting, so that a large model does not hold up other changes.
+		for _, v := range r.missing(catalog) {
+			r.startLoad(v, false)
+		}
+		if time.Since(idleChecked) > idleCheckInterval {
+			idleChecked = time.Now()
+			r.mu.Lock()
+			r.publish()
+			r.mu.Unlock()
+		}
+	}
+}

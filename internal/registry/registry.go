@@ -1,0 +1,157 @@
+// Package registry owns the models that a process has loaded. Readers see an
+// immutable snapshot, which is swapped whole as the store changes.
+package registry
+
+import (
+	"cmp"
+	"context"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"go.uber.org/zap"
+	"golang.org/x/sync/singleflight"
+
+	"github.com/svmtree/svmtree/internal/dataset"
+	"github.com/svmtree/svmtree/internal/model"
+	"github.com/svmtree/svmtree/internal/problem"
+	"github.com/svmtree/svmtree/internal/routing"
+	"github.com/svmtree/svmtree/internal/store"
+)
+
+// DefaultMemoryBytes is the default of Config.MemoryBytes.
+const DefaultMemoryBytes = 1 << 30
+
+// Config tunes a Registry. Its zero value works.
+type Config struct {
+	Log *zap.Logger
+	// MemoryBytes bounds the loaded versions that have no alias. The one used
+	// last stays even if it alone is larger.
+	MemoryBytes int64
+	// Limits applies to imported models.
+	Limits dataset.Limits
+	// Lazy loads nothing ahead of use, for a process that only trains.
+	Lazy bool
+	// Observe is called as a version is loaded. It and Unload are never called
+	// at the same time, and must not call the registry.
+	Observe func(*Loaded) Observer
+}
+
+// Observer holds what another package keeps for a loaded version.
+type Observer interface {
+	// Unload is called once. Calls that began earlier may still be running.
+	Unload()
+}
+
+// Loaded is a version that is ready to classify.
+type Loaded struct {
+	Name       string
+	Version    int32
+	Model      *model.Model
+	Classifier *routing.Classifier
+	Observer   Observer
+
+	stored store.Version
+	bytes  int64
+	// askedAt is the registry's clock when the version was last asked for by
+	// number, or zero.
+	askedAt atomic.Int64
+}
+
+// Stats describes what is loaded.
+type Stats struct {
+	Loaded, Failed int
+	Bytes          int64
+}
+
+// Registry resolves references to loaded models, and changes what is stored.
+type Registry struct {
+	store  *store.Store
+	config Config
+
+	snapshot atomic.Pointer[snapshot]
+	// clock is the time since start. It moves only at polls and loads, so that
+	// the readers that record it seldom write to shared memory.
+	clock atomic.Int64
+	start time.Time
+
+	lookups   lookups
+	loads     singleflight.Group
+	loadSlots chan struct{}
+
+	// mu guards what snapshots are made from. It is never held during I/O.
+	mu      sync.Mutex
+	catalog *store.Catalog
+	loaded  map[store.Version]*Loaded
+	failed  map[store.Version]error
+}
+
+// New returns a registry with nothing loaded.
+func New(s *store.Store, config Config) *Registry {
+	config.Log = cmp.Or(config.Log, zap.NewNop())
+	config.MemoryBytes = cmp.Or(config.MemoryBytes, DefaultMemoryBytes)
+	r := &Registry{
+		store:     s,
+		config:    config,
+		start:     time.Now(),
+		loadSlots: make(chan struct{}, loadsAtOnce),
+		loaded:    map[store.Version]*Loaded{},
+		failed:    map[store.Version]error{},
+	}
+	r.snapshot.Store(&snapshot{})
+	return r
+}
+
+// Resolve returns the version that ref names. For one that is loaded it takes
+// no lock, allocates nothing and leaves the store alone.
+func (r *Registry) Resolve(ctx context.Context, ref string) (*Loaded, error) {
+	entry, ok := r.snapshot.Load().refs[ref]
+	if !ok {
+		return r.resolveFromStore(ctx, ref)
+	}
+	if entry.byNumber {
+		if now := r.clock.Load(); entry.askedAt.Load() != now {
+			entry.askedAt.Store(now)
+		}
+	}
+	return entry.Loaded, nil
+}
+
+func (r *Registry) resolveFromStore(ctx context.Context, text string) (loaded *Loaded, err error) {
+	ref, err := store.ParseRef(text)
+	if err != nil {
+		return nil, err
+	}
+	err = r.withVersion(ctx, ref, func(_ *store.Catalog, v store.Version) (err error) {
+		loaded, err = r.load(ctx, v, ref.Alias == "")
+		return err
+	})
+	return loaded, err
+}
+
+// withVersion looks ref up afresh and calls use. If the version is deleted under
+// use, the alias has moved on, so it looks again.
+func (r *Registry) withVersion(ctx context.Context, ref store.Ref, use func(*store.Catalog, store.Version) error) error {
+	for {
+		catalog, err := r.lookUp(ctx)
+		if err != nil {
+			return err
+		}
+		v, err := catalog.Find(ref)
+		if err != nil {
+			return err
+		}
+		if err := use(catalog, v); problem.KindOf(err) != problem.NotFound {
+			return err
+		}
+	}
+}
+
+// Stats describes what is loaded.
+func (r *Registry) Stats() Stats { return r.snapshot.Load().stats }
+
+func (r *Registry) tick() int64 {
+	now := int64(time.Since(r.start)) + 1
+	r.clock.Store(now)
+	return now
+}
