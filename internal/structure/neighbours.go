@@ -6,10 +6,9 @@ import (
 	"math"
 	"runtime"
 	"slices"
-	"sync"
-	"sync/atomic"
 
 	"github.com/svmtree/svmtree/internal/kernel"
+	"github.com/svmtree/svmtree/internal/parallel"
 )
 
 const (
@@ -117,29 +116,18 @@ type surroundings struct {
 
 func (s *search) run(ctx context.Context) ([]surroundings, error) {
 	found := make([]surroundings, s.rows.Rows)
-	var next atomic.Int64
-	work := func() {
-		stride := s.panels.Stride()
-		distances := make([]float32, queryBlock*stride)
-		for ctx.Err() == nil {
-			from := int(next.Add(queryBlock)) - queryBlock
-			if from >= len(found) {
-				return
-			}
-			to := min(from+queryBlock, len(found))
-			s.panels.SquaredDistances(s.rows.Slice(from, to), distances)
-			for row := from; row < to; row++ {
-				found[row] = s.around(row, distances[(row-from)*stride:][:s.rows.Rows])
-			}
+	workers := min(runtime.GOMAXPROCS(0), 1+len(found)*len(s.rows.Data)/leastParallelWork)
+	stride := s.panels.Stride()
+	scratch := kernel.NewMatrix(workers, queryBlock*stride)
+	return found, parallel.For(ctx, workers, (len(found)+queryBlock-1)/queryBlock, func(worker, block int) error {
+		from, to := block*queryBlock, min((block+1)*queryBlock, len(found))
+		distances := scratch.Row(worker)
+		s.panels.SquaredDistances(s.rows.Slice(from, to), distances)
+		for row := from; row < to; row++ {
+			found[row] = s.around(row, distances[(row-from)*stride:][:s.rows.Rows])
 		}
-	}
-	var helpers sync.WaitGroup
-	for range min(runtime.GOMAXPROCS(0)-1, len(found)*len(s.rows.Data)/leastParallelWork) {
-		helpers.Go(work)
-	}
-	work()
-	helpers.Wait()
-	return found, ctx.Err()
+		return nil
+	})
 }
 
 func (s *search) around(row int, distances []float32) surroundings {
