@@ -54,6 +54,8 @@ func (m *Model) content() *modelv1.Content {
 		Scheme:   schemes[m.Scheme],
 		TieOrder: m.TieOrder,
 		Training: m.Training,
+
+		FoldedVectors: int32(m.FoldedVectors),
 	}
 	for i, value := range m.Vectors.Data {
 		binary.LittleEndian.PutUint32(c.Vectors[float32Size*i:], math.Float32bits(value))
@@ -101,6 +103,8 @@ func fromContent(c *modelv1.Content) (*Model, error) {
 		Scheme:   Scheme(slices.Index(schemes, c.GetScheme())),
 		TieOrder: c.GetTieOrder(),
 		Training: c.GetTraining(),
+
+		FoldedVectors: int(c.GetFoldedVectors()),
 	}
 	for _, split := range c.GetTree() {
 		m.Tree = append(m.Tree, Split{Child(split.GetLeft()), Child(split.GetRight())})

@@ -27,16 +27,24 @@ var castagnoli = crc32.MakeTable(crc32.Castagnoli)
 // Marshal returns the model's file. Equal models give equal bytes. A model that
 // Unmarshal would refuse is an error, so that it is never stored.
 func (m *Model) Marshal() ([]byte, error) {
-	if err := m.validate(); err != nil {
+	var file []byte
+	err := m.validate()
+	if err == nil {
+		file, err = seal(m.content())
+	}
+	if err == nil {
+		err = checkDensity(file)
+	}
+	if err != nil {
 		return nil, problem.Invalid.Errorf("the model cannot be saved: %w", err)
 	}
-	return seal(m.content())
+	return file, nil
 }
 
 func seal(content *modelv1.Content) ([]byte, error) {
 	file, err := proto.MarshalOptions{Deterministic: true}.MarshalAppend(make([]byte, headerSize), &modelv1.File{Content: content})
 	if err != nil {
-		return nil, fmt.Errorf("encode the model: %w", err)
+		return nil, err
 	}
 	return file, writeHeader(file, formatVersion)
 }
@@ -66,11 +74,10 @@ func Unmarshal(file []byte) (*Model, error) {
 }
 
 func decode(file []byte) (*Model, error) {
-	var decoded modelv1.File
-	// A nested message can take two bytes in the file and a hundred in memory.
-	if count := countMessages(file, decoded.ProtoReflect().Descriptor()); count > 1<<16+len(file)/8 {
-		return nil, fmt.Errorf("its %d bytes hold %d parts, so most of them are empty", len(file), count)
+	if err := checkDensity(file); err != nil {
+		return nil, err
 	}
+	var decoded modelv1.File
 	if err := (proto.UnmarshalOptions{DiscardUnknown: true}).Unmarshal(file, &decoded); err != nil {
 		return nil, err
 	}
@@ -107,6 +114,17 @@ func checkHeader(file []byte) error {
 		return problem.Invalid.Errorf("the model file is truncated: its last %d bytes are missing; copy or export it again", header.GetSize()-size)
 	} else if size != header.GetSize() || !intact {
 		return problem.Invalid.Errorf("the model file is corrupt: it does not match its size and checksum; copy or export it again")
+	}
+	return nil
+}
+
+// checkDensity keeps memory in proportion to the file. An empty message takes
+// two bytes there and a hundred once decoded; in a real model each comes with
+// at least six, as a constant feature does with its value in one vector.
+func checkDensity(encoded []byte) error {
+	const allowance, leastBytesEach = 1 << 16, 6
+	if count := countMessages(encoded, new(modelv1.File).ProtoReflect().Descriptor()); count > allowance+len(encoded)/leastBytesEach {
+		return fmt.Errorf("its %d bytes hold %d parts, so most of them are empty", len(encoded), count)
 	}
 	return nil
 }

@@ -1,6 +1,99 @@
 package model
 
-import "github.com/svmtree/svmtree/internal/dataset"
+import (
+	"bufio"
+	"bytes"
+	"compress/gzip"
+	"errors"
+	"io"
 
-// Import reads a model file that a user brings.
-func Import(file, _ []byte, _ dataset.Limits) (*Model, error) { return Unmarshal(file) }
+	"github.com/dustin/go-humanize"
+
+	"github.com/svmtree/svmtree/internal/dataset"
+	"github.com/svmtree/svmtree/internal/problem"
+)
+
+// Import reads a model that a user brings, plain or gzipped: a model file, or a
+// LIBSVM model with, optionally, the ranges that svm-scale saved for it.
+// limits.Bytes bounds each file after decompression, and the support vectors.
+func Import(file, libsvmRange []byte, limits dataset.Limits) (*Model, error) {
+	source, err := open("model file", file, limits.Bytes)
+	if err != nil {
+		return nil, err
+	}
+	start, err := source.Peek(len(signature))
+	if err != nil && !errors.Is(err, io.EOF) {
+		return nil, err
+	}
+	if !isModelFile(start) {
+		return importLIBSVM(source, libsvmRange, limits)
+	}
+	if isGzip(file) {
+		if file, err = io.ReadAll(source); err != nil {
+			return nil, err
+		}
+	}
+	m, err := Unmarshal(file)
+	if err != nil {
+		return nil, err
+	}
+	if len(libsvmRange) > 0 {
+		return nil, problem.Invalid.Errorf("a range file goes only with a LIBSVM model; an svmtree model holds its own scaling")
+	}
+	if err := errors.Join(checkClassLimit(len(m.Classes), limits), limits.CheckSize(0, m.Schema.Width())); err != nil {
+		return nil, err
+	}
+	return m, nil
+}
+
+func checkClassLimit(classes int, limits dataset.Limits) error {
+	if limits.Classes > 0 && classes > limits.Classes {
+		return problem.Limit.Errorf("the model has %d classes, over the limit of %d", classes, limits.Classes)
+	}
+	return nil
+}
+
+func isGzip(file []byte) bool { return bytes.HasPrefix(file, []byte("\x1f\x8b")) }
+
+// open returns a file's contents, decompressed. A limit of 0 is no limit.
+func open(name string, file []byte, limit int64) (*bufio.Reader, error) {
+	c := &contents{name: name, source: bytes.NewReader(file), limit: limit}
+	if !isGzip(file) {
+		return bufio.NewReader(c), c.checkSize(int64(len(file)))
+	}
+	var err error
+	if c.source, err = gzip.NewReader(c.source); err != nil {
+		return nil, c.damaged(err)
+	}
+	return bufio.NewReader(c), nil
+}
+
+// contents is a reader that stops at a limit, with errors that name its file.
+type contents struct {
+	name        string
+	source      io.Reader
+	size, limit int64
+}
+
+func (c *contents) Read(p []byte) (int, error) {
+	n, err := c.source.Read(p)
+	c.size += int64(n)
+	if tooBig := c.checkSize(c.size); tooBig != nil {
+		return 0, tooBig
+	}
+	if err != nil && !errors.Is(err, io.EOF) {
+		err = c.damaged(err)
+	}
+	return n, err
+}
+
+func (c *contents) checkSize(size int64) error {
+	if c.limit > 0 && size > c.limit {
+		return problem.Limit.Errorf("the %s is over the size limit of %s, uncompressed", c.name, humanize.IBytes(uint64(c.limit)))
+	}
+	return nil
+}
+
+func (c *contents) damaged(cause error) error {
+	return problem.Invalid.Errorf("the gzipped %s is truncated or corrupt: %w", c.name, cause)
+}

@@ -15,6 +15,9 @@ type Model struct {
 	Classes []string // sorted
 	Kernel  kernel.Params
 	Vectors kernel.Matrix // each support vector once, scaled
+	// FoldedVectors counts, once each, the support vectors that went into
+	// Weights and are no longer held.
+	FoldedVectors int
 
 	Scheme Scheme
 	Tree   Shape

@@ -1,10 +1,6 @@
 package model
 
 import (
-	"unsafe"
-
-	"google.golang.org/protobuf/proto"
-
 	modelv1 "github.com/svmtree/svmtree/proto/svmtree/model/v1"
 )
 
@@ -19,7 +15,7 @@ func (m *Model) Summary() *modelv1.Summary {
 		Classes:              m.Classes,
 		Nodes:                m.nodeSummaries(),
 		Machines:             int32(len(m.Machines) + len(m.Pairs)),
-		UniqueSupportVectors: int64(m.Vectors.Rows),
+		UniqueSupportVectors: int64(m.Vectors.Rows + m.FoldedVectors),
 		Training:             m.Training,
 	}
 	for _, machine := range m.allMachines() {
@@ -61,18 +57,4 @@ func firstFew(labels []string) []string {
 		}
 	}
 	return labels[:count:count]
-}
-
-// MemoryBytes estimates the memory that the model holds.
-func (m *Model) MemoryBytes() int64 {
-	// A decoded message takes a few times its encoded size.
-	const decoded = 4
-	size := float32Size*len(m.Vectors.Data) + decoded*(proto.Size(m.Schema.Proto())+proto.Size(m.Training))
-	for _, label := range m.Classes {
-		size += int(unsafe.Sizeof(label)) + len(label)
-	}
-	for _, machine := range m.allMachines() {
-		size += int(unsafe.Sizeof(Pair{})) + 4*len(machine.Vectors) + 8*(len(machine.Coefficients)+len(machine.Weights))
-	}
-	return int64(size)
 }

@@ -12,9 +12,12 @@ import (
 	"github.com/svmtree/svmtree/internal/kernel"
 )
 
-// largest bounds every number that meets float32 arithmetic, with room to spare
-// for the sums that it enters.
+// largest bounds a model's numbers. Each fits a float32, and no sum of their
+// products with kernel values can overflow a float64.
 const largest = 1e30
+
+// maxDegree bounds the work of one kernel value.
+const maxDegree = 100
 
 // inRange is false for NaN.
 func inRange[T float32 | float64](value T) bool { return value >= -largest && value <= largest }
@@ -57,8 +60,8 @@ func (m *Model) validateKernel() error {
 		return fmt.Errorf("gamma %g is out of range", k.Gamma)
 	case !inRange(k.Coef0):
 		return fmt.Errorf("coef0 %g is out of range", k.Coef0)
-	case k.Kind == kernel.Poly && k.Degree < 1:
-		return fmt.Errorf("degree %d is out of range", k.Degree)
+	case k.Kind == kernel.Poly && (k.Degree < 1 || k.Degree > maxDegree):
+		return fmt.Errorf("degree %d is not from 1 to %d", k.Degree, maxDegree)
 	case len(m.Vectors.Data) != m.Vectors.Rows*m.Schema.Width():
 		return fmt.Errorf("its support vectors have %d features, but its schema has %d", m.Vectors.Width, m.Schema.Width())
 	}
@@ -182,7 +185,7 @@ func (m *Model) validateTraining() error {
 	if len(classRows) != 0 && len(classRows) != len(m.Classes) {
 		return fmt.Errorf("it counts the training rows of %d classes, but has %d", len(classRows), len(m.Classes))
 	}
-	if m.Training.GetRows() < 0 || slices.ContainsFunc(classRows, func(rows int64) bool { return rows < 0 }) {
+	if m.Training.GetRows() < 0 || m.FoldedVectors < 0 || slices.ContainsFunc(classRows, func(rows int64) bool { return rows < 0 }) {
 		return errors.New("a count of its training rows is negative")
 	}
 	return nil

@@ -186,7 +186,9 @@ type Content struct {
 	// The classes of one-vs-one; the earlier wins a tied vote.
 	TieOrder []int32 `protobuf:"varint,9,rep,packed,name=tie_order,json=tieOrder,proto3" json:"tie_order,omitempty"`
 	// How the model was trained.
-	Training      *Training `protobuf:"bytes,10,opt,name=training,proto3" json:"training,omitempty"`
+	Training *Training `protobuf:"bytes,10,opt,name=training,proto3" json:"training,omitempty"`
+	// Under the linear kernel, the number of support vectors behind the weights.
+	FoldedVectors int32 `protobuf:"varint,11,opt,name=folded_vectors,json=foldedVectors,proto3" json:"folded_vectors,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -289,6 +291,13 @@ func (x *Content) GetTraining() *Training {
 		return x.Training
 	}
 	return nil
+}
+
+func (x *Content) GetFoldedVectors() int32 {
+	if x != nil {
+		return x.FoldedVectors
+	}
+	return 0
 }
 
 // A kernel with its constants.
@@ -596,7 +605,7 @@ const file_svmtree_model_v1_file_proto_rawDesc = "" +
 	"\acontent\x18\x05 \x01(\v2\x19.svmtree.model.v1.ContentR\acontentB\x11\n" +
 	"\x0f_format_versionB\a\n" +
 	"\x05_sizeB\v\n" +
-	"\t_checksum\"\xc2\x03\n" +
+	"\t_checksum\"\xe9\x03\n" +
 	"\aContent\x120\n" +
 	"\x06schema\x18\x01 \x01(\v2\x18.svmtree.model.v1.SchemaR\x06schema\x12\x18\n" +
 	"\aclasses\x18\x02 \x03(\tR\aclasses\x128\n" +
@@ -608,7 +617,8 @@ const file_svmtree_model_v1_file_proto_rawDesc = "" +
 	"\x05pairs\x18\b \x03(\v2\x16.svmtree.model.v1.PairR\x05pairs\x12\x1b\n" +
 	"\ttie_order\x18\t \x03(\x05R\btieOrder\x126\n" +
 	"\btraining\x18\n" +
-	" \x01(\v2\x1a.svmtree.model.v1.TrainingR\btraining\"\x82\x01\n" +
+	" \x01(\v2\x1a.svmtree.model.v1.TrainingR\btraining\x12%\n" +
+	"\x0efolded_vectors\x18\v \x01(\x05R\rfoldedVectors\"\x82\x01\n" +
 	"\x0eKernelFunction\x12,\n" +
 	"\x04kind\x18\x01 \x01(\x0e2\x18.svmtree.model.v1.KernelR\x04kind\x12\x14\n" +
 	"\x05gamma\x18\x02 \x01(\x01R\x05gamma\x12\x14\n" +

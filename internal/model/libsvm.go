@@ -1,0 +1,150 @@
+package model
+
+import (
+	"cmp"
+	"io"
+	"math"
+	"slices"
+	"strconv"
+
+	"gonum.org/v1/gonum/floats"
+
+	"github.com/svmtree/svmtree/internal/dataset"
+	"github.com/svmtree/svmtree/internal/kernel"
+	"github.com/svmtree/svmtree/internal/problem"
+	modelv1 "github.com/svmtree/svmtree/proto/svmtree/model/v1"
+)
+
+// importLIBSVM returns a LIBSVM classifier as a one-vs-one model.
+func importLIBSVM(source io.Reader, rangeFile []byte, limits dataset.Limits) (*Model, error) {
+	f, err := readLIBSVM(source, limits)
+	if err != nil {
+		return nil, err
+	}
+	m := &Model{Kernel: f.kernel, Scheme: OneVsOne, Training: &modelv1.Training{Options: f.options()}}
+	if len(rangeFile) > 0 {
+		m.Schema, err = f.scaledSchema(rangeFile, limits)
+		m.Training.Options.Scale = modelv1.Scale_SCALE_MINMAX
+	} else {
+		m.Schema, err = f.plainSchema()
+	}
+	if err != nil {
+		return nil, err
+	}
+	rows := f.total
+	if f.kernel.Kind == kernel.Linear {
+		rows += len(f.rho) // the weights
+	}
+	if err := limits.CheckSize(rows, len(m.Schema.Proto().GetFeatures())); err != nil {
+		return nil, err
+	}
+	m.Vectors = f.denseVectors(m.Schema.Width())
+	m.Classes, m.TieOrder = f.sortedClasses()
+	m.Pairs = f.pairs(m.TieOrder)
+	if f.kernel.Kind == kernel.Linear {
+		for i := range m.Pairs {
+			m.Pairs[i].Fold(m.Vectors)
+		}
+		m.Vectors, m.FoldedVectors = kernel.NewMatrix(0, m.Vectors.Width), f.total
+	}
+	if err := m.validate(); err != nil {
+		return nil, problem.Invalid.Errorf("the LIBSVM model cannot be served: %w", err)
+	}
+	return m, nil
+}
+
+// options returns what the file tells of its training, which leaves out C.
+func (f *libsvmFile) options() *modelv1.TrainOptions {
+	o := &modelv1.TrainOptions{
+		Kernel: kernels[f.kernel.Kind], Coef0: f.kernel.Coef0, Scale: modelv1.Scale_SCALE_NONE, Structure: "one-vs-one",
+	}
+	if f.kernel.Kind != kernel.Linear {
+		o.Gamma = new(f.kernel.Gamma)
+	}
+	if f.kernel.Kind == kernel.Poly {
+		o.Degree = new(int32(f.kernel.Degree))
+	}
+	return o
+}
+
+// plainSchema passes rows through unscaled. The training range is not in the
+// file, so every feature is given the widest that any support vector shows:
+// enough to flag raw rows that reach a model of scaled ones.
+func (f *libsvmFile) plainSchema() (*dataset.Schema, error) {
+	reach := floats.Norm(f.vectors.Values, math.Inf(1))
+	features := slices.Repeat([]*modelv1.Feature{{Factor: 1, Min: -reach, Max: reach}}, f.last-f.first+1)
+	// An index that no support vector has still adds to an RBF distance.
+	return dataset.IndexedSchema(uint32(f.first), features, f.kernel.Kind == kernel.RBF)
+}
+
+// scaledSchema scales rows as svm-scale does, dropping features without a range.
+func (f *libsvmFile) scaledSchema(rangeFile []byte, limits dataset.Limits) (*dataset.Schema, error) {
+	ranges, err := readRanges(rangeFile, limits)
+	if err != nil {
+		return nil, err
+	}
+	for i, index := range f.vectors.Indices {
+		if f.vectors.Values[i] != 0 && ranges[int(index)].GetFactor() == 0 {
+			return nil, problem.Invalid.Errorf(
+				"the model uses feature %d, for which the range file has no range: it is truncated, or belongs to another model", index)
+		}
+	}
+	for index := range ranges {
+		f.first, f.last = min(f.first, index), max(f.last, index)
+	}
+	features, dropped := make([]*modelv1.Feature, f.last-f.first+1), &modelv1.Feature{}
+	for j := range features {
+		features[j] = cmp.Or(ranges[f.first+j], dropped)
+	}
+	return dataset.IndexedSchema(uint32(f.first), features, false)
+}
+
+func (f *libsvmFile) denseVectors(width int) kernel.Matrix {
+	vectors := kernel.NewMatrix(f.total, width)
+	for i := range f.total {
+		row := vectors.Row(i)
+		indices, values := f.vectors.Row(i)
+		for k, index := range indices {
+			row[int(index)-f.first] = float32(values[k])
+		}
+	}
+	return vectors
+}
+
+// sortedClasses returns the labels in order, and where each of the file's went.
+func (f *libsvmFile) sortedClasses() (classes []string, classOf []int32) {
+	for _, label := range f.labels {
+		classes = append(classes, strconv.Itoa(label))
+	}
+	slices.Sort(classes)
+	for _, label := range f.labels {
+		class, _ := slices.BinarySearch(classes, strconv.Itoa(label))
+		classOf = append(classOf, int32(class))
+	}
+	return classes, classOf
+}
+
+func (f *libsvmFile) pairs(classOf []int32) []Pair {
+	starts := []int{0}
+	for i, count := range f.counts {
+		starts = append(starts, starts[i]+count)
+	}
+	gather := func(m *Machine, class, column int) {
+		for vector := starts[class]; vector < starts[class+1]; vector++ {
+			if c := f.coefficients[vector*(f.classes-1)+column]; c != 0 {
+				m.Vectors, m.Coefficients = append(m.Vectors, int32(vector)), append(m.Coefficients, c)
+				m.SupportVectors++
+			}
+		}
+	}
+	pairs := make([]Pair, 0, len(f.rho))
+	for i := range f.classes {
+		for j := i + 1; j < f.classes; j++ {
+			pair := Pair{classOf[i], classOf[j], Machine{Bias: -f.rho[len(pairs)], Converged: true}}
+			gather(&pair.Machine, i, j-1)
+			gather(&pair.Machine, j, i)
+			pairs = append(pairs, pair)
+		}
+	}
+	return pairs
+}

@@ -1,0 +1,38 @@
+package model
+
+import (
+	"unsafe"
+
+	"google.golang.org/protobuf/proto"
+
+	"github.com/svmtree/svmtree/internal/kernel"
+)
+
+// CopyBudget is the most bytes that a classifier may spend on giving machines
+// their own copies of support vectors. Without one, a long chain would hold each
+// vector once for every class.
+func (m *Model) CopyBudget() int { return 64<<20 + 16*float32Size*len(m.Vectors.Data) }
+
+// MemoryBytes estimates the memory that the model and its classifier hold.
+func (m *Model) MemoryBytes() int64 {
+	const (
+		decodedPerByte = 4   // of a message
+		perFeature     = 200 // in the schema
+		perMachine     = int(unsafe.Sizeof(Pair{}))
+	)
+	size := float32Size*len(m.Vectors.Data) + perFeature*m.Schema.Width() +
+		decodedPerByte*(proto.Size(m.Schema.Proto())+proto.Size(m.Training))
+	for _, label := range m.Classes {
+		size += int(unsafe.Sizeof(label)) + len(label)
+	}
+	padded := 0
+	for _, machine := range m.allMachines() {
+		size += perMachine + 4*len(machine.Vectors) + 8*(len(machine.Coefficients)+len(machine.Weights))
+		padded += kernel.Padded(len(machine.Vectors))
+	}
+	rowBytes := float32Size * m.Vectors.Width
+	if m.Scheme != Tree {
+		return int64(size + kernel.Padded(m.Vectors.Rows)*rowBytes)
+	}
+	return int64(size + 8*padded + min(padded*rowBytes, m.CopyBudget()))
+}
