@@ -273,7 +273,7 @@ type NodeScore struct {
 	Left int64 `protobuf:"varint,1,opt,name=left,proto3" json:"left,omitempty"`
 	// Rows that went right only.
 	Right int64 `protobuf:"varint,2,opt,name=right,proto3" json:"right,omitempty"`
-	// Rows inside the band, which went both ways.
+	// Rows inside the band, for which both ways were open.
 	Both int64 `protobuf:"varint,3,opt,name=both,proto3" json:"both,omitempty"`
 	// Wrong answers that left their true path here.
 	Errors        int64 `protobuf:"varint,4,opt,name=errors,proto3" json:"errors,omitempty"`
@@ -346,7 +346,7 @@ type Coverage struct {
 	MinMembership float64 `protobuf:"fixed64,1,opt,name=min_membership,json=minMembership,proto3" json:"min_membership,omitempty"`
 	// The share of all rows that are kept.
 	Coverage float64 `protobuf:"fixed64,2,opt,name=coverage,proto3" json:"coverage,omitempty"`
-	// The accuracy on the kept rows.
+	// The accuracy on the kept rows; 0 if there are none.
 	Accuracy      float64 `protobuf:"fixed64,3,opt,name=accuracy,proto3" json:"accuracy,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
@@ -407,7 +407,9 @@ func (x *Coverage) GetAccuracy() float64 {
 type Comparison struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	// One line for each structure and routing.
-	Contenders    []*Contender `protobuf:"bytes,1,rep,name=contenders,proto3" json:"contenders,omitempty"`
+	Contenders []*Contender `protobuf:"bytes,1,rep,name=contenders,proto3" json:"contenders,omitempty"`
+	// Test labels that no training row has. Their rows count as errors.
+	UnknownLabels []string `protobuf:"bytes,2,rep,name=unknown_labels,json=unknownLabels,proto3" json:"unknown_labels,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -449,6 +451,13 @@ func (x *Comparison) GetContenders() []*Contender {
 	return nil
 }
 
+func (x *Comparison) GetUnknownLabels() []string {
+	if x != nil {
+		return x.UnknownLabels
+	}
+	return nil
+}
+
 // One line of a comparison.
 type Contender struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
@@ -468,8 +477,10 @@ type Contender struct {
 	TotalSupportVectors int64 `protobuf:"varint,7,opt,name=total_support_vectors,json=totalSupportVectors,proto3" json:"total_support_vectors,omitempty"`
 	// Support vectors, each counted once.
 	UniqueSupportVectors int64 `protobuf:"varint,8,opt,name=unique_support_vectors,json=uniqueSupportVectors,proto3" json:"unique_support_vectors,omitempty"`
-	unknownFields        protoimpl.UnknownFields
-	sizeCache            protoimpl.SizeCache
+	// Its training's warnings, such as a machine that did not converge.
+	Warnings      []string `protobuf:"bytes,9,rep,name=warnings,proto3" json:"warnings,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
 }
 
 func (x *Contender) Reset() {
@@ -558,6 +569,13 @@ func (x *Contender) GetUniqueSupportVectors() int64 {
 	return 0
 }
 
+func (x *Contender) GetWarnings() []string {
+	if x != nil {
+		return x.Warnings
+	}
+	return nil
+}
+
 var File_svmtree_model_v1_evaluation_proto protoreflect.FileDescriptor
 
 const file_svmtree_model_v1_evaluation_proto_rawDesc = "" +
@@ -597,12 +615,13 @@ const file_svmtree_model_v1_evaluation_proto_rawDesc = "" +
 	"\bCoverage\x12%\n" +
 	"\x0emin_membership\x18\x01 \x01(\x01R\rminMembership\x12\x1a\n" +
 	"\bcoverage\x18\x02 \x01(\x01R\bcoverage\x12\x1a\n" +
-	"\baccuracy\x18\x03 \x01(\x01R\baccuracy\"I\n" +
+	"\baccuracy\x18\x03 \x01(\x01R\baccuracy\"p\n" +
 	"\n" +
 	"Comparison\x12;\n" +
 	"\n" +
 	"contenders\x18\x01 \x03(\v2\x1b.svmtree.model.v1.ContenderR\n" +
-	"contenders\"\xdb\x02\n" +
+	"contenders\x12%\n" +
+	"\x0eunknown_labels\x18\x02 \x03(\tR\runknownLabels\"\xf7\x02\n" +
 	"\tContender\x128\n" +
 	"\aoptions\x18\x01 \x01(\v2\x1e.svmtree.model.v1.TrainOptionsR\aoptions\x12\x18\n" +
 	"\arouting\x18\x02 \x01(\tR\arouting\x12\x1a\n" +
@@ -611,7 +630,8 @@ const file_svmtree_model_v1_evaluation_proto_rawDesc = "" +
 	"\ftest_seconds\x18\x05 \x01(\x01R\vtestSeconds\x12,\n" +
 	"\x12mean_nodes_visited\x18\x06 \x01(\x01R\x10meanNodesVisited\x122\n" +
 	"\x15total_support_vectors\x18\a \x01(\x03R\x13totalSupportVectors\x124\n" +
-	"\x16unique_support_vectors\x18\b \x01(\x03R\x14uniqueSupportVectorsBAZ?github.com/svmtree/svmtree/proto/svmtree/model/v1;modelv1b\x06proto3"
+	"\x16unique_support_vectors\x18\b \x01(\x03R\x14uniqueSupportVectors\x12\x1a\n" +
+	"\bwarnings\x18\t \x03(\tR\bwarningsBAZ?github.com/svmtree/svmtree/proto/svmtree/model/v1;modelv1b\x06proto3"
 
 var (
 	file_svmtree_model_v1_evaluation_proto_rawDescOnce sync.Once

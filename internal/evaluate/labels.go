@@ -1,0 +1,73 @@
+package evaluate
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/svmtree/svmtree/internal/dataset"
+	"github.com/svmtree/svmtree/internal/problem"
+)
+
+// Each unknown label is named in the result and gets a row of the confusion
+// matrix, so their number and their length are bounded.
+const (
+	maxUnknownLabels = 1000
+	maxUnknownBytes  = 1 << 20
+)
+
+// labels numbers the true labels: the model's classes, then the unknown labels
+// as they are met.
+type labels struct {
+	names        []string
+	classes      int
+	match        func(label string) (class int32, ok bool)
+	unknown      map[string]int32
+	unknownBytes int
+}
+
+func newLabels(classes []string) *labels {
+	return &labels{
+		names: slices.Clone(classes), classes: len(classes),
+		match: dataset.ClassMatcher(classes), unknown: map[string]int32{},
+	}
+}
+
+// identify returns the number of each row's label.
+func (l *labels) identify(t *dataset.Table) ([]int32, error) {
+	if len(t.Labels) != t.Rows {
+		return nil, problem.Invalid.Errorf("scoring needs a label for each row: there are %d rows and %d labels", t.Rows, len(t.Labels))
+	}
+	ids := make([]int32, t.Rows)
+	for row, label := range t.Labels {
+		var known bool
+		if ids[row], known = l.match(label); known {
+			continue
+		}
+		var err error
+		if ids[row], err = l.identifyUnknown(dataset.Normalise(label), row); err != nil {
+			return nil, err
+		}
+	}
+	return ids, nil
+}
+
+func (l *labels) identifyUnknown(label string, row int) (int32, error) {
+	if id, met := l.unknown[label]; met {
+		return id, nil
+	}
+	if label == "" {
+		return 0, problem.Invalid.Errorf("row %d has no label", row+1)
+	}
+	if l.unknownBytes += len(label); len(l.unknown) == maxUnknownLabels || l.unknownBytes > maxUnknownBytes {
+		return 0, problem.Limit.Errorf("row %d: the labels that the model never saw are over the limit of %d different ones, "+
+			"or %d MiB of text: check that --label names the column of classes", row+1, maxUnknownLabels, maxUnknownBytes>>20)
+	}
+	label = strings.Clone(label) // or it could keep its whole batch alive
+	l.unknown[label] = int32(len(l.names))
+	l.names = append(l.names, label)
+	return l.unknown[label], nil
+}
+
+func (l *labels) sortedUnknown() []string {
+	return slices.Sorted(slices.Values(l.names[l.classes:]))
+}

@@ -1,0 +1,137 @@
+// Package evaluate owns the measuring of models on labelled rows: one model in
+// depth, or several structures side by side.
+package evaluate
+
+import (
+	"context"
+
+	"github.com/svmtree/svmtree/internal/dataset"
+	"github.com/svmtree/svmtree/internal/model"
+	"github.com/svmtree/svmtree/internal/problem"
+	"github.com/svmtree/svmtree/internal/routing"
+	modelv1 "github.com/svmtree/svmtree/proto/svmtree/model/v1"
+)
+
+// Scorer scores a model on a stream of labelled rows. It keeps only counts, so
+// its memory does not grow with the rows. It is for one goroutine.
+type Scorer struct {
+	model      *model.Model
+	classifier *routing.Classifier
+	options    routing.Options
+
+	labels    *labels
+	confusion confusion
+	coverage  coverage
+	nodes     []routing.Visits
+
+	work                              routing.Work
+	rows, outOfRange, rescued, caused int64
+}
+
+// New returns a scorer for m, whose classifier is c. It ignores the options
+// that only add detail to an answer.
+func New(m *model.Model, c *routing.Classifier, o routing.Options) *Scorer {
+	return &Scorer{
+		model:      m,
+		classifier: c,
+		options:    routing.Options{Rule: o.Rule, Band: o.Band, Serial: o.Serial},
+		labels:     newLabels(m.Classes),
+		confusion:  confusion{classes: len(m.Classes)},
+		nodes:      make([]routing.Visits, len(m.Tree)),
+	}
+}
+
+// Add scores a batch. An error numbers the rows of this batch, and ends the
+// scorer's use.
+func (s *Scorer) Add(ctx context.Context, t *dataset.Table) error {
+	truth, err := s.labels.identify(t)
+	if err != nil {
+		return err
+	}
+	result, err := s.classifier.Classify(ctx, t, s.options)
+	if err != nil {
+		return err
+	}
+	if err := s.compareWithHard(ctx, t, truth, result); err != nil {
+		return err
+	}
+	s.confusion.grow(len(s.labels.names))
+	for row, answer := range result.Class {
+		s.confusion.counts[truth[row]][answer]++
+		if result.OutOfRange[row] {
+			s.outOfRange++
+		} else {
+			s.coverage.add(result.Membership[row], answer == truth[row])
+		}
+	}
+	s.addWork(result)
+	s.rows += int64(t.Rows)
+	return nil
+}
+
+// compareWithHard counts the errors that the band rescued and caused.
+func (s *Scorer) compareWithHard(ctx context.Context, t *dataset.Table, truth []int32, banded *routing.Result) error {
+	if s.model.Scheme != model.Tree || s.options.Rule == routing.Hard || banded.BandRows == 0 {
+		return nil
+	}
+	hard, err := s.classifier.Classify(ctx, t, routing.Options{Rule: routing.Hard, Serial: s.options.Serial})
+	if err != nil {
+		return err
+	}
+	for row, class := range truth {
+		switch right, rightWithout := banded.Class[row] == class, hard.Class[row] == class; {
+		case right && !rightWithout:
+			s.rescued++
+		case rightWithout && !right:
+			s.caused++
+		}
+	}
+	return nil
+}
+
+func (s *Scorer) addWork(result *routing.Result) {
+	s.work.BandRows += result.BandRows
+	s.work.Machines += result.Machines
+	s.work.KernelValues += result.KernelValues
+	for _, visits := range result.Nodes {
+		node := &s.nodes[visits.Node]
+		node.Left += visits.Left
+		node.Right += visits.Right
+		node.Both += visits.Both
+	}
+}
+
+// Result returns the scores of the rows added so far.
+func (s *Scorer) Result() (*modelv1.Evaluation, error) {
+	if s.rows == 0 {
+		return nil, problem.Invalid.Errorf("there are no rows to evaluate")
+	}
+	e := &modelv1.Evaluation{
+		Rows:             s.rows,
+		Accuracy:         ratio(s.confusion.right(), s.rows),
+		Classes:          s.confusion.scores(s.labels.names),
+		UnknownLabels:    s.labels.sortedUnknown(),
+		BandShare:        ratio(s.work.BandRows, s.rows),
+		MeanNodesVisited: ratio(s.work.Machines, s.rows),
+		MeanKernelValues: ratio(s.work.KernelValues, s.rows),
+		BandRescued:      s.rescued,
+		BandCaused:       s.caused,
+		Coverage:         s.coverage.curve(s.rows),
+		OutOfRangeRows:   s.outOfRange,
+	}
+	e.BalancedAccuracy = meanRecall(e.Classes)
+	for i, node := range s.nodes {
+		e.Nodes = append(e.Nodes, &modelv1.NodeScore{
+			Left: node.Left, Right: node.Right, Both: node.Both, Errors: s.confusion.across(s.model.Tree, i),
+		})
+	}
+	return e, nil
+}
+
+// ratio returns part/whole, or 0 when there is no whole.
+func ratio(part, whole int64) float64 {
+	if whole == 0 {
+		return 0
+	}
+	return float64(part) / float64(whole)
+}
