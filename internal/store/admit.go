@@ -139,11 +139,11 @@ func (c *session) insertJob(n NewJob) (*svmtreev1.Job, error) {
 			train_dataset, test_dataset, discard_train, discard_test, deadline_at, created_at)
 		VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, now_ms() + $11, now_ms()) RETURNING `+jobColumns,
 		newID(), n.Model, queued, n.Request, n.requestKey(), data,
-		n.Train.Dataset, n.Test.Dataset, flag(n.Train.Discard), flag(n.Test.Discard),
+		n.Train.Dataset, n.Test.Dataset, asFlag(n.Train.Discard), asFlag(n.Test.Discard),
 		sql.NullInt64{Int64: n.Timeout.Milliseconds(), Valid: n.Timeout > 0}))
 }
 
-func flag(set bool) int {
+func asFlag(set bool) int {
 	if set {
 		return 1
 	}

@@ -41,7 +41,7 @@ func (r *blobReader) Read(into []byte) (int, error) {
 		}
 		err := r.session.row(`SELECT data FROM chunks WHERE blob_id = $1 AND seq = $2`, r.blob, r.seq).Scan(&r.chunk)
 		if errors.Is(err, sql.ErrNoRows) {
-			return 0, problem.Corrupt.Errorf("the store has lost the last %d bytes of it", r.left)
+			return 0, problem.Corrupt.Errorf("the store is damaged: the last %d bytes of a file or dataset are missing", r.left)
 		} else if err != nil {
 			return 0, err
 		}

@@ -5,7 +5,6 @@ import (
 	"context"
 	"database/sql"
 	"errors"
-	"fmt"
 	"io"
 	"time"
 
@@ -65,17 +64,15 @@ func (s *Store) ReadDataset(ctx context.Context, id string) (table *dataset.Tabl
 		if err != nil {
 			return err
 		}
-		if table, err = decodeBatches(&blobReader{session: c, blob: id, left: stored.size}); err != nil {
-			return fmt.Errorf("dataset %s: %w", id, err)
-		}
-		return nil
+		table, err = decodeBatches(&blobReader{session: c, blob: id, left: stored.size})
+		return err
 	})
 	return table, err
 }
 
 // decodeBatches joins the batches that an Upload wrote.
 func decodeBatches(blob io.Reader) (*dataset.Table, error) {
-	var whole *dataset.Table
+	whole := &dataset.Table{}
 	for in := bufio.NewReader(blob); ; {
 		batch := &svmtreev1.UploadDatasetRequest{}
 		if err := (protodelim.UnmarshalOptions{MaxSize: -1}).UnmarshalFrom(in, batch); errors.Is(err, io.EOF) {
@@ -87,9 +84,8 @@ func decodeBatches(blob io.Reader) (*dataset.Table, error) {
 		if err != nil {
 			return nil, err
 		}
-		if whole == nil {
-			whole, table.LabelColumn = table, batch.GetLabelColumn()
-		} else if err := whole.Append(table); err != nil {
+		table.LabelColumn = batch.GetLabelColumn()
+		if err := whole.Append(table); err != nil {
 			return nil, err
 		}
 	}

@@ -28,7 +28,7 @@ func (d *rowDigest) add(t *dataset.Table) {
 	}
 	for i := range t.Rows {
 		if t.Sparse != nil {
-			d.sparseCells(t.Sparse, i)
+			d.sparseCells(t.Sparse.Row(i))
 		} else {
 			d.denseCells(t, i)
 		}
@@ -44,8 +44,7 @@ func (d *rowDigest) add(t *dataset.Table) {
 }
 
 func (d *rowDigest) denseCells(t *dataset.Table, row int) {
-	width := len(t.Columns)
-	for j, cell := range t.Values[row*width:][:width] {
+	for j, cell := range t.Row(row) {
 		if column := &t.Columns[j]; column.Text && !math.IsNaN(cell) {
 			d.text(column.Categories[int(cell)])
 		} else {
@@ -54,14 +53,10 @@ func (d *rowDigest) denseCells(t *dataset.Table, row int) {
 	}
 }
 
-func (d *rowDigest) sparseCells(s *dataset.Sparse, row int) {
-	var from uint32
-	if row > 0 {
-		from = s.RowEnds[row-1]
-	}
-	for i := from; i < s.RowEnds[row]; i++ {
-		d.number(float64(s.Indices[i]))
-		d.number(s.Values[i])
+func (d *rowDigest) sparseCells(indices []uint32, values []float64) {
+	for i, index := range indices {
+		d.number(float64(index))
+		d.number(values[i])
 	}
 }
 

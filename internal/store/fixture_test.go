@@ -1,0 +1,141 @@
+package store
+
+import (
+	"compress/gzip"
+	"errors"
+	"flag"
+	"io"
+	"os"
+	"path/filepath"
+	"slices"
+	"testing"
+
+	"github.com/svmtree/svmtree/internal/dataset"
+	"github.com/svmtree/svmtree/internal/model"
+	"github.com/svmtree/svmtree/internal/problem"
+	"github.com/svmtree/svmtree/internal/routing"
+	"github.com/svmtree/svmtree/internal/smo"
+	"github.com/svmtree/svmtree/internal/train"
+	modelv1 "github.com/svmtree/svmtree/proto/svmtree/model/v1"
+)
+
+// fixturePath is a store of schema 1, which every later release must open. It is
+// never rewritten: a new schema adds a file of its own.
+const fixturePath = "testdata/schema1.db.gz"
+
+var writeFixture = flag.String("write-fixture", "", "write a gzipped fixture of the present schema to this file")
+
+func fixtureRows() *dataset.Table {
+	return &dataset.Table{
+		Columns: []dataset.Column{{Name: "x"}, {Name: "y"}}, Rows: 3,
+		Values: []float64{0, 0.5, 4, 0.25, 2, 3}, Labels: []string{"a", "b", "c"}, LabelColumn: "kind",
+	}
+}
+
+func fixtureJob(dataset, requestID string) NewJob {
+	n := jobOn(dataset)
+	n.RequestID = requestID
+	return n
+}
+
+func TestWriteFixture(t *testing.T) {
+	if *writeFixture == "" {
+		t.Skip("-write-fixture is not set")
+	}
+	ctx, path := t.Context(), filepath.Join(t.TempDir(), "s.db")
+	s, err := Open(ctx, path)
+	check(t, err)
+	m, err := train.Fit(ctx, fixtureRows(), &modelv1.TrainOptions{Cost: new(10.0), Gamma: new(1.0)}, train.Env{Pool: smo.NewPool(1, 1<<20)})
+	check(t, err)
+	file, err := m.Marshal()
+	check(t, err)
+
+	j, rows := jobsOf(t, s), upload(t, s, UploadOptions{Keep: true}, fixtureRows())
+	_, err = claim(t, j, addJob(t, j, fixtureJob(rows, "ended"))).Finish(ctx, succeeded, &NewVersion{Name: "m", File: file})
+	check(t, err)
+	claim(t, j, addJob(t, j, fixtureJob(rows, "running")))
+	execute(t, s, `UPDATE jobs SET lease_ends_at = 1 WHERE ended_at IS NULL`)
+	_, err = s.ImportOnce(ctx, Checksum([]byte("imported")), NewVersion{Name: "m", Alias: "canary", File: file})
+	check(t, err)
+	addVersion(t, s, "m", "dropped")
+	check(t, s.DeleteAlias(ctx, "m", "dropped"))
+	check(t, s.DeleteVersion(ctx, "m", 3))
+	addVersion(t, s, "gone", "")
+	check(t, s.DeleteModel(ctx, "gone"))
+	check(t, s.Close())
+
+	content, err := os.ReadFile(path)
+	check(t, err)
+	out, err := os.Create(*writeFixture)
+	check(t, err)
+	zipped := gzip.NewWriter(out)
+	_, err = zipped.Write(content)
+	check(t, errors.Join(err, zipped.Close(), out.Close()))
+}
+
+// fixture returns the path of a copy of the fixture.
+func fixture(t *testing.T) string {
+	t.Helper()
+	file, err := os.Open(fixturePath)
+	check(t, err)
+	defer file.Close()
+	unzipped, err := gzip.NewReader(file)
+	check(t, err)
+	content, err := io.ReadAll(unzipped)
+	check(t, err)
+	path := filepath.Join(t.TempDir(), "fixture.db")
+	check(t, os.WriteFile(path, content, 0o600))
+	return path
+}
+
+func wantFixtureContent(t *testing.T, s *Store) {
+	t.Helper()
+	ctx := t.Context()
+	for ref, number := range map[string]int32{"m": 1, "m@canary": 2} {
+		v := find(t, s, ref)
+		file, err := s.ReadFile(ctx, v)
+		check(t, err)
+		m, err := model.Unmarshal(file)
+		check(t, err)
+		answers, err := routing.New(m).Classify(ctx, fixtureRows(), routing.Options{})
+		if err != nil || v.Number != number || !slices.Equal(answers.Class, []int32{0, 1, 2}) {
+			t.Errorf("%s is version %d and answers %v, %v", ref, v.Number, answers, err)
+		}
+	}
+	if m, gone := addVersion(t, s, "m", ""), addVersion(t, s, "gone", ""); m != 4 || gone != 2 {
+		t.Errorf("the next versions are %d and %d, want 4 and 2", m, gone)
+	}
+	if imported, err := s.WasImported(ctx, Checksum([]byte("imported"))); !imported {
+		t.Errorf("the import is forgotten (%v)", err)
+	}
+	wantDataset(t, s, datasetIDs(t, s)[0], fixtureRows())
+
+	j, again := jobsOf(t, s), upload(t, s, UploadOptions{}, fixtureRows())
+	if job, err := j.Add(ctx, fixtureJob(again, "ended")); job.GetVersion() != 1 {
+		t.Errorf("a retry of the ended job gave %v, %v", job, err)
+	}
+	if requeue(t, j) != 1 {
+		t.Error("the running job was not queued again")
+	}
+	check(t, claim(t, j, addJob(t, j, fixtureJob(again, "running"))).Renew(ctx, nil))
+	wantRows(t, s, "jobs", 2)
+}
+
+func TestFixtureOpens(t *testing.T) { wantFixtureContent(t, open(t, fixture(t))) }
+
+func fixtureMovesInWhole(t *testing.T, location string) {
+	source, back := fixture(t), filepath.Join(t.TempDir(), "back.db")
+	for _, step := range [][2]string{{source, location}, {location, back}} {
+		moved, err := Move(t.Context(), step[0], step[1])
+		if want := (Moved{Models: 1, Versions: 2, Aliases: 2, Datasets: 1}); moved != want {
+			t.Fatalf("moved %+v (%v), want %+v", moved, err, want)
+		}
+	}
+	_, err := Move(t.Context(), source, location)
+	wantProblem(t, err, problem.Conflict, "used before")
+	_, err = Move(t.Context(), source+".typo", location)
+	wantProblem(t, err, problem.NotFound, "no store to move")
+	for _, each := range []string{source, location, back} {
+		wantFixtureContent(t, open(t, each))
+	}
+}

@@ -1,0 +1,221 @@
+package store
+
+import (
+	"context"
+	"database/sql"
+	"errors"
+	"slices"
+	"testing"
+	"time"
+
+	"github.com/riverqueue/river"
+	"golang.org/x/sync/errgroup"
+
+	"github.com/svmtree/svmtree/internal/problem"
+	svmtreev1 "github.com/svmtree/svmtree/proto/svmtree/v1"
+)
+
+var succeeded = &svmtreev1.Job{State: svmtreev1.JobState_JOB_STATE_SUCCEEDED}
+
+type testTicket struct{}
+
+func (testTicket) Kind() string { return "test" }
+
+// jobsOf returns job records whose tickets no worker fetches.
+func jobsOf(t *testing.T, s *Store) Jobs {
+	t.Helper()
+	client, err := river.NewClient(s.QueueDriver(), &river.Config{})
+	check(t, err)
+	return s.Jobs(func(ctx context.Context, tx *sql.Tx, _ *svmtreev1.Job) (int64, error) {
+		inserted, err := client.InsertTx(ctx, tx, testTicket{}, nil)
+		if err != nil {
+			return 0, err
+		}
+		return inserted.Job.ID, nil
+	})
+}
+
+func jobOn(dataset string) NewJob {
+	return NewJob{Model: "m", Request: []byte("options"), Train: Input{Dataset: dataset}, MaxQueued: 10}
+}
+
+func addJob(t *testing.T, j Jobs, n NewJob) string {
+	t.Helper()
+	job, err := j.Add(t.Context(), n)
+	check(t, err)
+	return job.GetId()
+}
+
+func claim(t *testing.T, j Jobs, id string) *Lease {
+	t.Helper()
+	ticket := count(t, j.store, `SELECT ticket FROM jobs WHERE id = '`+id+`'`)
+	lease, err := j.Claim(t.Context(), id, int64(ticket), time.Hour)
+	check(t, err)
+	return lease
+}
+
+func cancel(t *testing.T, j Jobs, id string) {
+	t.Helper()
+	_, _, err := j.Cancel(t.Context(), id)
+	check(t, err)
+}
+
+// requeue returns how many jobs were rescued.
+func requeue(t *testing.T, j Jobs) int {
+	t.Helper()
+	changed, err := j.Rescue(t.Context(), Rescue{Term: time.Hour, Verdict: func(*svmtreev1.Job, bool) *svmtreev1.Job { return nil }})
+	check(t, err)
+	return len(changed)
+}
+
+func jobsHoldTheirDatasets(t *testing.T, location string) {
+	s, ctx := open(t, location), t.Context()
+	j := jobsOf(t, s)
+	temporary, kept := upload(t, s, UploadOptions{}, mixedRows()), upload(t, s, UploadOptions{Keep: true}, mixedRows())
+	n := jobOn(temporary)
+	n.Train.Discard, n.Test = true, Input{Dataset: kept, Discard: true}
+	first, second := addJob(t, j, n), addJob(t, j, n)
+
+	wantProblem(t, s.DeleteDataset(ctx, kept), problem.Conflict, "still needs")
+	cancel(t, j, first)
+	execute(t, s, `UPDATE datasets SET expires_at = 1 WHERE expires_at IS NOT NULL`)
+	check(t, s.CleanUp(ctx, time.Hour))
+	wantDataset(t, s, temporary, mixedRows())
+
+	cancel(t, j, second)
+	check(t, s.CleanUp(ctx, time.Hour))
+	if got := datasetIDs(t, s); !slices.Equal(got, []string{kept}) {
+		t.Errorf("%v are left, want only the kept dataset", got)
+	}
+	wantRows(t, s, "chunks", 1)
+	_, err := j.Add(ctx, n)
+	wantProblem(t, err, problem.NotFound, "upload it again")
+}
+
+func requestIDMakesOneJob(t *testing.T, location string) {
+	s, rows := open(t, location), mixedRows()
+	j := jobsOf(t, s)
+	request := func(in Input) NewJob {
+		n := jobOn("")
+		n.Train, n.RequestID = in, "nightly\x00"
+		return n
+	}
+	original := request(Input{Dataset: upload(t, s, UploadOptions{}, rows), Discard: true})
+	recut := request(Input{Dataset: upload(t, s, UploadOptions{}, rows.Select([]int32{0, 1}), rows.Select([]int32{2}))})
+	inline := request(Input{Upload: s.NewUpload(UploadOptions{})})
+	check(t, inline.Train.Upload.Add(t.Context(), rows))
+
+	id := addJob(t, j, original)
+	cancel(t, j, id) // which discards the first dataset
+	for _, retry := range []NewJob{original, recut, inline} {
+		if got := addJob(t, j, retry); got != id {
+			t.Errorf("a retry made job %s beside %s", got, id)
+		}
+	}
+	wantRows(t, s, "datasets", 2)
+
+	rows.Labels[2] = "b"
+	_, err := j.Add(t.Context(), request(Input{Dataset: upload(t, s, UploadOptions{}, rows)}))
+	wantProblem(t, err, problem.Conflict, "other rows")
+	recut.Request = []byte("other options")
+	_, err = j.Add(t.Context(), recut)
+	wantProblem(t, err, problem.Conflict, "or options")
+
+	recut.RequestID = "at once"
+	var callers errgroup.Group
+	for _, replica := range []Jobs{j, jobsOf(t, open(t, location)), j, j} {
+		callers.Go(func() error { _, err := replica.Add(t.Context(), recut); return err })
+	}
+	check(t, callers.Wait())
+	wantRows(t, s, "jobs", 2)
+}
+
+func queueIsBounded(t *testing.T, location string) {
+	s := open(t, location)
+	j, n := jobsOf(t, s), jobOn(upload(t, s, UploadOptions{}, mixedRows()))
+	n.MaxQueued = 3
+	var callers errgroup.Group
+	for range 8 {
+		callers.Go(func() error { _, err := j.Add(t.Context(), n); return err })
+	}
+	wantProblem(t, callers.Wait(), problem.Limit, "limit of 3")
+	page, err := j.List(t.Context(), nil)
+	check(t, err)
+	claim(t, j, page.GetJobs()[0].GetId())
+	addJob(t, j, n)
+	if waiting, started, err := j.Unfinished(t.Context()); waiting != 3 || started != 1 {
+		t.Errorf("%d queued and %d running (%v), want 3 and 1", waiting, started, err)
+	}
+}
+
+func lostLeaseCannotCommit(t *testing.T, location string) {
+	s, ctx := open(t, location), t.Context()
+	j := jobsOf(t, s)
+	id := addJob(t, j, jobOn(upload(t, s, UploadOptions{}, mixedRows())))
+	version := &NewVersion{Name: "m", File: []byte("file")}
+	wantFenced := func(l *Lease) {
+		t.Helper()
+		_, err := l.Finish(ctx, succeeded, version)
+		for _, err := range []error{err, l.Renew(ctx, nil), l.Release(ctx)} {
+			if !errors.Is(err, ErrLeaseLost) {
+				t.Fatalf("a lost lease gave %v", err)
+			}
+		}
+	}
+
+	released := claim(t, j, id)
+	check(t, released.Release(ctx))
+	paused := claim(t, j, id)
+	if requeue(t, j) != 0 {
+		t.Fatal("a live lease was rescued")
+	}
+	execute(t, s, `UPDATE jobs SET lease_ends_at = 1`)
+	requeue(t, j)
+	wantFenced(paused)
+	current := claim(t, j, id)
+	wantFenced(paused)
+	wantFenced(released)
+
+	job, err := current.Finish(ctx, succeeded, version)
+	if err != nil || job.GetVersion() != 1 || job.GetAttempts() != 2 {
+		t.Fatalf("got %v, %v; want version 1 after 2 attempts", job, err)
+	}
+	wantFenced(current)
+	if after, cancelled, err := j.Cancel(ctx, id); cancelled || after.GetState() != succeeded.GetState() {
+		t.Errorf("cancelling an ended job gave %v, %v", after, err)
+	}
+	wantRows(t, s, "versions", 1)
+	wantRows(t, s, "chunks", 2)
+	wantRows(t, s, "river_job", 0)
+}
+
+func unclaimedTicketIsReplaced(t *testing.T, location string) {
+	s := open(t, location)
+	j := jobsOf(t, s)
+	addJob(t, j, jobOn(upload(t, s, UploadOptions{}, mixedRows())))
+	requeue(t, j)
+	wantRows(t, s, "jobs WHERE lease_ends_at IS NULL", 1)
+
+	execute(t, s, `UPDATE river_job SET state = 'running'`) // fetched by a worker that then died
+	if requeue(t, j) != 0 {
+		t.Fatal("the worker got no time to claim the job")
+	}
+	execute(t, s, `UPDATE jobs SET lease_ends_at = 1 WHERE lease_ends_at IS NOT NULL`)
+	requeue(t, j)
+	wantRows(t, s, "river_job", 1)
+	wantRows(t, s, "river_job JOIN jobs ON ticket = river_job.id WHERE river_job.state = 'available' AND attempts = 0", 1)
+}
+
+func oldJobsAreForgotten(t *testing.T, location string) {
+	s := open(t, location)
+	j, n := jobsOf(t, s), jobOn(upload(t, s, UploadOptions{}, mixedRows()))
+	old, recent := addJob(t, j, n), addJob(t, j, n)
+	addJob(t, j, n)
+	cancel(t, j, old)
+	execute(t, s, `UPDATE jobs SET created_at = 1, ended_at = ended_at - 7200000`)
+	cancel(t, j, recent)
+	check(t, s.CleanUp(t.Context(), time.Hour))
+	_, err := j.Get(t.Context(), old)
+	wantProblem(t, err, problem.NotFound, "no job")
+	wantRows(t, s, "jobs", 2)
+}
