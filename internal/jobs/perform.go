@@ -1,0 +1,108 @@
+package jobs
+
+import (
+	"context"
+	"fmt"
+
+	"google.golang.org/protobuf/proto"
+
+	"github.com/svmtree/svmtree/internal/dataset"
+	"github.com/svmtree/svmtree/internal/evaluate"
+	"github.com/svmtree/svmtree/internal/model"
+	"github.com/svmtree/svmtree/internal/problem"
+	"github.com/svmtree/svmtree/internal/routing"
+	"github.com/svmtree/svmtree/internal/store"
+	"github.com/svmtree/svmtree/internal/train"
+	modelv1 "github.com/svmtree/svmtree/proto/svmtree/model/v1"
+	svmtreev1 "github.com/svmtree/svmtree/proto/svmtree/v1"
+)
+
+// task is the work of a claimed job.
+type task struct {
+	*store.Lease
+	progress func(*modelv1.Progress)
+}
+
+// result is what a task made. A failed task may still have an outcome.
+type result struct {
+	outcome *svmtreev1.Job
+	version *store.NewVersion
+}
+
+func (t task) enter(phase string) { t.progress(&modelv1.Progress{Phase: phase}) }
+
+func (q *Queue) perform(ctx context.Context, t task) (result, error) {
+	t.enter("reading")
+	trainRows, err := q.read(ctx, t.TrainDataset)
+	if err != nil {
+		return result{}, err
+	}
+	testRows, err := q.read(ctx, t.TestDataset)
+	if err != nil {
+		return result{}, err
+	}
+	env := train.Env{Pool: q.config.Pool, Limits: q.config.Limits, Progress: func(p *modelv1.Progress) { t.progress(proto.CloneOf(p)) }}
+	if t.Model == "" {
+		return compare(ctx, t, trainRows, testRows, env)
+	}
+	return fit(ctx, t, trainRows, testRows, env)
+}
+
+// read returns nil for no id.
+func (q *Queue) read(ctx context.Context, id string) (rows *dataset.Table, err error) {
+	if id == "" {
+		return nil, nil
+	}
+	err = q.persist(ctx, func(context.Context) (err error) {
+		rows, err = q.store.ReadDataset(ctx, id)
+		return err
+	})
+	return rows, err
+}
+
+func compare(ctx context.Context, t task, trainRows, testRows *dataset.Table, env train.Env) (result, error) {
+	req := &svmtreev1.CompareRequest{}
+	if err := proto.Unmarshal(t.Request, req); err != nil {
+		return result{}, err
+	}
+	comparison, err := evaluate.Compare(ctx, trainRows, testRows, req.GetOptions(), req.GetStructures(), env)
+	return result{outcome: &svmtreev1.Job{Comparison: comparison}}, err
+}
+
+func fit(ctx context.Context, t task, trainRows, gateRows *dataset.Table, env train.Env) (result, error) {
+	req := &svmtreev1.TrainRequest{}
+	if err := proto.Unmarshal(t.Request, req); err != nil {
+		return result{}, err
+	}
+	m, err := train.Fit(ctx, trainRows, req.GetOptions(), env)
+	if err != nil {
+		return result{}, err
+	}
+	made := result{outcome: &svmtreev1.Job{Training: m.Training}}
+	if gateRows != nil {
+		t.enter("checking the gate")
+		accuracy, err := score(ctx, m, gateRows)
+		if err != nil {
+			return made, fmt.Errorf("gate: %w", err)
+		}
+		made.outcome.GateAccuracy = &accuracy
+		if least := req.GetGate().GetMinAccuracy(); accuracy < least {
+			return made, problem.Conflict.Errorf("the model missed the gate: its accuracy on the %d held-out rows is %.6g, below %v, so it was not stored and no alias moved",
+				gateRows.Rows, accuracy, least)
+		}
+	}
+	t.enter("saving")
+	made.version = &store.NewVersion{Name: req.GetModel(), Alias: req.GetAlias()}
+	made.version.File, err = m.Marshal()
+	return made, err
+}
+
+// score returns m's accuracy as Classify would answer by default.
+func score(ctx context.Context, m *model.Model, rows *dataset.Table) (float64, error) {
+	scorer := evaluate.New(m, routing.New(m), routing.Options{})
+	if err := scorer.Add(ctx, rows); err != nil {
+		return 0, err
+	}
+	evaluation, err := scorer.Result()
+	return evaluation.GetAccuracy(), err
+}

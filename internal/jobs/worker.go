@@ -1,0 +1,144 @@
+package jobs
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"go.uber.org/zap"
+
+	"github.com/svmtree/svmtree/internal/problem"
+	"github.com/svmtree/svmtree/internal/store"
+	modelv1 "github.com/svmtree/svmtree/proto/svmtree/model/v1"
+	svmtreev1 "github.com/svmtree/svmtree/proto/svmtree/v1"
+)
+
+// maxHeartbeat bounds how long a cancelled job goes on, and how stale its
+// progress gets.
+const maxHeartbeat = 250 * time.Millisecond
+
+func (q *Queue) heartbeatInterval() time.Duration { return min(maxHeartbeat, q.config.Lease/5) }
+
+// attempt is one worker's run of one job.
+type attempt struct {
+	*Queue
+	log      *zap.Logger
+	lease    *store.Lease
+	progress atomic.Pointer[modelv1.Progress]
+}
+
+// work runs the job of a ticket. ctx ends when the process shuts down.
+func (q *Queue) work(ctx context.Context, id string, ticket int64) {
+	a := &attempt{Queue: q, log: q.config.Log.With(zap.String("job", id))}
+	err := q.persist(ctx, func(ctx context.Context) (err error) {
+		a.lease, err = q.records.Claim(ctx, id, ticket, q.config.Lease)
+		return err
+	})
+	if err == nil {
+		a.log.Info("job started", zap.String("model", a.lease.Model))
+		q.changes.send()
+		err = a.run(ctx)
+	}
+	if errors.Is(err, store.ErrLeaseLost) {
+		a.log.Info("job dropped", zap.Error(err))
+	} else if err != nil {
+		a.log.Error("job left to be rescued", zap.Error(err))
+	}
+}
+
+func (a *attempt) run(ctx context.Context) error {
+	var heart sync.WaitGroup
+	defer heart.Wait()
+	leased, lose := context.WithCancelCause(ctx)
+	defer lose(nil)
+	heart.Go(func() { lose(a.heartbeat(leased)) })
+
+	made, err := a.computeInTime(leased)
+	switch {
+	case errors.Is(context.Cause(leased), store.ErrLeaseLost):
+		return store.ErrLeaseLost
+	case err != nil && ctx.Err() != nil:
+		a.log.Info("job put back on the queue for shutdown")
+		return a.persist(ctx, a.lease.Release)
+	case err != nil:
+		return a.fail(leased, made, err)
+	}
+	made.outcome.State = svmtreev1.JobState_JOB_STATE_SUCCEEDED
+	err = a.finish(leased, made.outcome, made.version)
+	if err != nil && !errors.Is(err, store.ErrLeaseLost) && leased.Err() == nil {
+		return a.fail(leased, made, fmt.Errorf("the result could not be saved: %w", err))
+	}
+	return err
+}
+
+// heartbeat renews the lease until ctx ends or the lease is lost. It goes on
+// through an outage: the job may yet be ours, and if not, the fence will say so.
+func (a *attempt) heartbeat(ctx context.Context) error {
+	for sleep(ctx, a.heartbeatInterval()) {
+		// Cancelling a statement would cost its connection.
+		if err := a.lease.Renew(context.WithoutCancel(ctx), a.progress.Load()); errors.Is(err, store.ErrLeaseLost) {
+			return err
+		}
+	}
+	return nil
+}
+
+// computeInTime does the job's work within its deadline, and turns a panic into
+// the job's failure.
+func (a *attempt) computeInTime(ctx context.Context) (made result, err error) {
+	if !a.lease.Deadline.IsZero() {
+		var cancel context.CancelFunc
+		ctx, cancel = context.WithDeadline(ctx, a.lease.Deadline)
+		defer cancel()
+	}
+	defer func() {
+		if cause := recover(); cause != nil {
+			a.log.Error("job panicked", zap.Any("cause", cause), zap.Stack("stack"))
+			err = errors.New("the job met a bug in the server, whose log has the details")
+		} else if errors.Is(ctx.Err(), context.DeadlineExceeded) {
+			err = errDeadline
+		}
+	}()
+	select {
+	case <-ctx.Done():
+		return result{}, ctx.Err()
+	case a.slots <- struct{}{}: // River keeps one free, except from a last chance
+		defer func() { <-a.slots }()
+	}
+	return a.compute(ctx, task{a.lease, a.progress.Store})
+}
+
+func (a *attempt) fail(ctx context.Context, made result, cause error) error {
+	outcome := failure(cause)
+	if made.outcome != nil {
+		outcome.Training, outcome.GateAccuracy = made.outcome.GetTraining(), made.outcome.GateAccuracy
+	}
+	if kind := problem.KindOf(cause); kind != problem.Invalid && kind != problem.Conflict {
+		a.log.Warn("job failed", zap.Error(cause))
+	}
+	return a.finish(ctx, outcome, nil)
+}
+
+func (a *attempt) finish(ctx context.Context, outcome *svmtreev1.Job, version *store.NewVersion) error {
+	return a.persist(ctx, func(ctx context.Context) error {
+		job, err := a.lease.Finish(ctx, outcome, version)
+		if err == nil {
+			a.ended(job)
+		}
+		return err
+	})
+}
+
+// persist tries an operation until the store is there for it or ctx ends. It
+// always tries once, and never interrupts a try.
+func (q *Queue) persist(ctx context.Context, operation func(context.Context) error) error {
+	for {
+		err := operation(context.WithoutCancel(ctx))
+		if problem.KindOf(err) != problem.Unavailable || !sleep(ctx, q.heartbeatInterval()) {
+			return err
+		}
+	}
+}
