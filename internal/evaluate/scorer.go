@@ -41,9 +41,14 @@ func New(m *model.Model, c *routing.Classifier, o routing.Options) *Scorer {
 	}
 }
 
-// Add scores a batch. An error numbers the rows of this batch, and ends the
+// Add scores a batch. An error counts rows from the first batch, and ends the
 // scorer's use.
 func (s *Scorer) Add(ctx context.Context, t *dataset.Table) error {
+	earlier := s.rows
+	return AfterRows(earlier, s.add(ctx, t))
+}
+
+func (s *Scorer) add(ctx context.Context, t *dataset.Table) error {
 	truth, err := s.labels.identify(t)
 	if err != nil {
 		return err

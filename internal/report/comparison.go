@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"fmt"
 	"io"
+	"slices"
+	"strings"
 
 	"github.com/dustin/go-humanize"
 
@@ -22,7 +24,23 @@ func Comparison(w io.Writer, comparison *modelv1.Comparison) error {
 			fmt.Sprintf("%.2f", c.GetMeanNodesVisited()),
 			humanize.Comma(c.GetTotalSupportVectors()), humanize.Comma(c.GetUniqueSupportVectors()))
 	}
-	return writeGrids(w, g)
+	return writeGrids(w, g, notes(comparisonWarnings(comparison)...))
+}
+
+// comparisonWarnings gives each once, with the structures that it is about.
+func comparisonWarnings(comparison *modelv1.Comparison) []string {
+	structures := map[string][]string{}
+	for _, c := range comparison.GetContenders() {
+		for _, warning := range c.GetWarnings() {
+			structures[warning] = append(structures[warning], shortLabel(c.GetOptions().GetStructure()))
+		}
+	}
+	var lines []string
+	for warning, names := range structures {
+		lines = append(lines, strings.Join(slices.Compact(names), ", ")+": "+warning)
+	}
+	slices.Sort(lines)
+	return append(lines, unknownWarning(comparison.GetUnknownLabels())...)
 }
 
 func structureName(options *modelv1.TrainOptions) string {

@@ -26,14 +26,12 @@ func Evaluation(w io.Writer, e *modelv1.Evaluation) error {
 	for _, f := range figures(e) {
 		headline.add(f.Name, f.Value)
 	}
-	if unknown := e.GetUnknownLabels(); len(unknown) > 0 {
-		headline.add("labels never seen", labelList(unknown, terminalWidth)+" (counted as errors)")
-	}
 	confusions, fits := confusionGrid(e)
 	if !fits {
 		confusions = worstConfusions(e)
 	}
-	return writeGrids(w, headline, classScores(e), confusions, worstNodes(e), coverageSteps(e))
+	return writeGrids(w, headline, notes(unknownWarning(e.GetUnknownLabels())...),
+		classScores(e), confusions, worstNodes(e), coverageSteps(e))
 }
 
 // figure is one headline number.

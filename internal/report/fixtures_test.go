@@ -28,7 +28,7 @@ func treeOf(classes []string, cut func(n int) int) *modelv1.Summary {
 	}}
 	var grow func(classes []string) *modelv1.Side
 	grow = func(classes []string) *modelv1.Side {
-		side := &modelv1.Side{Classes: classes}
+		side := &modelv1.Side{Classes: classes[:min(len(classes), 50)], ClassCount: int32(len(classes))}
 		if n := len(classes); n > 1 {
 			node := &modelv1.NodeSummary{Rows: int64(10 * n), SupportVectors: int64(2 * n), Converged: true}
 			side.Node = proto.Int32(int32(len(summary.Nodes)))

@@ -105,10 +105,7 @@ func trainingFigures(summary *modelv1.Summary) []figure {
 }
 
 func warnings(summary *modelv1.Summary, e *modelv1.Evaluation) []string {
-	var all []string
-	if unknown := e.GetUnknownLabels(); len(unknown) > 0 {
-		all = append(all, "The model never saw these labels, so their rows count as errors: "+labelList(unknown, terminalWidth))
-	}
+	all := unknownWarning(e.GetUnknownLabels())
 	for _, warning := range summary.GetTraining().GetWarnings() {
 		all = append(all, Printable(warning))
 	}

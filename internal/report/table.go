@@ -59,6 +59,15 @@ type grid struct {
 
 func (g *grid) add(cells ...string) { g.Rows = append(g.Rows, cells) }
 
+// notes is a grid of plain lines.
+func notes(lines ...string) grid {
+	g := grid{Columns: textColumns("")}
+	for _, line := range lines {
+		g.add(line)
+	}
+	return g
+}
+
 func textColumns(titles ...string) []Column   { return columnsOf(titles, false) }
 func numberColumns(titles ...string) []Column { return columnsOf(titles, true) }
 

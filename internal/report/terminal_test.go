@@ -119,7 +119,8 @@ kernel values per row    7.5
 rows in a band           30.00%
 errors the band rescued  2
 errors the band caused   1
-labels never seen        tram (counted as errors)
+
+labels never seen in training count as errors: tram
 
 class   rows  precision   recall      F1
 <b>&co     4     75.00%   75.00%  75.00%
@@ -159,15 +160,18 @@ func TestEvaluationOfManyClassesListsTheWorst(t *testing.T) {
 func TestComparison(t *testing.T) {
 	rbf := &modelv1.TrainOptions{Structure: "confusion", Runoff: true, Cost: proto.Float64(512), Gamma: proto.Float64(0.125)}
 	linear := &modelv1.TrainOptions{Structure: "one-vs-rest", Kernel: modelv1.Kernel_KERNEL_LINEAR, Cost: proto.Float64(1)}
-	wantText(t, written(t, Comparison, &modelv1.Comparison{Contenders: []*modelv1.Contender{
+	wantText(t, written(t, Comparison, &modelv1.Comparison{UnknownLabels: []string{bell}, Contenders: []*modelv1.Contender{
 		{
 			Options: rbf, Routing: "hard", Accuracy: 0.8617, TrainSeconds: 0.25, TestSeconds: 0.00125,
-			MeanNodesVisited: 2, TotalSupportVectors: 1200, UniqueSupportVectors: 900,
+			MeanNodesVisited: 2, TotalSupportVectors: 1200, UniqueSupportVectors: 900, Warnings: []string{"no convergence"},
 		},
 		{Options: linear, Accuracy: 0.75, TrainSeconds: 2, TestSeconds: 0.5, MeanNodesVisited: 4, TotalSupportVectors: 8, UniqueSupportVectors: 5},
 	}}), `
 structure           routing    C  gamma  accuracy  train ms  test ms  nodes/row  total SVs  unique SVs
 confusion + runoff  hard     512  0.125    86.17%     250.0     1.25       2.00      1,200         900
 one-vs-rest         -          1      -    75.00%    2000.0   500.00       4.00          8           5
+
+confusion: no convergence
+labels never seen in training count as errors: van\a
 `)
 }

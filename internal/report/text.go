@@ -62,21 +62,30 @@ func shortLabel(label string) string {
 	}
 }
 
-// labelList names as many labels as fit in limit columns, and counts the rest.
-func labelList(labels []string, limit int) string {
-	var list string
-	for i, label := range labels {
+// labelList names as many labels as fit in limit columns, and counts the rest
+// of the total.
+func labelList(labels []string, total, limit int) string {
+	var named []string
+	for _, label := range labels {
 		label = shortLabel(label)
-		switch {
-		case i == 0:
-			list = label
-		case width(list)+len(", ")+width(label) <= limit:
-			list += ", " + label
-		default:
-			return fmt.Sprintf("%s +%d more", list, len(labels)-i)
+		if limit -= width(label); limit < 0 {
+			break
 		}
+		named, limit = append(named, label), limit-len(", ")
+	}
+	list := strings.Join(named, ", ")
+	if rest := total - len(named); rest > 0 {
+		return strings.TrimSpace(fmt.Sprintf("%s +%d more", list, rest))
 	}
 	return list
+}
+
+// unknownWarning is nil when there is no unknown label.
+func unknownWarning(labels []string) []string {
+	if len(labels) == 0 {
+		return nil
+	}
+	return []string{"labels never seen in training count as errors: " + labelList(labels, len(labels), 20*listWidth)}
 }
 
 func percent(share float64) string { return fmt.Sprintf("%.2f%%", 100*share) }

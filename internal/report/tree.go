@@ -17,7 +17,7 @@ const deepTree = 10
 // and classes. For a baseline it lists the classes.
 func Tree(w io.Writer, summary *modelv1.Summary) error {
 	if len(summary.GetNodes()) == 0 {
-		return writeGrids(w, grid{Columns: textColumns(""), Rows: [][]string{{noTree(summary)}}}, trainingClasses(summary))
+		return writeGrids(w, notes(noTree(summary)), trainingClasses(summary))
 	}
 	o := outline{
 		grid:       grid{Columns: slices.Concat(textColumns("tree"), numberColumns("rows", "support vectors"), textColumns("left | right"))},
@@ -67,7 +67,10 @@ func isLeaf(side *modelv1.Side) bool { return side.Node == nil }
 
 // split names the classes on a node's two sides.
 func split(node *modelv1.NodeSummary) string {
-	return labelList(node.GetLeft().GetClasses(), listWidth) + " | " + labelList(node.GetRight().GetClasses(), listWidth)
+	names := func(side *modelv1.Side) string {
+		return labelList(side.GetClasses(), int(side.GetClassCount()), listWidth)
+	}
+	return names(node.GetLeft()) + " | " + names(node.GetRight())
 }
 
 // depth returns the number of nodes on the longest path.
