@@ -1,0 +1,38 @@
+package guard
+
+import (
+	"runtime"
+	"time"
+
+	"google.golang.org/grpc"
+	"google.golang.org/grpc/keepalive"
+)
+
+const (
+	// streamWindow is all that a client can make the server buffer for a call
+	// before its message is admitted; the window then opens to the whole
+	// message. Fixed windows also spare each call gRPC's bandwidth probes.
+	streamWindow     = 256 << 10
+	connectionWindow = 16 << 20
+	socketBuffer     = 128 << 10
+	headerBytes      = 32 << 10
+)
+
+func transportOptions(limits Limits) []grpc.ServerOption {
+	return []grpc.ServerOption{
+		grpc.StaticStreamWindowSize(streamWindow),
+		grpc.StaticConnWindowSize(connectionWindow),
+		grpc.ReadBufferSize(socketBuffer),
+		grpc.WriteBufferSize(socketBuffer),
+		grpc.MaxHeaderListSize(headerBytes),
+		// Workers keep their grown stacks from call to call.
+		grpc.NumStreamWorkers(uint32(32 * runtime.GOMAXPROCS(0))),
+		// Well above the limits, so that one connection's excess calls are
+		// refused rather than left queued in front of its health checks.
+		grpc.MaxConcurrentStreams(uint32(min(16*(limits.Calls+limits.Streams), 1<<30))),
+		grpc.ConnectionTimeout(10 * time.Second),
+		// A peer that vanished gives up its calls within a minute and a half.
+		grpc.KeepaliveParams(keepalive.ServerParameters{Time: time.Minute, Timeout: 30 * time.Second}),
+		grpc.KeepaliveEnforcementPolicy(keepalive.EnforcementPolicy{MinTime: 5 * time.Second, PermitWithoutStream: true}),
+	}
+}
