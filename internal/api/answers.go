@@ -1,0 +1,95 @@
+package api
+
+import (
+	"github.com/svmtree/svmtree/internal/routing"
+	svmtreev1 "github.com/svmtree/svmtree/proto/svmtree/v1"
+)
+
+// answers turns a routing result into the messages of a reply.
+type answers struct {
+	*routing.Result
+	classes       []string
+	minMembership float64
+}
+
+func (a answers) predictions() []*svmtreev1.Prediction {
+	predictions := messages[svmtreev1.Prediction](len(a.Class))
+	for row, p := range predictions {
+		p.Label, p.Membership = a.classes[a.Class[row]], a.Membership[row]
+		p.OutOfRange, p.Uncertain = a.OutOfRange[row], a.uncertain(row)
+		p.RunnersUp, p.Trace = a.runnersUp(row), a.trace(row)
+	}
+	return predictions
+}
+
+// packed shares the result's slices with the reply.
+func (a answers) packed(detailed bool) *svmtreev1.PackedPredictions {
+	packed := &svmtreev1.PackedPredictions{
+		Classes:      a.classes,
+		ClassIndices: a.Class,
+		Memberships:  a.Membership,
+		OutOfRange:   a.OutOfRange,
+		Uncertain:    a.OutOfRange,
+	}
+	if a.minMembership > 0 {
+		packed.Uncertain = make([]bool, len(a.Class))
+		for row := range packed.Uncertain {
+			packed.Uncertain[row] = a.uncertain(row)
+		}
+	}
+	if detailed {
+		packed.Details = messages[svmtreev1.RowDetail](len(a.Class))
+		for row, detail := range packed.Details {
+			detail.RunnersUp, detail.Trace = a.runnersUp(row), a.trace(row)
+		}
+	}
+	return packed
+}
+
+func (a answers) uncertain(row int) bool {
+	return a.OutOfRange[row] || a.Membership[row] < a.minMembership
+}
+
+func (a answers) runnersUp(row int) []*svmtreev1.Candidate {
+	if a.RunnersUp == nil {
+		return nil
+	}
+	candidates := messages[svmtreev1.Candidate](len(a.RunnersUp[row]))
+	for i, candidate := range a.RunnersUp[row] {
+		candidates[i].Label, candidates[i].Membership = a.classes[candidate.Class], candidate.Membership
+	}
+	return candidates
+}
+
+func (a answers) trace(row int) []*svmtreev1.Step {
+	if a.Trace == nil {
+		return nil
+	}
+	steps := messages[svmtreev1.Step](len(a.Trace[row]))
+	for i, to := range steps {
+		from := &a.Trace[row][i]
+		to.DecisionValue, to.Left, to.Right = from.Decision, from.Left, from.Right
+		if from.Node >= 0 {
+			to.Node = &from.Node
+		} else {
+			to.LeftLabel, to.RightLabel = a.label(from.LeftClass), a.label(from.RightClass)
+		}
+	}
+	return steps
+}
+
+func (a answers) label(class int32) string {
+	if class < 0 {
+		return ""
+	}
+	return a.classes[class]
+}
+
+// messages returns n empty messages in two allocations.
+func messages[Message any](n int) []*Message {
+	block, pointers := make([]Message, n), make([]*Message, n)
+	for i := range block {
+		pointers[i] = &block[i]
+	}
+	return pointers
+}

@@ -1,0 +1,98 @@
+// Package api owns the gRPC handlers of svmtree's own service and of the Open
+// Inference Protocol. They validate, convert and call; package guard stands in
+// front of them.
+package api
+
+import (
+	"errors"
+	"io"
+
+	"go.uber.org/zap"
+	"google.golang.org/grpc"
+	"google.golang.org/grpc/health"
+	"google.golang.org/grpc/health/grpc_health_v1"
+	"google.golang.org/grpc/reflection"
+	"google.golang.org/grpc/status"
+
+	"github.com/svmtree/svmtree/internal/api/guard"
+	"github.com/svmtree/svmtree/internal/jobs"
+	"github.com/svmtree/svmtree/internal/registry"
+	"github.com/svmtree/svmtree/internal/store"
+	"github.com/svmtree/svmtree/internal/telemetry"
+	"github.com/svmtree/svmtree/proto/inference"
+	svmtreev1 "github.com/svmtree/svmtree/proto/svmtree/v1"
+)
+
+// Limits bounds what callers may send. All must be positive.
+type Limits struct {
+	guard.Limits
+	Rows         int   // in one message
+	DatasetBytes int64 // of one upload
+	ModelBytes   int64 // of one imported file
+}
+
+// Config is what the handlers work with.
+type Config struct {
+	Store *store.Store
+	// Registry must observe each model it loads with a *telemetry.Model.
+	Registry *registry.Registry
+	Jobs     *jobs.Queue
+	Health   *health.Server
+	// HealthOnly leaves out every other service, for a process that only trains.
+	HealthOnly bool
+
+	Tokens  guard.Tokens
+	Limits  Limits
+	Metrics *telemetry.Metrics
+	Tracing *telemetry.Tracing // may be nil
+	Log     *zap.Logger
+}
+
+// service implements SVMTreeService.
+type service struct {
+	svmtreev1.UnsafeSVMTreeServiceServer // a method without a handler does not compile
+	Config
+}
+
+// NewServer returns a guarded gRPC server with all services registered.
+func NewServer(config Config, options ...grpc.ServerOption) *guard.Server {
+	server := guard.NewServer(guard.Config{
+		Tokens:  config.Tokens,
+		Limits:  config.Limits.Limits,
+		Role:    func(method string) guard.Role { return roles[method] },
+		Status:  statusOf,
+		Metrics: config.Metrics,
+		Log:     config.Log,
+	}, append(options, config.Tracing.ServerOption())...)
+	grpc_health_v1.RegisterHealthServer(server, config.Health)
+	if !config.HealthOnly {
+		s := &service{Config: config}
+		svmtreev1.RegisterSVMTreeServiceServer(server, s)
+		inference.RegisterGRPCInferenceServiceServer(server, &inferenceService{service: s})
+		reflection.Register(server)
+	}
+	return server
+}
+
+func statusOf(err error) *status.Status {
+	if known, ok := status.FromError(err); ok {
+		return known
+	}
+	return status.New(jobs.Code(err), err.Error())
+}
+
+// eachRequest hands a stream's requests to use, until the client has sent its last.
+func eachRequest[Request any](receive func() (*Request, error), use func(*Request) error) error {
+	for {
+		request, err := receive()
+		if errors.Is(err, io.EOF) {
+			return nil
+		}
+		if err != nil {
+			return err
+		}
+		if err := use(request); err != nil {
+			return err
+		}
+	}
+}

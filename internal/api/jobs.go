@@ -1,0 +1,57 @@
+package api
+
+import (
+	"context"
+
+	"google.golang.org/grpc/codes"
+	"google.golang.org/grpc/status"
+
+	svmtreev1 "github.com/svmtree/svmtree/proto/svmtree/v1"
+)
+
+func (s *service) Train(ctx context.Context, request *svmtreev1.TrainRequest) (*svmtreev1.Job, error) {
+	if err := s.checkRows(len(request.GetRows()) + len(request.GetGate().GetRows())); err != nil {
+		return nil, err
+	}
+	job, err := s.Jobs.Train(ctx, request)
+	if err == nil && request.GetWait() {
+		err = failure(job)
+	}
+	return job, err
+}
+
+func (s *service) Compare(ctx context.Context, request *svmtreev1.CompareRequest) (*svmtreev1.Job, error) {
+	job, err := s.Jobs.Compare(ctx, request)
+	if err == nil && request.GetWait() {
+		err = failure(job)
+	}
+	return job, err
+}
+
+// failure is the status of a call that waited for a job to end.
+func failure(job *svmtreev1.Job) error {
+	switch job.GetState() {
+	case svmtreev1.JobState_JOB_STATE_FAILED:
+		return status.Error(codes.Code(job.GetError().GetCode()), job.GetError().GetMessage())
+	case svmtreev1.JobState_JOB_STATE_CANCELLED:
+		return status.Errorf(codes.Canceled, "job %s was cancelled", job.GetId())
+	default:
+		return nil
+	}
+}
+
+func (s *service) GetJob(ctx context.Context, request *svmtreev1.GetJobRequest) (*svmtreev1.Job, error) {
+	return s.Jobs.Get(ctx, request.GetId())
+}
+
+func (s *service) ListJobs(ctx context.Context, request *svmtreev1.ListJobsRequest) (*svmtreev1.ListJobsResponse, error) {
+	return s.Jobs.List(ctx, request)
+}
+
+func (s *service) WatchJob(request *svmtreev1.WatchJobRequest, stream svmtreev1.SVMTreeService_WatchJobServer) error {
+	return s.Jobs.Watch(stream.Context(), request.GetId(), stream.Send)
+}
+
+func (s *service) CancelJob(ctx context.Context, request *svmtreev1.CancelJobRequest) (*svmtreev1.Job, error) {
+	return s.Jobs.Cancel(ctx, request.GetId())
+}

@@ -1,0 +1,34 @@
+package api
+
+import (
+	"google.golang.org/grpc/health/grpc_health_v1"
+	"google.golang.org/grpc/reflection/grpc_reflection_v1"
+	"google.golang.org/grpc/reflection/grpc_reflection_v1alpha"
+
+	"github.com/svmtree/svmtree/internal/api/guard"
+	"github.com/svmtree/svmtree/proto/inference"
+	svmtreev1 "github.com/svmtree/svmtree/proto/svmtree/v1"
+)
+
+// roles lists the methods that need less than guard.Admin. ExportModel is not
+// among them, because support vectors are training rows.
+var roles = map[string]guard.Role{
+	grpc_health_v1.Health_Check_FullMethodName: guard.Anyone,
+	grpc_health_v1.Health_List_FullMethodName:  guard.Anyone,
+	grpc_health_v1.Health_Watch_FullMethodName: guard.Anyone,
+
+	svmtreev1.SVMTreeService_Classify_FullMethodName:       guard.Classifier,
+	svmtreev1.SVMTreeService_ClassifyStream_FullMethodName: guard.Classifier,
+	svmtreev1.SVMTreeService_GetModel_FullMethodName:       guard.Classifier,
+	svmtreev1.SVMTreeService_ListModels_FullMethodName:     guard.Classifier,
+
+	inference.GRPCInferenceService_ServerLive_FullMethodName:     guard.Classifier,
+	inference.GRPCInferenceService_ServerReady_FullMethodName:    guard.Classifier,
+	inference.GRPCInferenceService_ServerMetadata_FullMethodName: guard.Classifier,
+	inference.GRPCInferenceService_ModelReady_FullMethodName:     guard.Classifier,
+	inference.GRPCInferenceService_ModelMetadata_FullMethodName:  guard.Classifier,
+	inference.GRPCInferenceService_ModelInfer_FullMethodName:     guard.Classifier,
+
+	grpc_reflection_v1.ServerReflection_ServerReflectionInfo_FullMethodName:      guard.Classifier,
+	grpc_reflection_v1alpha.ServerReflection_ServerReflectionInfo_FullMethodName: guard.Classifier,
+}
