@@ -1,0 +1,70 @@
+package server
+
+import (
+	"context"
+	"fmt"
+
+	"github.com/svmtree/svmtree/internal/jobs"
+	"github.com/svmtree/svmtree/internal/registry"
+	"github.com/svmtree/svmtree/internal/smo"
+	"github.com/svmtree/svmtree/internal/store"
+)
+
+// parts is what stands behind the handlers.
+type parts struct {
+	store  *store.Store
+	models *registry.Registry
+	queue  *jobs.Queue
+}
+
+// openParts returns once the models that aliases point to are in memory.
+func (s *Server) openParts(ctx context.Context) (p parts, err error) {
+	if p.store, err = store.Open(ctx, s.config.Store); err != nil {
+		return p, fmt.Errorf("--store: %w", err)
+	}
+	if p.models, err = s.loadModels(ctx, p.store); err == nil {
+		p.queue, err = s.newQueue(p.store, p.models)
+	}
+	if err != nil {
+		p.store.Close()
+		return p, err
+	}
+	s.metrics.WatchState(p.store, p.models, p.queue)
+	return p, nil
+}
+
+func (s *Server) loadModels(ctx context.Context, from *store.Store) (*registry.Registry, error) {
+	imports := s.config.datasetLimits()
+	imports.Bytes = s.config.Limits.ModelBytes
+	models := registry.New(from, registry.Config{
+		Log:         s.log,
+		MemoryBytes: s.config.ModelMemory,
+		Limits:      imports,
+		Lazy:        s.config.Role == RoleTrain,
+		Observe: func(loaded *registry.Loaded) registry.Observer {
+			return s.metrics.LoadModel(loaded.Name, loaded.Version, loaded.Model)
+		},
+	})
+	if s.config.ImportDir != "" {
+		if err := models.ImportDir(ctx, s.config.ImportDir); err != nil {
+			return nil, fmt.Errorf("--import-dir: %w", err)
+		}
+	}
+	return models, models.Refresh(ctx)
+}
+
+func (s *Server) newQueue(in *store.Store, models *registry.Registry) (*jobs.Queue, error) {
+	config := jobs.Config{
+		Log:       s.log,
+		Pool:      smo.NewPool(0, s.config.TrainMemory),
+		Limits:    s.config.datasetLimits(),
+		MaxQueued: s.config.MaxQueuedJobs,
+		Lease:     s.config.JobLease,
+		Retention: s.config.JobRetention,
+		Finished:  s.metrics.JobFinished,
+	}
+	if s.config.Role != RoleServe {
+		config.Workers = s.config.TrainJobs
+	}
+	return jobs.New(in, models, config)
+}
