@@ -2,7 +2,6 @@ package model
 
 import (
 	"bufio"
-	"bytes"
 	"errors"
 	"fmt"
 	"io"
@@ -34,7 +33,9 @@ func newLines(name string, source io.Reader) *lines {
 	l.scanner.Buffer(nil, maxLineBytes)
 	l.scanner.Split(func(data []byte, atEOF bool) (int, []byte, error) {
 		size, line, err := bufio.ScanLines(data, atEOF)
-		l.unended = !bytes.HasSuffix(data[:size], []byte("\n"))
+		if size > 0 {
+			l.unended = data[size-1] != '\n'
+		}
 		return size, line, err
 	})
 	return l
