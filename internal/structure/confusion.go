@@ -11,10 +11,10 @@ import (
 const (
 	// facingWeight is what a Facing row counts against a neighbour: enough to
 	// keep together, by position, classes that are never confused.
-	facingWeight = 1.0 / 16
+	facingWeight = 1.0 / 4
 	// leastShare: the smaller side has at least one in this many of a node's
-	// classes, which keeps the depth logarithmic.
-	leastShare = 4
+	// classes, rounded down, which keeps the depth logarithmic.
+	leastShare = 3
 	// growthBudget bounds the steps spent on trying more seeds for one cut.
 	growthBudget = 1 << 18
 )

@@ -15,9 +15,9 @@ const (
 	neighbourCount = 5
 	// rowsPerClass are sampled, or fewer where the classes are so many that the
 	// sample would pass mostSampled, but never under leastRowsPerClass.
-	rowsPerClass      = 200
+	rowsPerClass      = 100
 	leastRowsPerClass = 4
-	mostSampled       = 6000
+	mostSampled       = 4000
 	// queryBlock rows are measured against the sample at once, which keeps
 	// their distances in the cache.
 	queryBlock = 8
