@@ -36,10 +36,21 @@ func (s *search) begin() {
 	*s = search{open: s.open[:0], leaves: s.leaves[:0], current: 1}
 }
 
-// follow opens a node's children, left with membership λ and right with 1-λ.
-func (s *search) follow(n *node, left float64) {
+// pass opens a node's children, left with membership λ and right with 1-λ, and
+// returns the machine to evaluate next.
+func (s *search) pass(t *tree, n *node, left float64, topK int) int32 {
+	if !s.inBand { // so far the row has one path, as most rows do throughout
+		child := n.right.child
+		if left == 1 {
+			child = n.left.child
+		}
+		if !child.IsLeaf() {
+			return int32(child)
+		}
+	}
 	s.enter(n.left, s.current*left)
 	s.enter(n.right, s.current*(1-left))
+	return s.next(t, topK)
 }
 
 func (s *search) enter(b branch, membership float64) {

@@ -104,8 +104,7 @@ func (w *walker) route(c *chunk, visits *Visits) {
 		if c.Trace {
 			c.trace(int(row), Step{visits.Node, -1, -1, w.decisions[i], left, 1 - left})
 		}
-		s.follow(n, left)
-		w.send(c, row, s.next(w.tree, c.TopK))
+		w.send(c, row, s.pass(w.tree, n, left, c.TopK))
 	}
 }
 

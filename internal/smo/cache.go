@@ -4,7 +4,7 @@ import "container/list"
 
 // cachedWidth is the number of features from which a kernel value is quicker to
 // recall from memory than to compute again.
-var cachedWidth = 48
+const cachedWidth = 32
 
 // leastRows is the number of rows that a cache holds whatever the budget. They
 // take less memory than the level's own features.
@@ -56,10 +56,8 @@ func (c *cache) peek(position int32) []float32 {
 func (c *cache) claim(positions []int32) (rows [][]float32, missing []int) {
 	for i, position := range positions {
 		if c.entries[position] == nil {
-			if !c.grow() {
-				if i == c.recent.Len() {
-					break
-				}
+			if !c.grow() && i == c.recent.Len() {
+				break
 			}
 			oldest := c.recent.Back()
 			reused := oldest.Value.(*entry)

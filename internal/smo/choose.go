@@ -1,28 +1,28 @@
 package smo
 
 import (
-	"slices"
-
 	"github.com/svmtree/svmtree/internal/kernel"
 )
 
-// workingRows is the size of a working set.
-func (s *solver) workingRows(l *level) int {
-	if s.cache != nil {
-		return T.QWide
-	}
-	return T.Q
-}
+// The sizes of a working set. Its kernel rows should fit the processor's second
+// cache; on wide data a smaller one computes fewer rows that prove useless.
+const (
+	workingRows     = 512
+	wideWorkingRows = 384
+)
 
 // choose sets l.working to the worst violators on each side, followed by rows of
-// the last working set, without which the rounds would undo each other's work.
+// the last working set, free ones first, without which the rounds would undo each other's work.
 func (s *solver) choose(l *level, bounds extremes, unsettled []int32) {
-	size := s.workingRows(l)
-	if len(l.rows) <= size {
+	size := workingRows
+	if s.cache != nil {
+		size = wideWorkingRows
+	}
+	if 2*len(l.rows) <= 3*size {
 		l.working = kernel.Sequence(len(l.rows))
 		return
 	}
-	s.taken = slices.Grow(s.taken[:0], len(l.rows))[:len(l.rows)]
+	s.taken = resized(s.taken, len(l.rows))
 	chosen := s.chosen[:0]
 	take := func(t int32) {
 		if !s.taken[t] && len(chosen) < size {
@@ -33,19 +33,15 @@ func (s *solver) choose(l *level, bounds extremes, unsettled []int32) {
 	take(bounds.riser)
 	take(bounds.faller)
 
-	free := s.free[:0]
-	for _, t := range l.working {
-		if l.box[t].canRise() && l.box[t].canFall() {
-			free = append(free, t)
-		}
-	}
-	fresh := max(size-len(free), int(T.Fresh*float64(size)))
-	if l.working != nil {
-		fresh = min(fresh, int(T.MaxFresh*float64(size)))
+	fresh := size / 2
+	if l.working == nil {
+		fresh = size
 	}
 	s.worst(l, bounds, unsettled, fresh/2, take)
-	for _, t := range free {
-		take(t)
+	for _, t := range l.working {
+		if l.box[t].canRise() && l.box[t].canFall() {
+			take(t)
+		}
 	}
 	for _, t := range l.working {
 		take(t)
@@ -54,7 +50,7 @@ func (s *solver) choose(l *level, bounds extremes, unsettled []int32) {
 	for _, t := range chosen {
 		s.taken[t] = false
 	}
-	s.chosen, s.free = chosen, free
+	s.chosen = chosen
 	l.working = append(l.working[:0], chosen...)
 }
 
@@ -66,7 +62,7 @@ const ranks = 1024
 func (s *solver) worst(l *level, bounds extremes, unsettled []int32, count int, take func(int32)) {
 	// Rank 0 holds the rows that cannot move that way.
 	var risers, fallers [ranks + 1]int32
-	s.ranks = slices.Grow(s.ranks[:0], len(unsettled))[:len(unsettled)]
+	s.ranks = resized(s.ranks, len(unsettled))
 	perRank := (ranks - 1) / bounds.gap()
 	for i, t := range unsettled {
 		place := int((l.score[t] - bounds.lowest) * perRank)

@@ -16,6 +16,7 @@ type workingSet struct {
 	panels            kernel.Panels
 	kernelRows        [][]float32 // filled on first use
 	kernelRowsStorage []float32
+	ahead             int // the next row whose kernel row may be filled unasked
 }
 
 func resized[T any](slice []T, n int) []T { return slices.Grow(slice[:0], n)[:n] }
@@ -29,6 +30,7 @@ func (s *solver) load(l *level, middle float64) *workingSet {
 		*slice = resized(*slice, padded)
 	}
 	clear(w.kernelRows)
+	w.ahead = 0
 	w.kernelRowsStorage = resized(w.kernelRowsStorage, n*padded)[:0]
 
 	for u, t := range l.working {
@@ -51,39 +53,53 @@ func (w *workingSet) mark(u int) {
 // kernelRow returns K between row u and the whole working set.
 func (s *solver) kernelRow(l *level, u int) []float32 {
 	w := &s.working
-	if w.kernelRows[u] != nil {
-		return w.kernelRows[u]
+	if w.kernelRows[u] == nil {
+		s.fillKernelRows(l, u)
 	}
-	used := len(w.kernelRowsStorage)
-	w.kernelRowsStorage = w.kernelRowsStorage[:used+len(w.score)]
-	row := w.kernelRowsStorage[used:]
-	w.kernelRows[u] = row
+	return w.kernelRows[u]
+}
 
+// fillKernelRows gives row u its kernel row. A group of rows takes little
+// longer than one, so the next that are likely to be wanted come along.
+func (s *solver) fillKernelRows(l *level, u int) {
+	w, batch := &s.working, &s.workers[0].batch
 	if full := s.cache.peek(l.working[u]); full != nil {
+		row := w.newKernelRow(u)
 		for v, t := range l.working {
 			row[v] = full[t]
 		}
 		clear(row[len(l.working):])
-		return row
+		return
 	}
-	batch := &s.workers[0].batch
 	batch.Reset()
-	batch.Add(s.Data.Row(int(w.rows[u])), row)
+	batch.Add(s.Data.Row(int(w.rows[u])), w.newKernelRow(u))
+	for ; w.ahead < len(w.rows) && !batch.Full(); w.ahead++ {
+		if v := w.ahead; w.kernelRows[v] == nil && w.box[v].beta != 0 && s.cache.peek(l.working[v]) == nil {
+			batch.Add(s.Data.Row(int(w.rows[v])), w.newKernelRow(v))
+		}
+	}
 	s.Kernel.Values(batch, &w.panels, 0)
-	Stat[3].Add(int64(len(row)))
-	return row
 }
 
-// improve runs SMO on l's working set and returns how the variables moved. It
-// stops well short of the optimum, which the other rows are about to shift.
-func (s *solver) improve(l *level, bounds extremes, tolerance float64) *moves {
+func (w *workingSet) newKernelRow(u int) []float32 {
+	used := len(w.kernelRowsStorage)
+	w.kernelRowsStorage = w.kernelRowsStorage[:used+len(w.score)]
+	w.kernelRows[u] = w.kernelRowsStorage[used:]
+	return w.kernelRows[u]
+}
+
+// improve runs SMO on l's working set and returns how the variables moved. Where
+// there are other rows, it stops well short of an optimum that they will shift.
+func (s *solver) improve(l *level, bounds extremes) *moves {
 	w := s.load(l, bounds.middle())
-	enough := float32(max(0.9*tolerance, T.Inner*bounds.gap()))
-	if len(l.working) == len(l.rows) {
-		enough = float32(max(0.9*tolerance, T.Whole*bounds.gap()))
+	// Aiming a little under the tolerance leaves room for float32's rounding.
+	enough := float32(0.9 * s.Tolerance)
+	if len(l.working) < len(l.rows) {
+		enough = max(enough, float32(bounds.gap()/5))
 	}
-	limit := min(s.iterations+T.Steps*len(w.score), s.MaxIterations)
-	Stat[0].Add(1)
+	// The limit gives shrinking and cancellation their chance.
+	const stepsPerRow = 8
+	limit := min(s.iterations+stepsPerRow*len(w.score), s.MaxIterations)
 
 	i := slices.Index(l.working, bounds.riser)
 	for first := s.iterations; s.iterations < limit; s.iterations++ {
@@ -92,8 +108,11 @@ func (s *solver) improve(l *level, bounds extremes, tolerance float64) *moves {
 		if !(gap >= enough) && s.iterations > first {
 			break
 		}
-		size := w.move(i, j, rowI[j])
-		i = kernel.Step(w.score, w.noRise, rowI, s.kernelRow(l, j), float32(size))
+		rowJ := s.kernelRow(l, j)
+		// Taken from the rows that the step uses, the curvature shares their
+		// rounding. Any other could overshoot between near twins, for ever.
+		size := w.move(i, j, (rowI[i]-rowI[j])+(rowJ[j]-rowJ[i]))
+		i = kernel.Step(w.score, w.noRise, rowI, rowJ, float32(size))
 	}
 
 	s.moves.reset()
@@ -105,11 +124,10 @@ func (s *solver) improve(l *level, bounds extremes, tolerance float64) *moves {
 }
 
 // move raises β_i and lowers β_j by the best amount that their bounds allow.
-func (w *workingSet) move(i, j int, kernelIJ float32) (size float64) {
+func (w *workingSet) move(i, j int, curvature float32) (size float64) {
 	rising, falling := &w.box[i], &w.box[j]
 	roomUp, roomDown := rising.high-rising.beta, falling.beta-falling.low
-	curvature := max(w.diagonal[i]+w.diagonal[j]-2*kernelIJ, kernel.Flattest)
-	size = max(0, min(float64((w.score[i]-w.score[j])/curvature), roomUp, roomDown))
+	size = max(0, min(float64((w.score[i]-w.score[j])/max(curvature, kernel.Flattest)), roomUp, roomDown))
 
 	// Rounding must not leave a variable a hair short of its bound.
 	rising.beta += size

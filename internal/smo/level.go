@@ -18,8 +18,7 @@ type level struct {
 	rows    []int32 // of the problem's Data
 	box     []box
 	score   []float64 // padded for the kernel routines
-	panels  kernel.Panels
-	working []int32 // the last working set, newest first
+	working []int32   // the last working set, newest first
 }
 
 func newLevel(rows int) *level {
@@ -63,16 +62,14 @@ func bit(condition bool) int {
 
 // enter makes l the level that is worked on.
 func (s *solver) enter(l *level) {
-	if l.panels.Len() == 0 {
-		l.panels.Repack(s.Data, l.rows)
-	}
+	s.packed = false
 	if s.cache != nil {
 		s.cache.reset(l)
 	}
 }
 
-// solve improves l until its gap is under tolerance or the steps run out.
-func (s *solver) solve(ctx context.Context, l *level, tolerance float64) error {
+// solve improves l until its gap is under the tolerance or the steps run out.
+func (s *solver) solve(ctx context.Context, l *level) error {
 	for {
 		if err := s.turn.share(ctx); err != nil {
 			return err
@@ -84,16 +81,16 @@ func (s *solver) solve(ctx context.Context, l *level, tolerance float64) error {
 		if s.Progress != nil {
 			s.Progress(max(bounds.gap(), 0))
 		}
-		if bounds.gap() < tolerance || s.iterations >= s.MaxIterations {
+		if bounds.gap() < s.Tolerance || s.iterations >= s.MaxIterations {
 			return nil
 		}
 
 		var err error
 		if unsettled := s.unsettled(l, bounds); s.shouldShrink(l, len(unsettled)) {
-			err = s.shrink(ctx, l, unsettled, max(tolerance, bounds.gap()*T.Recheck))
+			err = s.shrink(ctx, l, unsettled)
 		} else {
 			s.choose(l, bounds, unsettled)
-			err = s.update(ctx, l, s.improve(l, bounds, tolerance))
+			err = s.update(ctx, l, s.improve(l, bounds))
 		}
 		if err != nil {
 			return err

@@ -33,12 +33,14 @@ func (p *Pool) Cores() int { return cap(p.busy) }
 // workspace is the memory that one solver reuses from round to round.
 type workspace struct {
 	workers []*worker
+	panels  kernel.Panels // of the level being worked on, once packed
+	packed  bool
 	working workingSet
 	moves   moves
 
-	list, chosen, free []int32
-	taken              []bool // all false between uses
-	ranks              [][2]uint16
+	list, chosen []int32
+	taken        []bool // all false between uses
+	ranks        [][2]uint16
 }
 
 // worker is one goroutine's scratch space.

@@ -10,7 +10,7 @@ import (
 // unsettled lists the rows that could be half of a violating pair. The list is
 // valid until the next call.
 func (s *solver) unsettled(l *level, bounds extremes) []int32 {
-	list := slices.Grow(s.list[:0], len(l.box)+1)[:len(l.box)+1]
+	list := resized(s.list, len(l.box)+1)
 	count := 0
 	for t, b := range l.box {
 		score := l.score[t]
@@ -24,14 +24,18 @@ func (s *solver) unsettled(l *level, bounds extremes) []int32 {
 // shouldShrink weighs cheaper rounds against the cost of bringing the settled
 // rows up to date afterwards.
 func (s *solver) shouldShrink(l *level, unsettled int) bool {
-	if s.cache != nil && len(l.rows)*s.cache.distinct < T.Nominal {
-		return false
+	kept := float64(unsettled) / float64(len(l.rows))
+	if s.cache == nil {
+		return kept <= 0.8 && len(l.rows) > 2*kernel.Lanes
 	}
-	return len(l.rows) > T.MinShrink && float64(unsettled) <= T.Shrink*float64(len(l.rows))
+	// Shrinking empties the cache, which pays only once the rows in use outgrow a
+	// usual budget. The real budget must not decide, or it would change the result.
+	const usualValues = 256 << 20
+	return kept <= 0.4 && s.cache.distinct > usualValues/len(l.rows)
 }
 
 // shrink solves for the kept rows alone, then updates the scores of the others.
-func (s *solver) shrink(ctx context.Context, l *level, kept []int32, tolerance float64) error {
+func (s *solver) shrink(ctx context.Context, l *level, kept []int32) error {
 	kept = slices.Clone(kept)
 	inner := newLevel(len(kept))
 	for u, t := range kept {
@@ -43,7 +47,7 @@ func (s *solver) shrink(ctx context.Context, l *level, kept []int32, tolerance f
 		}
 	}
 	s.enter(inner)
-	if err := s.solve(ctx, inner, tolerance); err != nil {
+	if err := s.solve(ctx, inner); err != nil {
 		return err
 	}
 	s.enter(l)
@@ -83,6 +87,5 @@ func (s *solver) catchUp(ctx context.Context, l *level, kept []int32, moved *mov
 		for i, t := range positions {
 			l.score[t] = sums[i]
 		}
-		Stat[2].Add(int64(len(positions) * len(moved.rows)))
 	})
 }

@@ -78,6 +78,11 @@ func (p *Pool) Solve(ctx context.Context, task Problem) (Solution, error) {
 	if s.MaxIterations == 0 {
 		s.MaxIterations = DefaultMaxIterations(len(s.Rows))
 	}
+	// The solver's copy of its rows comes out of the caches' budget.
+	const bookkeeping = 100
+	own := int64(len(s.Rows)) * int64(4*s.Data.Width+bookkeeping)
+	p.memory.left.Add(-own)
+	defer p.memory.left.Add(own)
 	if s.Data.Width >= cachedWidth {
 		s.cache = &cache{pool: p}
 		defer s.cache.release()
@@ -86,7 +91,7 @@ func (p *Pool) Solve(ctx context.Context, task Problem) (Solution, error) {
 	order := s.order()
 	all, err := s.start(ctx, order)
 	if err == nil {
-		err = s.solve(ctx, all, s.Tolerance)
+		err = s.solve(ctx, all)
 	}
 	if err != nil {
 		return Solution{}, err

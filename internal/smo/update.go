@@ -25,12 +25,18 @@ func (m *moves) add(l *level, t int32, change float64) {
 
 // update applies the moves to all of l's scores.
 func (s *solver) update(ctx context.Context, l *level, moved *moves) error {
+	if len(moved.rows) == 0 {
+		return nil
+	}
+	if !s.packed {
+		s.panels.Repack(s.Data, l.rows)
+		s.packed = true
+	}
 	if s.cache != nil {
 		return s.updateThroughCache(ctx, l, moved)
 	}
-	Stat[1].Add(int64(len(l.score) * len(moved.rows)))
 	return s.spread(ctx, len(l.score), kernel.Tile(s.Data.Width), len(moved.rows), func(w *worker, from, to int) {
-		s.Kernel.Accumulate(&w.batch, s.Data, moved.rows, moved.scales, &l.panels, from, l.score[from:to])
+		s.Kernel.Accumulate(&w.batch, s.Data, moved.rows, moved.scales, &s.panels, from, l.score[from:to])
 	})
 }
 
@@ -39,14 +45,12 @@ func (s *solver) update(ctx context.Context, l *level, moved *moves) error {
 func (s *solver) updateThroughCache(ctx context.Context, l *level, moved *moves) error {
 	for done := 0; done < len(moved.positions); {
 		rows, missing := s.cache.claim(moved.positions[done:])
-		Stat[1].Add(int64(len(l.score) * len(missing)))
-		Stat[4].Add(int64(len(l.score) * len(rows)))
 		err := s.spread(ctx, len(l.score), kernel.Tile(s.Data.Width), len(missing), func(w *worker, from, to int) {
 			w.batch.Reset()
 			for n, i := range missing {
 				w.batch.Add(s.Data.Row(int(moved.rows[done+i])), rows[i][from:to])
 				if w.batch.Full() || n == len(missing)-1 {
-					s.Kernel.Values(&w.batch, &l.panels, from)
+					s.Kernel.Values(&w.batch, &s.panels, from)
 					w.batch.Reset()
 				}
 			}
