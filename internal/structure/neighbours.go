@@ -39,21 +39,9 @@ type Link struct {
 	Facing int32
 }
 
-// Count returns how often rows of a and b were neighbours.
-func (l Links) Count(a, b int32) int {
-	if i, ok := l.find(a, b); ok {
-		return int(l[a][i].Neighbours)
-	}
-	return 0
-}
-
-func (l Links) find(a, b int32) (int, bool) {
-	return slices.BinarySearchFunc(l[a], b, func(link Link, class int32) int { return cmp.Compare(link.Class, class) })
-}
-
 // between returns a's link to b, which it adds if need be.
 func (l Links) between(a, b int32) *Link {
-	i, ok := l.find(a, b)
+	i, ok := slices.BinarySearchFunc(l[a], b, func(link Link, class int32) int { return cmp.Compare(link.Class, class) })
 	if !ok {
 		l[a] = slices.Insert(l[a], i, Link{Class: b})
 	}
