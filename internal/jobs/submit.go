@@ -7,11 +7,11 @@ import (
 
 	"google.golang.org/protobuf/proto"
 
+	"github.com/svmtree/svmtree/internal/evaluate"
 	"github.com/svmtree/svmtree/internal/problem"
 	"github.com/svmtree/svmtree/internal/store"
 	"github.com/svmtree/svmtree/internal/train"
 	"github.com/svmtree/svmtree/internal/wire"
-	modelv1 "github.com/svmtree/svmtree/proto/svmtree/model/v1"
 	svmtreev1 "github.com/svmtree/svmtree/proto/svmtree/v1"
 )
 
@@ -100,13 +100,8 @@ func (q *Queue) Compare(ctx context.Context, req *svmtreev1.CompareRequest) (*sv
 	if req.GetTrainDatasetId() == "" || req.GetTestDatasetId() == "" {
 		return nil, problem.Invalid.Errorf("set both train_dataset_id and test_dataset_id, from UploadDataset")
 	}
-	if err := train.Validate(req.GetOptions()); err != nil {
+	if err := evaluate.ValidateComparison(req.GetOptions(), req.GetStructures()); err != nil {
 		return nil, err
-	}
-	for _, name := range req.GetStructures() {
-		if err := train.Validate(&modelv1.TrainOptions{Structure: name}); err != nil {
-			return nil, err
-		}
 	}
 	job, err := q.add(ctx, store.NewJob{
 		Train: store.Input{Dataset: req.GetTrainDatasetId(), Discard: req.GetDiscardDatasets()},

@@ -1,0 +1,258 @@
+package jobs
+
+import (
+	"errors"
+	"fmt"
+	"math"
+	"path/filepath"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/riverqueue/river"
+	"google.golang.org/grpc/codes"
+	"google.golang.org/protobuf/types/known/durationpb"
+
+	"github.com/svmtree/svmtree/internal/store"
+	"github.com/svmtree/svmtree/internal/testenv"
+	"github.com/svmtree/svmtree/internal/wire"
+	svmtreev1 "github.com/svmtree/svmtree/proto/svmtree/v1"
+)
+
+func TestConformance(t *testing.T) {
+	cases := map[string]func(*testing.T, string){
+		"any replica serves what Train returned": anyReplicaServesWhatTrainReturned,
+		"a failure is final and only the job's":  failureIsFinalAndOnlyTheJobs,
+		"the gate keeps a poor model out":        gateKeepsAPoorModelOut,
+		"Compare leaves nothing behind":          compareLeavesNothingBehind,
+		"another replica watches and cancels":    anotherReplicaWatchesAndCancels,
+		"concurrency is bounded":                 concurrencyIsBounded,
+		"deadlines end jobs":                     deadlinesEndJobs,
+		"shutdown costs no attempt":              shutdownCostsNoAttempt,
+		"dead workers cost attempts":             deadWorkersCostAttempts,
+	}
+	testenv.OnEachStore(t, func(t *testing.T, newStore func(testing.TB) string) {
+		for name, test := range cases {
+			t.Run(name, func(t *testing.T) {
+				t.Parallel()
+				test(t, newStore(t))
+			})
+		}
+	})
+}
+
+func anyReplicaServesWhatTrainReturned(t *testing.T, location string) {
+	newProcess(t, location, Config{Workers: 1}).start()
+	replica := newProcess(t, location, Config{}).start()
+	req := request("m")
+	req.Wait = true
+	for version := int32(1); version <= 2; version++ {
+		req.RequestId = fmt.Sprint("night ", version)
+		id := replica.submit(req)
+		replica.wantServing("m", version)
+		if again := replica.submit(req); again != id || replica.wantSuccess(id, version, 1).GetTraining().GetRows() != 4 {
+			t.Errorf("job %s was retried as %s, or lacks its training record", id, again)
+		}
+	}
+}
+
+func failureIsFinalAndOnlyTheJobs(t *testing.T, location string) {
+	finished := make(chan svmtreev1.JobState, 3)
+	p := newProcess(t, location, Config{Workers: 1, Finished: func(s svmtreev1.JobState, _ time.Duration) { finished <- s }}).start()
+	oneClass := request("m")
+	oneClass.Rows = rows("a", "a")
+	p.wantFailure(p.submit(oneClass), codes.InvalidArgument, "class", 1)
+	p.wantFailure(p.submit(request("panics")), codes.Internal, "bug", 1)
+	p.wantSuccess(p.submit(request("m")), 1, 1)
+	if got := fmt.Sprint(<-finished, <-finished, <-finished); got != "JOB_STATE_FAILED JOB_STATE_FAILED JOB_STATE_SUCCEEDED" {
+		t.Errorf("the hook saw %s", got)
+	}
+}
+
+func gateKeepsAPoorModelOut(t *testing.T, location string) {
+	p, req := newProcess(t, location, Config{Workers: 1}).start(), request("m")
+	req.Alias, req.Gate = "stable", &svmtreev1.Gate{Rows: rows("a", "b"), MinAccuracy: 1}
+	p.wantSuccess(p.submit(req), 1, 1)
+
+	req.Gate.Rows[0].Label = "b"
+	if job := p.wantFailure(p.submit(req), codes.FailedPrecondition, "is 0.75, below 1", 1); job.GetGateAccuracy() != 0.75 {
+		t.Errorf("the gate's accuracy is %v", job.GetGateAccuracy())
+	}
+	p.wantServing("m@stable", 1)
+	req.Gate.MinAccuracy = 0.75
+	p.wantSuccess(p.submit(req), 2, 1)
+
+	req.Gate.Rows = []*svmtreev1.Row{{Features: []float64{1}, Label: "a"}}
+	p.wantFailure(p.submit(req), codes.InvalidArgument, "gate: ", 1)
+}
+
+func compareLeavesNothingBehind(t *testing.T, location string) {
+	p, ctx := newProcess(t, location, Config{Workers: 1}).start(), t.Context()
+	table, err := wire.Table(rows("a", "b"), nil, nil)
+	check(t, err)
+	upload := p.store.NewUpload(store.UploadOptions{})
+	check(t, upload.Add(ctx, table))
+	d, err := upload.Commit(ctx)
+	check(t, err)
+	job, err := p.Compare(ctx, &svmtreev1.CompareRequest{
+		TrainDatasetId: d.GetId(), TestDatasetId: d.GetId(), DiscardDatasets: true,
+		Options: request("").GetOptions(), Structures: []string{"one-vs-one"}, Wait: true,
+	})
+	if lines := job.GetComparison().GetContenders(); len(lines) == 0 || lines[0].GetAccuracy() != 1 {
+		t.Fatalf("got %v, %v", job, err)
+	}
+	models, err := p.registry.List(ctx, nil)
+	check(t, err)
+	datasets, err := p.store.ListDatasets(ctx, nil)
+	if len(models.GetModels())+len(datasets.GetDatasets()) > 0 || err != nil {
+		t.Errorf("%v and %v are left (%v)", models, datasets, err)
+	}
+}
+
+func anotherReplicaWatchesAndCancels(t *testing.T, location string) {
+	worker, replica := newProcess(t, location, Config{Workers: 1}).start(), newProcess(t, location, Config{})
+	id := replica.submit(request("held"))
+	var last *svmtreev1.Job
+	check(t, replica.Watch(t.Context(), id, func(job *svmtreev1.Job) (err error) {
+		if last = job; job.GetProgress().GetPhase() == "held" {
+			_, err = replica.Cancel(t.Context(), id)
+		}
+		return err
+	}))
+	<-(<-worker.held).Done()
+	if last.GetState() != svmtreev1.JobState_JOB_STATE_CANCELLED {
+		t.Errorf("the last report is %v", last)
+	}
+	worker.wantSuccess(worker.submit(request("m")), 1, 1)
+}
+
+func concurrencyIsBounded(t *testing.T, location string) {
+	p := newProcess(t, location, Config{Workers: 2, MaxQueued: 1}).start()
+	p.submit(request("held"))
+	<-p.held
+	p.wantSuccess(p.submit(request("short")), 1, 1)
+	p.submit(request("held"))
+	<-p.held
+	waiting := p.submit(request("short"))
+	if _, err := p.Train(t.Context(), request("short")); Code(err) != codes.ResourceExhausted {
+		t.Errorf("a full queue gave %v", err)
+	}
+	counts, err := p.Counts(t.Context())
+	if counts[svmtreev1.JobState_JOB_STATE_RUNNING] != 2 || counts[svmtreev1.JobState_JOB_STATE_QUEUED] != 1 {
+		t.Errorf("counted %v, %v", counts, err)
+	}
+	p.resume <- struct{}{}
+	p.wantSuccess(waiting, 2, 1)
+}
+
+func deadlinesEndJobs(t *testing.T, location string) {
+	req := request("held")
+	req.Timeout = durationpb.New(time.Millisecond)
+	replica := newProcess(t, location, Config{Lease: minLease}).start()
+	replica.wantFailure(replica.submit(req), codes.DeadlineExceeded, "timeout", 0)
+	replica.stop()
+
+	// With no rescue loop, only the worker can notice.
+	worker := newProcess(t, location, Config{Workers: 1})
+	req.Timeout = durationpb.New(300 * time.Millisecond)
+	id := worker.submit(req)
+	worker.work(t.Context(), id, ticketOf(worker))
+	worker.wantFailure(id, codes.DeadlineExceeded, "timeout", 1)
+}
+
+func shutdownCostsNoAttempt(t *testing.T, location string) {
+	id := newProcess(t, location, Config{}).submit(request("held"))
+	for range maxAttempts + 1 {
+		p := newProcess(t, location, Config{Workers: 1, Lease: time.Hour}).start()
+		<-p.held
+		p.stop()
+	}
+	last := newProcess(t, location, Config{Workers: 1, Lease: time.Hour}).start()
+	close(last.resume)
+	last.wantSuccess(id, 1, 1)
+}
+
+// ticketOf waits for the store's only ticket.
+func ticketOf(p *process) (ticket int64) {
+	testenv.Eventually(p.t, func() error {
+		tickets, err := p.river.JobList(p.t.Context(), river.NewJobListParams())
+		if err != nil || len(tickets.Jobs) != 1 {
+			return fmt.Errorf("tickets %v: %w", tickets, err)
+		}
+		ticket = tickets.Jobs[0].ID
+		return nil
+	})
+	return ticket
+}
+
+func deadWorkersCostAttempts(t *testing.T, location string) {
+	replica := newProcess(t, location, Config{Lease: minLease}).start()
+	claimAndDie := func(id string, times int32) {
+		for range times {
+			ticket := ticketOf(replica)
+			_, err := replica.records.Claim(t.Context(), id, ticket, time.Millisecond)
+			check(t, err)
+			testenv.Eventually(t, func() error {
+				if _, err := replica.river.JobGet(t.Context(), ticket); !errors.Is(err, river.ErrNotFound) {
+					return fmt.Errorf("the ticket is still there: %w", err)
+				}
+				return nil
+			})
+		}
+	}
+	killer := replica.submit(request("m"))
+	claimAndDie(killer, maxAttempts)
+	replica.wantFailure(killer, codes.Internal, "worker died", maxAttempts)
+
+	unlucky := replica.submit(request("m"))
+	claimAndDie(unlucky, maxAttempts-1)
+	replica.stop()
+	newProcess(t, location, Config{Workers: 1}).start().wantSuccess(unlucky, 1, maxAttempts)
+}
+
+func TestJobOutlastsAnOutage(t *testing.T) {
+	if testing.Short() {
+		t.Skip("-short leaves PostgreSQL out")
+	}
+	postgres := testenv.StartPostgres(t)
+	p := newProcess(t, postgres.NewDatabase(t), Config{Workers: 1}).start()
+	id := p.submit(request("held"))
+	<-p.held
+	postgres.Stop()
+	close(p.resume)
+	if _, err := p.Train(t.Context(), request("m")); Code(err) != codes.Unavailable {
+		t.Errorf("Train without a store gave %v", err)
+	}
+	postgres.Start()
+	defer p.stop() // while the database is there
+	p.wantSuccess(id, 1, 1)
+	p.wantSuccess(p.submit(request("m")), 1, 1)
+}
+
+func TestBadRequestsMakeNoJob(t *testing.T) {
+	p := newProcess(t, filepath.Join(t.TempDir(), "s.db"), Config{})
+	for want, spoil := range map[string]func(*svmtreev1.TrainRequest){
+		"bad model name":     func(r *svmtreev1.TrainRequest) { r.Model = "a/b" },
+		"bad alias":          func(r *svmtreev1.TrainRequest) { r.Alias = "3" },
+		"there are no rows":  func(r *svmtreev1.TrainRequest) { r.Rows = nil },
+		"not both":           func(r *svmtreev1.TrainRequest) { r.DatasetId = "x" },
+		"row 2":              func(r *svmtreev1.TrainRequest) { r.Rows[1].Features = []float64{1} },
+		"cost":               func(r *svmtreev1.TrainRequest) { r.Options.Cost = new(-1.0) },
+		"timeout is -1s":     func(r *svmtreev1.TrainRequest) { r.Timeout = durationpb.New(-time.Second) },
+		"min_accuracy is 90": func(r *svmtreev1.TrainRequest) { r.Gate = &svmtreev1.Gate{MinAccuracy: 90} },
+		"accuracy is NaN":    func(r *svmtreev1.TrainRequest) { r.Gate = &svmtreev1.Gate{MinAccuracy: math.NaN()} },
+		"gate: there are no": func(r *svmtreev1.TrainRequest) { r.Gate = &svmtreev1.Gate{MinAccuracy: 0.9} },
+		"no dataset":         func(r *svmtreev1.TrainRequest) { r.Gate = &svmtreev1.Gate{DatasetId: "x"} },
+	} {
+		req := request("m")
+		spoil(req)
+		if _, err := p.Train(t.Context(), req); Code(err) == codes.Internal || !strings.Contains(fmt.Sprint(err), want) {
+			t.Errorf("got %v, want %q", err, want)
+		}
+	}
+	jobs, err := p.List(t.Context(), nil)
+	check(t, err)
+	if datasets, err := p.store.ListDatasets(t.Context(), nil); len(jobs.GetJobs())+len(datasets.GetDatasets()) > 0 {
+		t.Errorf("%v and %v were stored (%v)", jobs, datasets, err)
+	}
+}
