@@ -44,15 +44,24 @@ groups:
           summary: "{{ $labels.instance }} cannot reach its store. It serves loaded models, and nothing else."
           action: Restore the database or its disk. Do not restart the servers, which reconnect by themselves.
 
+      - alert: SvmtreeModelNotLoaded
+        expr: svmtree_models_failed > 0
+        for: 1m
+        labels: {severity: critical}
+        annotations:
+          summary: "{{ $labels.instance }} cannot load {{ $value }} of the versions that aliases point to."
+          action: Find the version and the cause in the log, and move its alias with "svmtree models alias".
+
   - name: svmtree-drift
     rules:
-      - record: model:svmtree_root_visits:increase15m
-        expr: sum by (model, version) (increase(svmtree_node_visits_total{node="0"}[15m]))
+      # Only calls with the usual band count: hard routing or another width says nothing about drift.
+      - record: model:svmtree_root_rows:increase15m
+        expr: sum by (model, version) (increase(svmtree_root_rows_total[15m]))
 
       - record: model:svmtree_root_band:ratio15m
         expr: |
-          sum by (model, version) (increase(svmtree_node_visits_total{node="0", branch="both"}[15m]))
-            / model:svmtree_root_visits:increase15m
+          sum by (model, version) (increase(svmtree_root_rows_total{band="inside"}[15m]))
+            / model:svmtree_root_rows:increase15m
 
       - record: model:svmtree_expected_band:ratio
         expr: max by (model, version) (svmtree_expected_band_ratio)
@@ -63,12 +72,12 @@ groups:
         expr: |
           0.02 + model:svmtree_expected_band:ratio / 4 + 3 * sqrt(
             model:svmtree_expected_band:ratio * (1 - model:svmtree_expected_band:ratio)
-              * (1 / max by (model, version) (svmtree_training_rows) + 1 / model:svmtree_root_visits:increase15m))
+              * (1 / max by (model, version) (svmtree_training_rows) + 1 / model:svmtree_root_rows:increase15m))
 
       - alert: SvmtreeBandDrift
         expr: |
           abs(model:svmtree_root_band:ratio15m - model:svmtree_expected_band:ratio) > model:svmtree_band_tolerance:ratio
-            and model:svmtree_root_visits:increase15m >= 200
+            and model:svmtree_root_rows:increase15m >= 200
         for: 15m
         labels: {severity: warning}
         annotations:

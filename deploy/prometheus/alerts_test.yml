@@ -71,25 +71,36 @@ tests:
         eval_time: 4m
         exp_samples: [{labels: '{alertname="SvmtreeStoreUnreachable", instance="a"}', value: 1}]
 
+  - name: a version fails to load
+    interval: 1m
+    input_series:
+      - *up
+      - {series: 'svmtree_models_failed{instance="a"}', values: 0 1 1 1}
+      - {series: 'svmtree_models_failed{instance="b"}', values: 0x3}
+    promql_expr_test:
+      - expr: *firing
+        eval_time: 3m
+        exp_samples: [{labels: '{alertname="SvmtreeModelNotLoaded", instance="a"}', value: 1}]
+
   - name: the band share departs either way, given enough rows
     interval: 1m
     input_series:
       - *up
       - {series: 'svmtree_expected_band_ratio{model="steady"}', values: 0.11x40}
       - {series: 'svmtree_training_rows{model="steady"}', values: 4000x40}
-      - {series: 'svmtree_node_visits_total{model="steady", node="0", branch="left"}', values: 0+86x40}
-      - {series: 'svmtree_node_visits_total{model="steady", node="0", branch="both"}', values: 0+14x40}
+      - {series: 'svmtree_root_rows_total{model="steady", band="outside"}', values: 0+86x40}
+      - {series: 'svmtree_root_rows_total{model="steady", band="inside"}', values: 0+14x40}
       - {series: 'svmtree_expected_band_ratio{model="risen"}', values: 0.11x40}
       - {series: 'svmtree_training_rows{model="risen"}', values: 4000x40}
-      - {series: 'svmtree_node_visits_total{model="risen", node="0", branch="left"}', values: 0+75x40}
-      - {series: 'svmtree_node_visits_total{model="risen", node="0", branch="both"}', values: 0+25x40}
+      - {series: 'svmtree_root_rows_total{model="risen", band="outside"}', values: 0+75x40}
+      - {series: 'svmtree_root_rows_total{model="risen", band="inside"}', values: 0+25x40}
       - {series: 'svmtree_expected_band_ratio{model="fallen"}', values: 0.11x40}
       - {series: 'svmtree_training_rows{model="fallen"}', values: 4000x40}
-      - {series: 'svmtree_node_visits_total{model="fallen", node="0", branch="left"}', values: 0+99x40}
-      - {series: 'svmtree_node_visits_total{model="fallen", node="0", branch="both"}', values: 0+1x40}
+      - {series: 'svmtree_root_rows_total{model="fallen", band="outside"}', values: 0+99x40}
+      - {series: 'svmtree_root_rows_total{model="fallen", band="inside"}', values: 0+1x40}
       - {series: 'svmtree_expected_band_ratio{model="quiet"}', values: 0.11x40}
       - {series: 'svmtree_training_rows{model="quiet"}', values: 4000x40}
-      - {series: 'svmtree_node_visits_total{model="quiet", node="0", branch="both"}', values: 0+5x40}
+      - {series: 'svmtree_root_rows_total{model="quiet", band="inside"}', values: 0+5x40}
     promql_expr_test:
       - expr: *firing
         eval_time: 40m

@@ -14,16 +14,11 @@ func chosen(metric string, matchers ...string) string {
 
 func visits(matchers ...string) string { return chosen("svmtree_node_visits_total", matchers...) }
 
-const (
-	atRoot = `node="0"`
-	inBand = `branch="both"`
-)
-
 func modelDashboard() *dashboard.DashboardBuilder {
 	var (
 		rows         = chosen("svmtree_rows_total")
 		nodesPerRow  = ratio(visits(), rows, "")
-		rootBand     = ratio(visits(atRoot, inBand), visits(atRoot), "")
+		rootBand     = ratio(chosen("svmtree_root_rows_total", `band="inside"`), chosen("svmtree_root_rows_total"), "")
 		expectedBand = "max(" + chosen("svmtree_expected_band_ratio") + ")"
 		outOfRange   = ratio(chosen("svmtree_out_of_range_rows_total"), rows, "")
 		timePerRow   = ratio(chosen("svmtree_node_duration_seconds_sum"), chosen("svmtree_node_duration_seconds_count"), "node")
@@ -41,7 +36,7 @@ func modelDashboard() *dashboard.DashboardBuilder {
 		WithRow(dashboard.NewRowBuilder("Nodes")).
 		WithPanel(chart("Visits by node", "rowsps", line{"node {{node}}", rate(visits(), "node")})).
 		WithPanel(chart("Time per row by node", "s", line{"node {{node}}", timePerRow})).
-		WithPanel(chart("Rows inside the band by node", "percentunit", line{"node {{node}}", ratio(visits(inBand), visits(), "node")})).
+		WithPanel(chart("Rows inside the band by node", "percentunit", line{"node {{node}}", ratio(visits(`branch="both"`), visits(), "node")})).
 		WithRow(dashboard.NewRowBuilder("Answers")).
 		WithPanel(chart("Predicted class mix", "rowsps", line{"{{class}}", rate(chosen("svmtree_predictions_total"), "class")}).
 			Stacking(common.NewStackingConfigBuilder().Mode(common.StackingModePercent)).FillOpacity(70)).
