@@ -62,10 +62,10 @@ func (c *chunk) visitsAt(node int32) *Visits {
 
 // absorb moves another chunk's tally into c's.
 func (c *chunk) absorb(other *chunk) {
-	c.Work = Work{c.BandRows + other.BandRows, c.Machines + other.Machines, c.KernelValues + other.KernelValues}
+	c.Work = c.plus(other.Work)
 	for _, node := range other.visited {
-		v, more := c.visitsAt(node), other.visits[node]
-		*v = Visits{node, v.Left + more.Left, v.Right + more.Right, v.Both + more.Both, v.Elapsed + more.Elapsed}
+		v := c.visitsAt(node)
+		*v = v.plus(other.visits[node])
 	}
 }
 

@@ -60,6 +60,10 @@ type Work struct {
 	KernelValues int64
 }
 
+func (w Work) plus(more Work) Work {
+	return Work{w.BandRows + more.BandRows, w.Machines + more.Machines, w.KernelValues + more.KernelValues}
+}
+
 // Candidate is a class and its membership.
 type Candidate struct {
 	Class      int32
@@ -78,4 +82,8 @@ type Visits struct {
 	Node              int32
 	Left, Right, Both int64
 	Elapsed           time.Duration // for all of them
+}
+
+func (v Visits) plus(more Visits) Visits {
+	return Visits{more.Node, v.Left + more.Left, v.Right + more.Right, v.Both + more.Both, v.Elapsed + more.Elapsed}
 }

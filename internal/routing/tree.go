@@ -62,8 +62,7 @@ func (m machine) decide(batch *kernel.Batch, x kernel.Matrix, rows []int32, deci
 
 func newTree(m *model.Model) *tree {
 	t := &tree{nodes: make([]node, len(m.Tree)), pairs: m.Pairs, place: make([]int32, len(m.Classes))}
-	// A long chain could otherwise hold each vector once for every class.
-	t.room = 64<<20 + 16*4*len(m.Vectors.Data)
+	t.room = m.CopyBudget()
 	for place, class := range m.Tree.Classes(0) {
 		t.place[class] = int32(place)
 	}

@@ -1,0 +1,49 @@
+package routing_test
+
+import (
+	"math"
+	"testing"
+
+	"github.com/svmtree/svmtree/examples/data"
+	"github.com/svmtree/svmtree/internal/routing"
+	"github.com/svmtree/svmtree/internal/smo"
+	"github.com/svmtree/svmtree/internal/train"
+	modelv1 "github.com/svmtree/svmtree/proto/svmtree/model/v1"
+)
+
+func TestDecisionValuesStayNearFloat64(t *testing.T) {
+	sets := data.Sets
+	if testing.Short() {
+		sets = sets[:1]
+	}
+	for _, set := range sets {
+		options := &modelv1.TrainOptions{Cost: &set.Cost, Gamma: &set.Gamma}
+		m, err := train.Fit(t.Context(), set.Train(), options, train.Env{Pool: smo.NewPool(0, 1<<28)})
+		if err != nil {
+			t.Fatal(err)
+		}
+		x, err := m.Schema.Transform(set.Test())
+		if err != nil {
+			t.Fatal(err)
+		}
+		result, err := routing.New(m).ClassifyScaled(t.Context(), x, routing.Options{Trace: true})
+		if err != nil {
+			t.Fatal(err)
+		}
+		var worst float64
+		for row, steps := range result.Trace {
+			for _, step := range steps {
+				machine := m.Machines[step.Node]
+				exact := machine.Bias
+				for i, vector := range machine.Vectors {
+					exact += machine.Coefficients[i] * m.Kernel.Exact(x.Row(row), m.Vectors.Row(int(vector)))
+				}
+				worst = max(worst, math.Abs(step.Decision-exact))
+			}
+		}
+		t.Logf("%s: within %.2g", set.Name, worst)
+		if worst > 0.005 {
+			t.Errorf("%s: a decision value is off by %v", set.Name, worst)
+		}
+	}
+}
