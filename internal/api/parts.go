@@ -1,18 +1,15 @@
 package api
 
 import (
-	"regexp"
-	"strconv"
-
 	"github.com/svmtree/svmtree/internal/dataset"
-	"github.com/svmtree/svmtree/internal/problem"
+	"github.com/svmtree/svmtree/internal/evaluate"
 )
 
 // parts reads one table that a client streams in several messages.
 type parts struct {
 	service *service
 	names   []string
-	rows    int // so far
+	rows    int64 // so far
 }
 
 // add hands a message's rows, if it has any, to use. Column names hold until a
@@ -25,24 +22,9 @@ func (p *parts) add(request rowsRequest, use func(*dataset.Table) error) error {
 		return nil
 	}
 	table, err := p.service.table(request, p.names)
-	if err == nil {
-		err = use(table)
-	}
 	if err != nil {
-		return p.renumber(err)
+		return evaluate.AfterRows(p.rows, err)
 	}
-	p.rows += table.Rows
-	return nil
-}
-
-var leadingRow = regexp.MustCompile(`^row (\d+)`)
-
-// renumber makes an error about a message's row count from the start of the stream.
-func (p *parts) renumber(err error) error {
-	match := leadingRow.FindStringSubmatch(err.Error())
-	if match == nil {
-		return err
-	}
-	row, _ := strconv.Atoi(match[1])
-	return problem.KindOf(err).Errorf("row %d%s", p.rows+row, err.Error()[len(match[0]):])
+	p.rows += int64(table.Rows)
+	return use(table)
 }
