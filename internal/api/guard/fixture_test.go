@@ -1,0 +1,129 @@
+package guard_test
+
+import (
+	"context"
+	"fmt"
+	"net"
+	"net/http/httptest"
+	"strings"
+	"testing"
+	"time"
+
+	"go.uber.org/zap"
+	"go.uber.org/zap/zaptest/observer"
+	"google.golang.org/grpc"
+	"google.golang.org/grpc/credentials/insecure"
+	"google.golang.org/grpc/health"
+	"google.golang.org/grpc/health/grpc_health_v1"
+	"google.golang.org/grpc/status"
+
+	"github.com/svmtree/svmtree/internal/api/guard"
+	"github.com/svmtree/svmtree/internal/server/servertest"
+	"github.com/svmtree/svmtree/internal/telemetry"
+	"github.com/svmtree/svmtree/internal/testenv"
+	svmtreev1 "github.com/svmtree/svmtree/proto/svmtree/v1"
+)
+
+var roomy = guard.Limits{MessageBytes: 8 << 20, Calls: 100, Streams: 100, InFlightBytes: 1 << 30, Stall: time.Hour}
+
+// fixture is a guarded service whose Classify does what the model's name says.
+type fixture struct {
+	svmtreev1.UnimplementedSVMTreeServiceServer
+	entered, release chan struct{}
+
+	server  *guard.Server
+	client  svmtreev1.SVMTreeServiceClient
+	conn    *grpc.ClientConn
+	metrics *telemetry.Metrics
+	logs    *observer.ObservedLogs
+}
+
+func (f *fixture) Classify(ctx context.Context, request *svmtreev1.ClassifyRequest) (*svmtreev1.ClassifyResponse, error) {
+	switch request.GetModel() {
+	case "panic":
+		panic("a bug")
+	case "block":
+		f.entered <- struct{}{}
+		select {
+		case <-f.release:
+		case <-ctx.Done():
+			return nil, ctx.Err()
+		}
+	}
+	return &svmtreev1.ClassifyResponse{Version: int32(len(request.GetPacked().GetFloat64S()))}, nil
+}
+
+func (f *fixture) ClassifyStream(stream svmtreev1.SVMTreeService_ClassifyStreamServer) error {
+	for {
+		request, err := stream.Recv()
+		if err != nil {
+			return err
+		}
+		reply, _ := f.Classify(stream.Context(), request)
+		if err := stream.Send(reply); err != nil {
+			return err
+		}
+	}
+}
+
+func (*fixture) ExportModel(_ *svmtreev1.ExportModelRequest, stream svmtreev1.SVMTreeService_ExportModelServer) error {
+	for {
+		if err := stream.Send(&svmtreev1.ExportModelResponse{Data: make([]byte, 64<<10)}); err != nil {
+			return err
+		}
+	}
+}
+
+func start(t *testing.T, limits guard.Limits) *fixture {
+	t.Helper()
+	core, logs := observer.New(zap.InfoLevel)
+	f := &fixture{entered: make(chan struct{}, 1000), release: make(chan struct{}), metrics: telemetry.NewMetrics(), logs: logs}
+	f.server = guard.NewServer(guard.Config{
+		Limits: limits, Metrics: f.metrics, Log: zap.New(core), Status: status.Convert,
+		Role: func(method string) guard.Role {
+			if strings.HasPrefix(method, "/grpc.health.") {
+				return guard.Anyone
+			}
+			return guard.Admin
+		},
+	})
+	svmtreev1.RegisterSVMTreeServiceServer(f.server, f)
+	grpc_health_v1.RegisterHealthServer(f.server, health.NewServer())
+	listener, err := net.Listen("tcp", "127.0.0.1:0")
+	servertest.Check(t, err)
+	go func() { _ = f.server.Serve(listener) }()
+	t.Cleanup(f.server.Stop)
+	f.conn, err = grpc.NewClient(listener.Addr().String(),
+		grpc.WithTransportCredentials(insecure.NewCredentials()), grpc.WithStaticStreamWindowSize(64<<10))
+	servertest.Check(t, err)
+	t.Cleanup(func() { f.conn.Close() })
+	f.client = svmtreev1.NewSVMTreeServiceClient(f.conn)
+	return f
+}
+
+// block returns once a call is inside its handler; its outcome comes after release.
+func (f *fixture) block(ctx context.Context, bytes int) <-chan error {
+	outcome := make(chan error, 1)
+	go func() {
+		_, err := f.client.Classify(ctx, sized("block", bytes))
+		outcome <- err
+	}()
+	<-f.entered
+	return outcome
+}
+
+func (f *fixture) awaitMetric(t *testing.T, line string) {
+	t.Helper()
+	testenv.Eventually(t, func() error {
+		page := httptest.NewRecorder()
+		f.metrics.Handler().ServeHTTP(page, httptest.NewRequest("", "/", nil))
+		if !strings.Contains(page.Body.String(), "\n"+line+"\n") {
+			return fmt.Errorf("the metrics lack %s", line)
+		}
+		return nil
+	})
+}
+
+func sized(model string, bytes int) *svmtreev1.ClassifyRequest {
+	return &svmtreev1.ClassifyRequest{Model: model, Packed: &svmtreev1.PackedRows{Cells: &svmtreev1.PackedRows_Float64S{Float64S: make([]byte, bytes)}}}
+}
