@@ -8,15 +8,15 @@ import (
 // assemble makes a model of a plan's machines, followed by any runoff machines.
 func (s solver) assemble(p plan, machines []fitted) *model.Model {
 	m := &model.Model{Schema: s.schema, Classes: s.classes, Kernel: s.kernel, Scheme: p.scheme, Tree: p.tree}
-	var rows, position []int32
-	if s.kernel.Kind != kernel.Linear {
-		rows, position = s.uniqueVectors(machines)
+	rows, position := s.uniqueVectors(machines)
+	if s.kernel.Kind == kernel.Linear {
+		m.FoldedVectors, rows = len(rows), nil
 	}
 	m.Vectors = s.x.Select(rows)
 
 	firstPair := len(p.contests)
 	if p.scheme == model.OneVsOne || p.scheme == model.OneVsOneDAG {
-		firstPair, m.TieOrder = 0, sequence(len(s.classes))
+		firstPair, m.TieOrder = 0, kernel.Sequence(len(s.classes))
 	}
 	for _, f := range machines[:firstPair] {
 		m.Machines = append(m.Machines, s.machine(f, position))

@@ -1,7 +1,6 @@
 package train
 
 import (
-	"maps"
 	"slices"
 
 	"github.com/svmtree/svmtree/internal/dataset"
@@ -15,8 +14,10 @@ type examples struct {
 	schema  *dataset.Schema
 	classes []string
 	x       kernel.Matrix
-	class   []int32   // of each row of x
-	weight  []float64 // of each row of x: its own times its class's; nil if all are 1
+	class   []int32 // of each row of x
+	// stated is each row's own weight times its class's, and weight is that
+	// after any balancing. Either is nil if all are 1.
+	stated, weight []float64
 	// byClass lists the rows of x in use. A fold of a cross-validation lists
 	// only some, and shares the rest of the fields.
 	byClass [][]int32
@@ -51,83 +52,7 @@ func prepare(t *dataset.Table, o *modelv1.TrainOptions, limits dataset.Limits) (
 		return nil, err
 	}
 	e.byClass = groupByClass(e.class, len(e.classes))
-	if e.weight, err = e.combineWeights(t.Weights, o); err != nil {
-		return nil, err
-	}
-	return e, nil
-}
-
-func (e *examples) checkRowWeights(weights []float64) error {
-	if len(weights) == 0 {
-		return nil
-	}
-	for row, weight := range weights {
-		if !weightSpan.holds(weight) {
-			return problem.Invalid.Errorf("row %d: its weight must be a number from 0 to %g", row+1, weightSpan.high)
-		}
-	}
-	if class := slices.Index(e.classTotals(weights), 0); class >= 0 {
-		return problem.Invalid.Errorf("every row of class %q has weight 0, which leaves nothing to learn it from: give one a weight, or remove them", e.classes[class])
-	}
-	return nil
-}
-
-func weightyRows(weights []float64) []int32 {
-	rows := make([]int32, 0, len(weights))
-	for row, weight := range weights {
-		if weight > 0 {
-			rows = append(rows, int32(row))
-		}
-	}
-	return rows
-}
-
-// combineWeights returns each row's own weight times its class's.
-func (e *examples) combineWeights(own []float64, o *modelv1.TrainOptions) ([]float64, error) {
-	if !o.Balanced && len(o.ClassWeights) == 0 {
-		return own, nil
-	}
-	ofClass, err := e.namedWeights(o.ClassWeights)
-	if err != nil {
-		return nil, err
-	}
-	if o.Balanced {
-		totals := e.classTotals(own)
-		mean := sum(totals) / float64(len(totals))
-		for class, total := range totals {
-			ofClass[class] *= min(mean/total, weightSpan.high)
-		}
-	}
-	combined := make([]float64, len(e.class))
-	for row, class := range e.class {
-		combined[row] = ofClass[class] * weightOf(own, int32(row))
-	}
-	return combined, nil
-}
-
-func (e *examples) namedWeights(named map[string]float64) ([]float64, error) {
-	weights := slices.Repeat([]float64{1}, len(e.classes))
-	match := dataset.ClassMatcher(e.classes)
-	spelling := map[int32]string{}
-	for _, label := range slices.Sorted(maps.Keys(named)) {
-		class, ok := match(label)
-		if !ok {
-			return nil, problem.Invalid.Errorf("the class weights name %q, but no row has that label", label)
-		}
-		if earlier, twice := spelling[class]; twice {
-			return nil, problem.Invalid.Errorf("the class weights name one class twice, as %q and %q", earlier, label)
-		}
-		spelling[class], weights[class] = label, named[label]
-	}
-	return weights, nil
-}
-
-func (e *examples) classTotals(weights []float64) []float64 {
-	totals := make([]float64, len(e.classes))
-	for row, class := range e.class {
-		totals[class] += weightOf(weights, int32(row))
-	}
-	return totals
+	return e, e.weigh(t.Weights, o)
 }
 
 // size counts the rows of some classes.
@@ -162,14 +87,7 @@ func groupByClass(class []int32, classes int) [][]int32 {
 	return groups
 }
 
-func weightOf(weights []float64, row int32) float64 {
-	if len(weights) == 0 {
-		return 1
-	}
-	return weights[row]
-}
-
-func sum[T int | int64 | float64](values []T) (total T) {
+func sum(values []float64) (total float64) {
 	for _, value := range values {
 		total += value
 	}
@@ -178,7 +96,7 @@ func sum[T int | int64 | float64](values []T) (total T) {
 
 // inUse returns the rows in use with their classes, and copies only if some are not.
 func (e *examples) inUse() (kernel.Matrix, []int32) {
-	if sum(e.classRows()) == int64(e.x.Rows) {
+	if countRows(e.byClass) == e.x.Rows {
 		return e.x, e.class
 	}
 	rows := slices.Concat(e.byClass...)

@@ -46,6 +46,8 @@ var (
 // holds is false for NaN.
 func (s span) holds(value float64) bool { return value >= s.low && value <= s.high }
 
+func (s span) clamp(value float64) float64 { return min(max(value, s.low), s.high) }
+
 func (s span) check(name string, values ...float64) error {
 	for _, value := range values {
 		if !s.holds(value) {
@@ -141,6 +143,10 @@ func withDefaults(options *modelv1.TrainOptions) *modelv1.TrainOptions {
 		o.Tune.Search = cmp.Or(o.Tune.Search, modelv1.TuneSearch_TUNE_SEARCH_FULL)
 	}
 	o.Tune.Search = cmp.Or(o.Tune.Search, modelv1.TuneSearch_TUNE_SEARCH_QUICK)
+	if o.Balanced {
+		// Tuning for plain accuracy would work against the weights.
+		o.Tune.Metric = cmp.Or(o.Tune.Metric, modelv1.TuneMetric_TUNE_METRIC_BALANCED_ACCURACY)
+	}
 	o.Tune.Metric = cmp.Or(o.Tune.Metric, modelv1.TuneMetric_TUNE_METRIC_ACCURACY)
 	o.Tune.Folds = cmp.Or(o.Tune.Folds, defaultFolds)
 	return o

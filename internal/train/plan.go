@@ -4,6 +4,7 @@ import (
 	"context"
 	"slices"
 
+	"github.com/svmtree/svmtree/internal/kernel"
 	"github.com/svmtree/svmtree/internal/model"
 	"github.com/svmtree/svmtree/internal/structure"
 )
@@ -21,7 +22,7 @@ type plan struct {
 // newPlan lays out the named structure for the rows in use.
 func newPlan(ctx context.Context, name string, e *examples) (plan, error) {
 	p := plan{scheme: baselines[name]}
-	all := sequence(len(e.classes))
+	all := kernel.Sequence(len(e.classes))
 	switch p.scheme {
 	case model.OneVsOne, model.OneVsOneDAG:
 		p.contests = pairContests(all, func(_, _ int32) bool { return true })
@@ -53,13 +54,4 @@ func pairContests(classes []int32, wanted func(a, b int32) bool) []contest {
 		}
 	}
 	return contests
-}
-
-// sequence returns 0 to n-1.
-func sequence(n int) []int32 {
-	numbers := make([]int32, n)
-	for i := range numbers {
-		numbers[i] = int32(i)
-	}
-	return numbers
 }

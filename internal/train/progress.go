@@ -57,6 +57,21 @@ func (t *tracker) begin(phase string, steps int, effort float64) {
 	t.publish(true)
 }
 
+// advance counts steps as done that were never started on their own.
+func (t *tracker) advance(steps int, effort float64) {
+	if t == nil || steps == 0 {
+		return
+	}
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	t.count(steps, effort)
+}
+
+func (t *tracker) count(steps int, effort float64) {
+	t.done, t.effortDone = t.done+steps, t.effortDone+effort
+	t.publish(t.done == t.total)
+}
+
 func (t *tracker) start(effort, tolerance float64) *step {
 	if t == nil {
 		return nil
@@ -89,9 +104,7 @@ func (s *step) finish() {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	t.running = slices.DeleteFunc(t.running, func(other *step) bool { return other == s })
-	t.done++
-	t.effortDone += s.effort
-	t.publish(t.done == t.total)
+	t.count(1, s.effort)
 }
 
 // share estimates how much of a step is done: SMO's gap falls about geometrically.

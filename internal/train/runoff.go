@@ -4,6 +4,7 @@ import (
 	"context"
 	"slices"
 
+	"github.com/svmtree/svmtree/internal/kernel"
 	"github.com/svmtree/svmtree/internal/model"
 	"github.com/svmtree/svmtree/internal/structure"
 )
@@ -15,7 +16,7 @@ func (s solver) solveRunoff(ctx context.Context, tree model.Shape, nodes []fitte
 	if err != nil {
 		return nil, err
 	}
-	contests := pairContests(sequence(len(s.classes)), func(a, b int32) bool {
+	contests := pairContests(kernel.Sequence(len(s.classes)), func(a, b int32) bool {
 		near := slices.ContainsFunc(links[a], func(link structure.Link) bool { return link.Class == b })
 		return near && !areSiblings(tree, a, b)
 	})

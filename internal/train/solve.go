@@ -11,8 +11,13 @@ import (
 	"github.com/svmtree/svmtree/internal/smo"
 )
 
-// minBound keeps the product of a tiny cost and a tiny weight above zero.
-const minBound = 1e-30
+const (
+	// minBound keeps the product of a tiny cost and a tiny weight above zero.
+	minBound = 1e-30
+	// A machine fitted only to score a setting gets this many steps, so that a
+	// slow corner of the grid cannot stall the search.
+	trialSteps, trialStepsPerRow = 50_000, 50
+)
 
 // solver fits machines to some examples at one setting.
 type solver struct {
@@ -22,7 +27,9 @@ type solver struct {
 	cost          float64
 	tolerance     float64
 	maxIterations int
-	likely        []bool // optional, for each row of x: probably a support vector
+	trial         bool     // the machines only score a setting
+	likely        []bool   // optional, for each row of x: probably a support vector
+	earlier       []fitted // optional: the same contests solved at another setting
 	progress      *tracker
 }
 
@@ -35,36 +42,60 @@ type fitted struct {
 	rows         int
 	gap          float64
 	converged    bool
+
+	// What a warm start at another setting needs to know.
+	kernel     kernel.Params
+	cost       float64
+	neededCost float64 // the least that leaves every α within its bound
+	bounded    int     // how many α are at their bound
 }
 
 // solveAll solves the contests side by side, and returns them in their order.
 func (s solver) solveAll(ctx context.Context, phase string, contests []contest) ([]fitted, error) {
 	efforts := make([]float64, len(contests))
 	for i, c := range contests {
-		efforts[i] = math.Pow(float64(s.size(c.left)+s.size(c.right)), 1.5)
+		efforts[i] = effortOf(s.size(c.left) + s.size(c.right))
 	}
 	s.progress.begin(phase, len(contests), sum(efforts))
 
 	// Biggest first, so that no core is left alone with a big one at the end.
-	order := sequence(len(contests))
+	order := kernel.Sequence(len(contests))
 	slices.SortFunc(order, func(a, b int32) int { return cmp.Or(cmp.Compare(efforts[b], efforts[a]), cmp.Compare(a, b)) })
 
 	machines := make([]fitted, len(contests))
 	// The extra worker has a problem ready for the next free core.
-	err := parallel.For(ctx, s.pool.Cores()+1, len(order), func(_, turn int) error {
+	err := parallel.For(ctx, s.pool.Cores()+1, len(order), func(_, turn int) (err error) {
 		i := order[turn]
-		p := s.problem(contests[i])
 		step := s.progress.start(efforts[i], s.tolerance)
-		p.Progress = step.watcher()
-		solution, err := s.pool.Solve(ctx, p)
-		if err != nil {
-			return err
+		var earlier *fitted
+		if s.earlier != nil {
+			earlier = &s.earlier[i]
 		}
-		machines[i] = newFitted(contests[i], p, solution)
-		step.finish()
-		return nil
+		if machines[i], err = s.solve(ctx, contests[i], earlier, step); err == nil {
+			step.finish()
+		}
+		return err
 	})
 	return machines, err
+}
+
+// effortOf says how the time to solve grows with the rows.
+func effortOf(rows int) float64 { return math.Pow(float64(rows), 1.5) }
+
+func (s solver) solve(ctx context.Context, c contest, earlier *fitted, step *step) (fitted, error) {
+	if earlier != nil && earlier.stillSolves(s.kernel, s.cost) {
+		return *earlier, nil
+	}
+	p := s.problem(c)
+	p.Progress = step.watcher()
+	if earlier != nil {
+		earlier.seed(&p, s.cost)
+	}
+	solution, err := s.pool.Solve(ctx, p)
+	if err != nil {
+		return fitted{}, err
+	}
+	return s.newFitted(c, p, solution), nil
 }
 
 func (s solver) problem(c contest) smo.Problem {
@@ -73,6 +104,9 @@ func (s solver) problem(c contest) smo.Problem {
 	p := smo.Problem{
 		Kernel: s.kernel, Data: s.x, Tolerance: s.tolerance, MaxIterations: s.maxIterations,
 		Rows: make([]int32, 0, n), Positive: make([]bool, n), Bound: make([]float64, n),
+	}
+	if limit := trialSteps + trialStepsPerRow*n; s.trial {
+		p.MaxIterations = min(cmp.Or(s.maxIterations, limit), limit)
 	}
 	for _, class := range slices.Concat(c.left, c.right) {
 		p.Rows = append(p.Rows, s.byClass[class]...)
@@ -90,7 +124,7 @@ func (s solver) problem(c contest) smo.Problem {
 	return p
 }
 
-func newFitted(c contest, p smo.Problem, solution smo.Solution) fitted {
+func (s solver) newFitted(c contest, p smo.Problem, solution smo.Solution) fitted {
 	count := 0
 	for _, alpha := range solution.Alpha {
 		if alpha > 0 {
@@ -100,11 +134,18 @@ func newFitted(c contest, p smo.Problem, solution smo.Solution) fitted {
 	f := fitted{
 		contest: c, vectors: make([]int32, 0, count), coefficients: make([]float64, 0, count),
 		bias: solution.Bias, rows: len(p.Rows), gap: solution.Gap, converged: solution.Converged,
+		kernel: s.kernel, cost: s.cost,
 	}
 	for i, alpha := range solution.Alpha {
 		if alpha <= 0 {
 			continue
 		}
+		used := alpha / p.Bound[i]
+		if used >= 1-1e-6 {
+			used = 1
+			f.bounded++
+		}
+		f.neededCost = max(f.neededCost, used*s.cost)
 		if !p.Positive[i] {
 			alpha = -alpha
 		}
@@ -122,4 +163,13 @@ func (e *examples) supportRows(machines []fitted) []bool {
 		}
 	}
 	return marked
+}
+
+func unconverged(machines []fitted) (missed []fitted) {
+	for _, f := range machines {
+		if !f.converged {
+			missed = append(missed, f)
+		}
+	}
+	return missed
 }

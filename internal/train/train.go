@@ -10,8 +10,6 @@ import (
 	"slices"
 	"time"
 
-	"google.golang.org/protobuf/proto"
-
 	"github.com/svmtree/svmtree/internal/dataset"
 	"github.com/svmtree/svmtree/internal/model"
 	"github.com/svmtree/svmtree/internal/smo"
@@ -21,8 +19,8 @@ import (
 // The phases that progress reports name, in their order.
 const (
 	phaseScaling   = "scaling"
-	phaseTuning    = "tuning"
 	phaseDesigning = "designing"
+	phaseTuning    = "tuning"
 	phaseSolving   = "solving"
 	phaseRunoff    = "runoff"
 )
@@ -48,37 +46,25 @@ func Fit(ctx context.Context, t *dataset.Table, options *modelv1.TrainOptions, e
 	if err != nil {
 		return nil, err
 	}
+	record := &modelv1.Training{
+		Options: o, Rows: int64(e.x.Rows), ClassRows: e.classRows(), LabelColumn: t.LabelColumn,
+		Warnings: dataset.LabelWarnings(e.classes),
+	}
+	// The tree comes before tuning, so that a wrongly written one fails at once.
 	progress.begin(phaseDesigning, 0, 0)
 	p, err := newPlan(ctx, o.Structure, e)
 	if err != nil {
 		return nil, err
 	}
-	record := &modelv1.Training{Options: o, Rows: int64(e.x.Rows), ClassRows: e.classRows(), LabelColumn: t.LabelColumn}
-	record.Warnings = dataset.LabelWarnings(e.classes)
-	if o.Cost == nil {
-		o.Cost = proto.Float64(10)
-	}
-	if o.Gamma == nil {
-		o.Gamma = proto.Float64(1 / e.spread())
-	}
-
-	s := solver{
-		examples: e, pool: env.Pool, kernel: model.KernelParams(o), cost: o.GetCost(),
-		tolerance: o.GetTolerance(), maxIterations: int(o.MaxIterations), progress: progress,
-	}
-	if err := s.kernel.Check(e.x); err != nil {
-		return nil, err
-	}
-	machines, err := s.solveAll(ctx, phaseSolving, p.contests)
-	if err != nil {
-		return nil, err
-	}
-	if o.Runoff {
-		pairs, err := s.solveRunoff(ctx, p.tree, machines)
-		if err != nil {
+	if needsTuning(o) {
+		if err := tune(ctx, newSolver(e, o, env.Pool, progress), record); err != nil {
 			return nil, err
 		}
-		machines = append(machines, pairs...)
+	}
+	s := newSolver(e, o, env.Pool, progress)
+	machines, err := s.solvePlan(ctx, p, o.Runoff)
+	if err != nil {
+		return nil, err
 	}
 	m := s.assemble(p, machines)
 	record.Warnings = append(record.Warnings, s.convergenceWarnings(machines)...)
@@ -87,9 +73,29 @@ func Fit(ctx context.Context, t *dataset.Table, options *modelv1.TrainOptions, e
 	return m, nil
 }
 
+func newSolver(e *examples, o *modelv1.TrainOptions, pool *smo.Pool, progress *tracker) solver {
+	return solver{
+		examples: e, pool: pool, kernel: model.KernelParams(o), cost: o.GetCost(),
+		tolerance: o.GetTolerance(), maxIterations: int(o.MaxIterations), progress: progress,
+	}
+}
+
+// solvePlan returns the plan's machines, followed by any runoff machines.
+func (s solver) solvePlan(ctx context.Context, p plan, runoff bool) ([]fitted, error) {
+	if err := s.kernel.Check(s.x); err != nil {
+		return nil, err
+	}
+	machines, err := s.solveAll(ctx, phaseSolving, p.contests)
+	if err != nil || !runoff {
+		return machines, err
+	}
+	pairs, err := s.solveRunoff(ctx, p.tree, machines)
+	return append(machines, pairs...), err
+}
+
 // convergenceWarnings makes one warning of all the machines that ran out of steps.
 func (s solver) convergenceWarnings(machines []fitted) []string {
-	missed := slices.DeleteFunc(slices.Clone(machines), func(f fitted) bool { return f.converged })
+	missed := unconverged(machines)
 	if len(missed) == 0 {
 		return nil
 	}
@@ -106,22 +112,4 @@ func (e *examples) describe(side []int32) string {
 		return fmt.Sprintf("%q", e.classes[side[0]])
 	}
 	return fmt.Sprintf("%q and %d more", e.classes[side[0]], len(side)-1)
-}
-
-// spread is the sum of the features' variances: half the mean squared distance
-// between two rows. Rows that are all the same have a spread of 1.
-func (e *examples) spread() float64 {
-	means := make([]float64, e.x.Width)
-	for row := range e.x.Rows {
-		for feature, value := range e.x.Row(row) {
-			means[feature] += float64(value) / float64(e.x.Rows)
-		}
-	}
-	squares := 0.0
-	for row := range e.x.Rows {
-		for feature, value := range e.x.Row(row) {
-			squares += (float64(value) - means[feature]) * (float64(value) - means[feature])
-		}
-	}
-	return cmp.Or(squares/float64(e.x.Rows), 1)
 }

@@ -457,7 +457,7 @@ func (x *TrainOptions) GetTune() *TuneOptions {
 // How the search for cost and gamma is run.
 type TuneOptions struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
-	// Default: quick.
+	// Default: quick, or full if costs or gammas are given.
 	Search TuneSearch `protobuf:"varint,1,opt,name=search,proto3,enum=svmtree.model.v1.TuneSearch" json:"search,omitempty"`
 	// The costs of a full search. Default: 2^-2 to 2^12.
 	Costs []float64 `protobuf:"fixed64,2,rep,packed,name=costs,proto3" json:"costs,omitempty"`
@@ -467,7 +467,7 @@ type TuneOptions struct {
 	Folds int32 `protobuf:"varint,4,opt,name=folds,proto3" json:"folds,omitempty"`
 	// Seeds the assignment of rows to folds.
 	Seed uint64 `protobuf:"varint,5,opt,name=seed,proto3" json:"seed,omitempty"`
-	// Default: accuracy.
+	// Default: accuracy, or balanced accuracy if the classes are balanced.
 	Metric        TuneMetric `protobuf:"varint,6,opt,name=metric,proto3,enum=svmtree.model.v1.TuneMetric" json:"metric,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
@@ -648,12 +648,15 @@ func (x *Training) GetWarnings() []string {
 // The outcome of a search for cost and gamma.
 type Tuning struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
-	// Every point tried.
+	// Every point tried. A quick search tries some again on a larger sample.
 	Trials []*Trial `protobuf:"bytes,1,rep,name=trials,proto3" json:"trials,omitempty"`
 	// The chosen point's cross-validated score, from 0 to 1.
 	Score float64 `protobuf:"fixed64,2,opt,name=score,proto3" json:"score,omitempty"`
 	// The part of the training time spent on the search.
-	Seconds       float64 `protobuf:"fixed64,3,opt,name=seconds,proto3" json:"seconds,omitempty"`
+	Seconds float64 `protobuf:"fixed64,3,opt,name=seconds,proto3" json:"seconds,omitempty"`
+	// The rows that the score was measured on. A quick search of a large table
+	// runs only as many folds as it needs.
+	HeldOutRows   int64 `protobuf:"varint,4,opt,name=held_out_rows,json=heldOutRows,proto3" json:"held_out_rows,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -709,18 +712,25 @@ func (x *Tuning) GetSeconds() float64 {
 	return 0
 }
 
+func (x *Tuning) GetHeldOutRows() int64 {
+	if x != nil {
+		return x.HeldOutRows
+	}
+	return 0
+}
+
 // One point of a search.
 type Trial struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	// The point's C.
 	Cost float64 `protobuf:"fixed64,1,opt,name=cost,proto3" json:"cost,omitempty"`
-	// The point's gamma.
+	// The point's gamma; 0 for the linear kernel.
 	Gamma float64 `protobuf:"fixed64,2,opt,name=gamma,proto3" json:"gamma,omitempty"`
 	// The cross-validated score, from 0 to 1.
 	Score float64 `protobuf:"fixed64,3,opt,name=score,proto3" json:"score,omitempty"`
 	// The mean number of unique support vectors over the folds.
 	SupportVectors float64 `protobuf:"fixed64,4,opt,name=support_vectors,json=supportVectors,proto3" json:"support_vectors,omitempty"`
-	// The number of rows in the sample that was cross-validated.
+	// The size of the sample from which the folds took their training rows.
 	Rows int64 `protobuf:"varint,5,opt,name=rows,proto3" json:"rows,omitempty"`
 	// The solver reached its step limit here, so the score is approximate.
 	CutShort      bool `protobuf:"varint,6,opt,name=cut_short,json=cutShort,proto3" json:"cut_short,omitempty"`
@@ -803,7 +813,7 @@ func (x *Trial) GetCutShort() bool {
 // How far training has come.
 type Progress struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
-	// What is being done, such as "tuning" or "solving".
+	// What is being done: "scaling", "designing", "tuning", "solving" or "runoff".
 	Phase string `protobuf:"bytes,1,opt,name=phase,proto3" json:"phase,omitempty"`
 	// The steps of this phase that are done: nodes, or trials while tuning.
 	Done int32 `protobuf:"varint,2,opt,name=done,proto3" json:"done,omitempty"`
@@ -811,7 +821,8 @@ type Progress struct {
 	Total int32 `protobuf:"varint,3,opt,name=total,proto3" json:"total,omitempty"`
 	// The largest KKT violation among the machines being solved.
 	Gap float64 `protobuf:"fixed64,4,opt,name=gap,proto3" json:"gap,omitempty"`
-	// An estimate of the seconds left; absent until there is a basis for one.
+	// An estimate of the seconds left in this phase; absent until there is a
+	// basis for one.
 	SecondsLeft   *float64 `protobuf:"fixed64,5,opt,name=seconds_left,json=secondsLeft,proto3,oneof" json:"seconds_left,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
@@ -926,11 +937,12 @@ const file_svmtree_model_v1_training_proto_rawDesc = "" +
 	"\flabel_column\x18\x04 \x01(\tR\vlabelColumn\x12\x18\n" +
 	"\aseconds\x18\x05 \x01(\x01R\aseconds\x120\n" +
 	"\x06tuning\x18\x06 \x01(\v2\x18.svmtree.model.v1.TuningR\x06tuning\x12\x1a\n" +
-	"\bwarnings\x18\a \x03(\tR\bwarnings\"i\n" +
+	"\bwarnings\x18\a \x03(\tR\bwarnings\"\x8d\x01\n" +
 	"\x06Tuning\x12/\n" +
 	"\x06trials\x18\x01 \x03(\v2\x17.svmtree.model.v1.TrialR\x06trials\x12\x14\n" +
 	"\x05score\x18\x02 \x01(\x01R\x05score\x12\x18\n" +
-	"\aseconds\x18\x03 \x01(\x01R\aseconds\"\xa1\x01\n" +
+	"\aseconds\x18\x03 \x01(\x01R\aseconds\x12\"\n" +
+	"\rheld_out_rows\x18\x04 \x01(\x03R\vheldOutRows\"\xa1\x01\n" +
 	"\x05Trial\x12\x12\n" +
 	"\x04cost\x18\x01 \x01(\x01R\x04cost\x12\x14\n" +
 	"\x05gamma\x18\x02 \x01(\x01R\x05gamma\x12\x14\n" +

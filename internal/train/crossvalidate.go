@@ -1,0 +1,146 @@
+package train
+
+import (
+	"cmp"
+	"context"
+	"math"
+	"slices"
+
+	"github.com/svmtree/svmtree/internal/kernel"
+	"github.com/svmtree/svmtree/internal/parallel"
+	"github.com/svmtree/svmtree/internal/routing"
+	modelv1 "github.com/svmtree/svmtree/proto/svmtree/model/v1"
+)
+
+// validation scores settings on rows that their models never saw.
+type validation struct {
+	base  solver // has all rows, and lacks cost and gamma
+	deck  deck
+	worth []float64 // how much each row counts in a score; nil if all alike
+	// rowsPerFold is Kish's effective size of a fold: rows of uneven worth say less than their number.
+	rowsPerFold float64
+	folds       []fold
+	// sample is the size of the sample that the folds train on.
+	sample int
+	// fitting has an element for each model being fitted, and so bounds memory.
+	fitting chan struct{}
+}
+
+// fold is one split into rows to train on and rows to score.
+type fold struct {
+	training *examples
+	plan     plan
+	heldOut  []int32
+	x        kernel.Matrix // of heldOut
+}
+
+// setting is a point of a search.
+type setting struct{ cost, gamma float64 }
+
+// trial is a scored setting, with the solutions from which a nearby one can start.
+type trial struct {
+	*modelv1.Trial
+	folds []outcome
+}
+
+// outcome is how one fold's model did.
+type outcome struct {
+	machines       []fitted
+	right, total   float64 // the worth of the held-out rows
+	supportVectors int
+}
+
+func newValidation(s solver, o *modelv1.TuneOptions) validation {
+	s.progress, s.trial = nil, true
+	v := validation{base: s, deck: deal(s.byClass, o), worth: s.worth(o.Metric), fitting: make(chan struct{}, s.pool.Cores()+1)}
+	var total, squares float64
+	for row := range int32(s.x.Rows) {
+		worth := max(weightOf(v.worth, row), minBound)
+		total, squares = total+worth, squares+worth*worth
+	}
+	v.rowsPerFold = total * total / squares / float64(v.deck.folds)
+	return v
+}
+
+// open readies the first folds for training on a sample. Each gets a tree of its
+// own, since one designed on all rows would have seen the held-out labels.
+func (v *validation) open(ctx context.Context, structure string, folds, sample int) error {
+	v.folds = make([]fold, folds)
+	v.resample(sample)
+	return parallel.For(ctx, v.base.pool.Cores(), folds, func(_, i int) (err error) {
+		f := &v.folds[i]
+		f.heldOut = v.deck.heldOut(i)
+		f.x = v.base.x.Select(f.heldOut)
+		f.plan, err = newPlan(ctx, structure, f.training)
+		return err
+	})
+}
+
+// resample changes what the folds train on. They keep their trees and held-out rows.
+func (v *validation) resample(sample int) {
+	v.sample = sample
+	for i := range v.folds {
+		training := *v.base.examples
+		training.byClass = v.deck.training(i, sample)
+		v.folds[i].training = &training
+	}
+}
+
+// try cross-validates a setting, starting from a nearby trial on the same sample if given one.
+func (v *validation) try(ctx context.Context, at setting, near *trial) (*trial, error) {
+	t := &trial{&modelv1.Trial{Cost: at.cost, Gamma: at.gamma, Rows: int64(v.sample)}, make([]outcome, len(v.folds))}
+	err := parallel.For(ctx, cap(v.fitting), len(v.folds), func(_, i int) (err error) {
+		s := v.base
+		s.examples, s.cost, s.kernel.Gamma = v.folds[i].training, at.cost, at.gamma
+		if near != nil {
+			s.earlier = near.folds[i].machines
+			if !slices.ContainsFunc(s.earlier, func(f fitted) bool { return !f.stillSolves(s.kernel, s.cost) }) {
+				t.folds[i] = near.folds[i]
+				return nil
+			}
+		}
+		t.folds[i], err = v.score(ctx, s, v.folds[i])
+		return err
+	})
+	if err != nil {
+		return nil, err
+	}
+	var right, total float64
+	for _, o := range t.folds {
+		right, total = right+o.right, total+o.total
+		t.SupportVectors += float64(o.supportVectors)
+		t.CutShort = t.CutShort || len(unconverged(o.machines)) > 0
+	}
+	t.SupportVectors /= float64(len(t.folds))
+	// Rounding lets equal scores tie whatever order their terms were added in.
+	t.Score = math.Round(right/total*1e12) / 1e12
+	return t, nil
+}
+
+func (v *validation) score(ctx context.Context, s solver, f fold) (outcome, error) {
+	v.fitting <- struct{}{}
+	defer func() { <-v.fitting }()
+	machines, err := s.solveAll(ctx, phaseTuning, f.plan.contests)
+	if err != nil {
+		return outcome{}, err
+	}
+	m := s.assemble(f.plan, machines)
+	result, err := routing.New(m).ClassifyScaled(ctx, f.x, routing.Options{})
+	if err != nil {
+		return outcome{}, err
+	}
+	o := outcome{machines: machines, supportVectors: m.Vectors.Rows + m.FoldedVectors}
+	for i, row := range f.heldOut {
+		worth := weightOf(v.worth, row)
+		o.total += worth
+		if result.Class[i] == s.class[row] {
+			o.right += worth
+		}
+	}
+	return o, nil
+}
+
+// compareTrials puts the better first: the higher score, then the fewer support vectors.
+func compareTrials(a, b *modelv1.Trial) int {
+	return cmp.Or(cmp.Compare(b.Score, a.Score), cmp.Compare(a.SupportVectors, b.SupportVectors))
+}

@@ -1,0 +1,91 @@
+package train
+
+import (
+	"cmp"
+	"math"
+	"math/rand/v2"
+	"slices"
+
+	"github.com/svmtree/svmtree/internal/dataset"
+	modelv1 "github.com/svmtree/svmtree/proto/svmtree/model/v1"
+)
+
+// NeverHeldOut is the fold of the only row of a class, which every fold trains on.
+const NeverHeldOut = -1
+
+// leastSampledRows of a class are in any sample, so that a rare class is not lost.
+const leastSampledRows = 10
+
+// Folds returns the fold that holds out each row when tuning with these
+// options, which may be nil. It is in the form of scikit-learn's PredefinedSplit.
+func Folds(labels []string, o *modelv1.TuneOptions) ([]int32, error) {
+	if err := Validate(&modelv1.TrainOptions{Tune: o}); err != nil {
+		return nil, err
+	}
+	classes, class, err := dataset.Classes(labels, dataset.Limits{})
+	if err != nil {
+		return nil, err
+	}
+	return deal(groupByClass(class, len(classes)), o).fold, nil
+}
+
+// deck is the rows dealt into stratified folds.
+type deck struct {
+	shuffled [][]int32 // the rows of each class
+	fold     []int32   // of each row
+	folds    int       // fewer than were asked for if the rows ran out
+}
+
+// deal shuffles each class and hands its rows to the folds in turn. So a class
+// of two or more rows is never held out whole.
+func deal(byClass [][]int32, o *modelv1.TuneOptions) deck {
+	folds := int(cmp.Or(o.GetFolds(), defaultFolds))
+	random := rand.New(rand.NewPCG(o.GetSeed(), 0))
+	d := deck{fold: slices.Repeat([]int32{NeverHeldOut}, countRows(byClass))}
+	dealt := 0
+	for _, rows := range byClass {
+		rows = slices.Clone(rows)
+		random.Shuffle(len(rows), func(i, j int) { rows[i], rows[j] = rows[j], rows[i] })
+		d.shuffled = append(d.shuffled, rows)
+		if len(rows) == 1 {
+			continue
+		}
+		for _, row := range rows {
+			d.fold[row] = int32(dealt % folds)
+			dealt++
+		}
+	}
+	d.folds = min(folds, dealt)
+	return d
+}
+
+func (d deck) heldOut(fold int) []int32 {
+	var rows []int32
+	for row, holder := range d.fold {
+		if int(holder) == fold {
+			rows = append(rows, int32(row))
+		}
+	}
+	return rows
+}
+
+// training returns, class by class, what a fold trains on in a stratified
+// sample of about this many rows. A larger sample holds every smaller one.
+func (d deck) training(fold, sample int) [][]int32 {
+	share := float64(sample) / float64(len(d.fold))
+	byClass := make([][]int32, len(d.shuffled))
+	for class, rows := range d.shuffled {
+		quota := max(int(math.Ceil(share*float64(len(rows)))), leastSampledRows)
+		byClass[class] = slices.DeleteFunc(slices.Clone(rows[:min(quota, len(rows))]),
+			func(row int32) bool { return int(d.fold[row]) == fold })
+		slices.Sort(byClass[class])
+	}
+	return byClass
+}
+
+func countRows(byClass [][]int32) (rows int) {
+	for _, members := range byClass {
+		rows += len(members)
+	}
+	return rows
+}
