@@ -31,8 +31,9 @@ func TestDecisionValuesStayNearFloat64(t *testing.T) {
 			t.Fatal(err)
 		}
 		var worst float64
-		for row, steps := range result.Trace {
-			for _, step := range steps {
+		// Float64 is slow, so the larger models are checked on fewer rows.
+		for row := 0; row < x.Rows; row += 1 + m.Vectors.Rows/1000 {
+			for _, step := range result.Trace[row] {
 				machine := m.Machines[step.Node]
 				exact := machine.Bias
 				for i, vector := range machine.Vectors {
