@@ -40,9 +40,10 @@ func Code(err error) codes.Code {
 
 // failure returns the outcome of a job that failed with err.
 func failure(err error) *svmtreev1.Job {
+	message, _, _ := strings.Cut(err.Error(), "\ngoroutine ") // a panic's stack is for the log
 	return &svmtreev1.Job{
 		State: svmtreev1.JobState_JOB_STATE_FAILED,
 		// A message may quote the data, but must stay a small and valid string.
-		Error: &svmtreev1.JobError{Code: int32(Code(err)), Message: strings.ToValidUTF8(fmt.Sprintf("%.2000s", err), "\uFFFD")},
+		Error: &svmtreev1.JobError{Code: int32(Code(err)), Message: strings.ToValidUTF8(fmt.Sprintf("%.2000s", message), "\uFFFD")},
 	}
 }

@@ -7,7 +7,6 @@ import (
 
 	"go.uber.org/zap"
 
-	"github.com/svmtree/svmtree/internal/problem"
 	"github.com/svmtree/svmtree/internal/store"
 	svmtreev1 "github.com/svmtree/svmtree/proto/svmtree/v1"
 )
@@ -33,7 +32,7 @@ func (q *Queue) cleanLoop(ctx context.Context) {
 
 // rescueLoop ends overdue jobs and queues again those whose worker went silent.
 func (q *Queue) rescueLoop(ctx context.Context) {
-	// No worker can renew a lease during an outage, so each gets time to do so
+	// No worker can renew a lease while the store is away or full, so each gets time to do so
 	// afterwards.
 	var outageAt time.Time
 	q.every(ctx, "look for abandoned jobs", func() error {
@@ -42,7 +41,7 @@ func (q *Queue) rescueLoop(ctx context.Context) {
 			Verdict:       verdict,
 			DeadlinesOnly: time.Since(outageAt) < q.config.Lease,
 		})
-		if problem.KindOf(err) == problem.Unavailable {
+		if err != nil {
 			outageAt = time.Now()
 		}
 		for _, job := range changed {

@@ -35,7 +35,7 @@ func (q *Queue) Watch(ctx context.Context, id string, send func(*svmtreev1.Job) 
 	poll := time.NewTicker(watchInterval)
 	defer poll.Stop()
 	var sent *svmtreev1.Job
-	var seenAt time.Time
+	var seenAt, movedAt time.Time
 	for {
 		changed := q.changes.next()
 		job, err := q.Get(ctx, id)
@@ -46,10 +46,17 @@ func (q *Queue) Watch(ctx context.Context, id string, send func(*svmtreev1.Job) 
 				if err := send(job); err != nil || job.GetEndTime() != nil {
 					return err
 				}
-				sent = job
+				sent, movedAt = job, time.Now()
 			}
 		case problem.KindOf(err) != problem.Unavailable || time.Since(seenAt) > watchOutage:
 			return err
+		}
+		// On a full disk a job can neither go on nor record that it has failed.
+		if time.Since(movedAt) > q.config.Lease {
+			if err := q.store.Probe(ctx); problem.KindOf(err) == problem.Limit {
+				return err
+			}
+			movedAt = time.Now()
 		}
 		select {
 		case <-ctx.Done():

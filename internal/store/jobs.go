@@ -121,6 +121,9 @@ func (j Jobs) List(ctx context.Context, req *svmtreev1.ListJobsRequest) (*svmtre
 	if err != nil {
 		return nil, err
 	}
+	for _, job := range page {
+		job.Training, job.Comparison = nil, nil // a page of them would outgrow a message
+	}
 	return &svmtreev1.ListJobsResponse{Jobs: page, NextPageToken: next}, nil
 }
 

@@ -47,6 +47,9 @@ func (s *Store) read(ctx context.Context, do func(*session) error) error {
 	default:
 		err = s.classify(err)
 	}
+	if errors.Is(err, errDiskFull) {
+		s.ranOutOfDisk.Store(true)
+	}
 	s.unreachable.Store(problem.KindOf(err) == problem.Unavailable)
 	return err
 }
@@ -139,6 +142,16 @@ func collect[T any](c *session, scan func(scanner) (T, error), query string, arg
 func scanText(row scanner) (text string, err error) {
 	err = row.Scan(&text)
 	return text, err
+}
+
+var errDiskFull = errors.New("the store's disk is full")
+
+func diskFull(err error) error {
+	return problem.Limit.Errorf("%w; free some space and try again (%w)", errDiskFull, err)
+}
+
+func unavailable(err error) error {
+	return problem.Unavailable.Errorf("the store is unavailable: %w", err)
 }
 
 // orIfAbsent replaces the error of a query that found no row.

@@ -57,16 +57,18 @@ func connectSQLite(location string) (backend, error) {
 	}
 	queue := newWakingDriver(riversqlite.New(writer))
 	return backend{
-		name:      location,
-		reader:    reader,
-		writer:    writer,
-		queue:     queue,
-		wakeQueue: queue.wake,
-		close:     func() error { return errors.Join(reader.Close(), writer.Close()) },
-		clockSQL:  "CAST(unixepoch('subsec') * 1000 AS INTEGER)",
-		patience:  time.Minute, // a local disk is slow, never absent
-		classify:  classifySQLite,
-		migrate:   func(ctx context.Context) error { return migrateSQLite(ctx, path, writer) },
+		name:          location,
+		reader:        reader,
+		writer:        writer,
+		queue:         queue,
+		wakeQueue:     queue.wake,
+		close:         func() error { return errors.Join(reader.Close(), writer.Close()) },
+		clockSQL:      "CAST(unixepoch('subsec') * 1000 AS INTEGER)",
+		patience:      time.Minute, // a local disk is slow, never absent
+		checkpointSQL: "PRAGMA wal_checkpoint(PASSIVE)",
+		shrinkSQL:     "PRAGMA wal_checkpoint(TRUNCATE)",
+		classify:      classifySQLite,
+		migrate:       func(ctx context.Context) error { return migrateSQLite(ctx, path, writer) },
 	}, nil
 }
 
@@ -125,7 +127,7 @@ func classifySQLite(err error) error {
 	case sqlite3.SQLITE_FULL:
 		return diskFull(err)
 	case sqlite3.SQLITE_IOERR_WRITE, sqlite3.SQLITE_IOERR_SHMSIZE: // how a quota shows
-		return problem.Limit.Errorf("the store cannot be written: its disk is full, over quota or failing (%w)", err)
+		return problem.Limit.Errorf("%w, over quota or failing (%w)", errDiskFull, err)
 	}
 	const primaryCode = 0xff
 	switch cause.Code() & primaryCode {
@@ -135,12 +137,4 @@ func classifySQLite(err error) error {
 		return problem.Corrupt.Errorf("the file is damaged or is not a store: %w", err)
 	}
 	return err
-}
-
-func diskFull(err error) error {
-	return problem.Limit.Errorf("the store's disk is full; free some space and try again (%w)", err)
-}
-
-func unavailable(err error) error {
-	return problem.Unavailable.Errorf("the store is unavailable: %w", err)
 }

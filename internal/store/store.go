@@ -21,7 +21,8 @@ import (
 // processes.
 type Store struct {
 	backend
-	unreachable atomic.Bool
+	unreachable  atomic.Bool
+	ranOutOfDisk atomic.Bool // since the last CleanUp
 }
 
 // backend is one kind of database.
@@ -35,6 +36,10 @@ type backend struct {
 	clockSQL string        // what now_ms() stands for in a statement
 	lockSQL  string        // takes the store-wide lock; empty if every transaction has it
 	patience time.Duration // a statement that takes longer counts as an outage
+
+	// checkpointSQL folds a write-ahead log into the database, and shrinkSQL also
+	// gives the log's space back. Both are empty if the database sees to that.
+	checkpointSQL, shrinkSQL string
 
 	migrate  func(context.Context) error
 	classify func(error) error // gives a driver's error its problem.Kind
@@ -77,6 +82,11 @@ func (s *Store) String() string { return s.name }
 
 // Reachable reports whether the database answered when it was last asked.
 func (s *Store) Reachable() bool { return !s.unreachable.Load() }
+
+// Probe makes a small write, to find out whether the store can take one.
+func (s *Store) Probe(ctx context.Context) error {
+	return s.write(ctx, func(c *session) error { return c.exec(`UPDATE catalog SET probes = probes + 1`) })
+}
 
 // QueueDriver returns River's driver for this database.
 func (s *Store) QueueDriver() riverdriver.Driver[*sql.Tx] { return s.queue }

@@ -13,7 +13,10 @@ CREATE TABLE chunks (
 );
 
 -- One row, which changes with every version and alias, for replicas to poll.
-CREATE TABLE catalog (revision TEXT NOT NULL);
+CREATE TABLE catalog (
+    revision TEXT NOT NULL,
+    probes   BIGINT NOT NULL DEFAULT 0
+);
 INSERT INTO catalog (revision) VALUES ('empty');
 
 -- A row outlives its model, so that version numbers are never reused.

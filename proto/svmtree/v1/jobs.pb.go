@@ -389,11 +389,11 @@ type Job struct {
 	Progress *v1.Progress `protobuf:"bytes,4,opt,name=progress,proto3" json:"progress,omitempty"`
 	// The version made, once a Train job has succeeded.
 	Version int32 `protobuf:"varint,5,opt,name=version,proto3" json:"version,omitempty"`
-	// How that version was trained, with any warnings.
+	// How that version was trained, with any warnings. ListJobs leaves it out.
 	Training *v1.Training `protobuf:"bytes,6,opt,name=training,proto3" json:"training,omitempty"`
 	// The accuracy on the gate's rows, if there was a gate.
 	GateAccuracy *float64 `protobuf:"fixed64,7,opt,name=gate_accuracy,json=gateAccuracy,proto3,oneof" json:"gate_accuracy,omitempty"`
-	// The result of a Compare job.
+	// The result of a Compare job. ListJobs leaves it out.
 	Comparison *v1.Comparison `protobuf:"bytes,8,opt,name=comparison,proto3" json:"comparison,omitempty"`
 	// Why the job failed.
 	Error *JobError `protobuf:"bytes,9,opt,name=error,proto3" json:"error,omitempty"`
