@@ -15,6 +15,9 @@ const chunkBytes = 1 << 20
 // putChunks adds data to a blob whose next chunk is seq, and returns the number
 // of the chunk after it.
 func (c *session) putChunks(blob string, seq int, data []byte) (int, error) {
+	if err := c.backend.checkRoom(len(data)); err != nil {
+		return 0, err
+	}
 	for chunk := range slices.Chunk(data, chunkBytes) {
 		if err := c.exec(`INSERT INTO chunks (blob_id, seq, data) VALUES ($1, $2, $3)`, blob, seq, chunk); err != nil {
 			return 0, err

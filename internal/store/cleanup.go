@@ -58,7 +58,7 @@ func (s *Store) purgeDatasets(ctx context.Context) error {
 // purgeDataset removes an expired dataset in steps small enough that other
 // writers are not held up.
 func (s *Store) purgeDataset(ctx context.Context, id string) error {
-	const chunksAtOnce = 16
+	const chunksAtOnce = 4
 	for more := true; more; {
 		err := s.writeAlone(ctx, func(c *session) (err error) {
 			more, err = c.changes(`UPDATE datasets SET visible = 0, expires_at = 0

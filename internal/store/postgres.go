@@ -70,6 +70,7 @@ func connectPostgres(location string) (backend, error) {
 		clockSQL:  "(extract(epoch FROM clock_timestamp()) * 1000)::bigint",
 		lockSQL:   postgresLockSQL,
 		patience:  postgresPatience,
+		checkRoom: func(int) error { return nil }, // its disk is out of sight
 		classify:  classifyPostgres,
 		migrate:   func(ctx context.Context) error { return migratePostgres(ctx, db) },
 	}, nil

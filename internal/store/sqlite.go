@@ -12,6 +12,7 @@ import (
 	"syscall"
 	"time"
 
+	"github.com/dustin/go-humanize"
 	"github.com/pressly/goose/v3"
 	"github.com/riverqueue/river/riverdriver/riversqlite"
 	"modernc.org/sqlite"
@@ -32,6 +33,9 @@ const (
 	sqliteFileOptions = "PRAGMA page_size = 8192; PRAGMA auto_vacuum = FULL"
 
 	sqliteReaders = 4
+	// diskReserve is left for job records and deletions. On a disk with no room
+	// at all, SQLite cannot even delete.
+	diskReserve = 8 << 20
 )
 
 func connectSQLite(location string) (backend, error) {
@@ -67,6 +71,7 @@ func connectSQLite(location string) (backend, error) {
 		patience:      time.Minute, // a local disk is slow, never absent
 		checkpointSQL: "PRAGMA wal_checkpoint(PASSIVE)",
 		shrinkSQL:     "PRAGMA wal_checkpoint(TRUNCATE)",
+		checkRoom:     func(bytes int) error { return checkDiskRoom(path, bytes) },
 		classify:      classifySQLite,
 		migrate:       func(ctx context.Context) error { return migrateSQLite(ctx, path, writer) },
 	}, nil
@@ -116,6 +121,23 @@ func createSQLite(ctx context.Context, path string, db *sql.DB) error {
 	}
 	_, err := db.ExecContext(ctx, sqliteFileOptions)
 	return err
+}
+
+// checkDiskRoom refuses a write that would eat into the reserve. What is written
+// is on disk twice for a while: in the log, and then in the database.
+func checkDiskRoom(path string, bytes int) error {
+	var disk syscall.Statfs_t
+	if syscall.Statfs(path, &disk) != nil || disk.Blocks == 0 {
+		return nil //nolint:nilerr // some file systems do not tell, so the write itself must
+	}
+	needed := 2*uint64(bytes) + diskReserve
+	if log, err := os.Stat(path + "-wal"); err == nil {
+		needed += uint64(log.Size())
+	}
+	if free := disk.Bavail * uint64(disk.Bsize); free < needed {
+		return diskFull(fmt.Errorf("%s is free and this write needs %s", humanize.IBytes(free), humanize.IBytes(needed)))
+	}
+	return nil
 }
 
 func classifySQLite(err error) error {

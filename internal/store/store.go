@@ -41,8 +41,9 @@ type backend struct {
 	// gives the log's space back. Both are empty if the database sees to that.
 	checkpointSQL, shrinkSQL string
 
-	migrate  func(context.Context) error
-	classify func(error) error // gives a driver's error its problem.Kind
+	checkRoom func(bytes int) error // before a bulk write
+	migrate   func(context.Context) error
+	classify  func(error) error // gives a driver's error its problem.Kind
 }
 
 // Open opens the store at location, a SQLite path or a postgres:// URL, and
