@@ -1,6 +1,7 @@
 package train
 
 import (
+	"cmp"
 	"context"
 	"slices"
 
@@ -9,19 +10,36 @@ import (
 	"github.com/svmtree/svmtree/internal/structure"
 )
 
-// solveRunoff fits a machine for each pair of classes that are neighbours,
-// except sibling leaves, whose parent is that machine already.
+// rivalsPerClass keeps runoff's cost linear in the classes. A class is seldom
+// confused with a neighbour further off than these.
+const rivalsPerClass = 12
+
+// solveRunoff fits a machine for each class and its nearest rivals, except
+// sibling leaves, whose parent is that machine already.
 func (s solver) solveRunoff(ctx context.Context, tree model.Shape, nodes []fitted) ([]fitted, error) {
 	links, err := structure.Neighbours(ctx, s.x, s.class, len(s.classes))
 	if err != nil {
 		return nil, err
 	}
+	rivals := make([][]int32, len(links))
+	for class, near := range links {
+		rivals[class] = nearestClasses(near)
+	}
 	contests := pairContests(kernel.Sequence(len(s.classes)), func(a, b int32) bool {
-		near := slices.ContainsFunc(links[a], func(link structure.Link) bool { return link.Class == b })
-		return near && !areSiblings(tree, a, b)
+		return (slices.Contains(rivals[a], b) || slices.Contains(rivals[b], a)) && !areSiblings(tree, a, b)
 	})
 	s.likely = s.supportRows(nodes)
 	return s.solveAll(ctx, phaseRunoff, contests)
+}
+
+func nearestClasses(links []structure.Link) (classes []int32) {
+	slices.SortStableFunc(links, func(a, b structure.Link) int {
+		return cmp.Compare(b.Neighbours+b.Facing, a.Neighbours+a.Facing)
+	})
+	for _, link := range links[:min(len(links), rivalsPerClass)] {
+		classes = append(classes, link.Class)
+	}
+	return classes
 }
 
 func areSiblings(tree model.Shape, a, b int32) bool {
