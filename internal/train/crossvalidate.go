@@ -51,7 +51,7 @@ type outcome struct {
 }
 
 func newValidation(s solver, o *modelv1.TuneOptions) validation {
-	s.progress, s.trial = nil, true
+	s.trial = true
 	v := validation{base: s, deck: deal(s.byClass, o), worth: s.worth(o.Metric), fitting: make(chan struct{}, s.pool.Cores()+1)}
 	var total, squares float64
 	for row := range int32(s.x.Rows) {

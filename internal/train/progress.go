@@ -8,6 +8,7 @@ import (
 
 	"google.golang.org/protobuf/proto"
 
+	"github.com/svmtree/svmtree/internal/smo"
 	modelv1 "github.com/svmtree/svmtree/proto/svmtree/model/v1"
 )
 
@@ -20,7 +21,7 @@ const (
 )
 
 // tracker turns the steps of a phase into progress reports, one at a time. A
-// nil tracker, and its nil steps, do nothing.
+// nil tracker does nothing.
 type tracker struct {
 	report func(*modelv1.Progress)
 
@@ -28,16 +29,12 @@ type tracker struct {
 	phase              string
 	done, total        int
 	effortDone, effort float64
-	running            []*step
+	running            []*solving
 	began, reported    time.Time
 }
 
-// step is a piece of a phase that is under way.
-type step struct {
-	tracker        *tracker
-	effort         float64
-	gap, tolerance float64
-}
+// solving is a problem under way.
+type solving struct{ effort, gap, tolerance float64 }
 
 func newTracker(report func(*modelv1.Progress)) *tracker {
 	if report == nil {
@@ -57,7 +54,7 @@ func (t *tracker) begin(phase string, steps int, effort float64) {
 	t.publish(true)
 }
 
-// advance counts steps as done that were never started on their own.
+// advance counts steps as done.
 func (t *tracker) advance(steps int, effort float64) {
 	if t == nil || steps == 0 {
 		return
@@ -72,43 +69,37 @@ func (t *tracker) count(steps int, effort float64) {
 	t.publish(t.done == t.total)
 }
 
-func (t *tracker) start(effort, tolerance float64) *step {
+// watch follows the gap of a problem that is about to be solved.
+func (t *tracker) watch(p *smo.Problem, effort float64) *solving {
 	if t == nil {
 		return nil
 	}
+	s := &solving{effort: effort, tolerance: p.Tolerance}
+	p.Progress = func(gap float64) {
+		t.mu.Lock()
+		defer t.mu.Unlock()
+		s.gap = gap
+		t.publish(false)
+	}
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	s := &step{tracker: t, effort: effort, tolerance: tolerance}
 	t.running = append(t.running, s)
 	return s
 }
 
-// watcher returns the function that a solver tells its gap.
-func (s *step) watcher() func(gap float64) {
-	if s == nil {
-		return nil
-	}
-	return func(gap float64) {
-		s.tracker.mu.Lock()
-		defer s.tracker.mu.Unlock()
-		s.gap = gap
-		s.tracker.publish(false)
-	}
-}
-
-func (s *step) finish() {
-	if s == nil {
+// finish counts a watched problem as so many steps done.
+func (t *tracker) finish(s *solving, steps int) {
+	if t == nil {
 		return
 	}
-	t := s.tracker
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	t.running = slices.DeleteFunc(t.running, func(other *step) bool { return other == s })
-	t.count(1, s.effort)
+	t.running = slices.DeleteFunc(t.running, func(other *solving) bool { return other == s })
+	t.count(steps, s.effort)
 }
 
-// share estimates how much of a step is done: SMO's gap falls about geometrically.
-func (s *step) share() float64 {
+// share estimates how much of a problem is done: SMO's gap falls about geometrically.
+func (s *solving) share() float64 {
 	if s.gap <= 0 {
 		return 0
 	}

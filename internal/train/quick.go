@@ -67,7 +67,7 @@ func (t *tuner) stages(l lattice) (stages []*stage) {
 		steps, effort = steps+s.trialsLeft, effort+float64(s.trialsLeft)*effortOf(sample)
 		stages, budget = append(stages, s), laterClimb
 	}
-	t.progress.begin(phaseTuning, steps, effort)
+	t.base.progress.begin(phaseTuning, steps, effort)
 	return stages
 }
 

@@ -56,7 +56,9 @@ func (s solver) solveAll(ctx context.Context, phase string, contests []contest) 
 	for i, c := range contests {
 		efforts[i] = effortOf(s.size(c.left) + s.size(c.right))
 	}
-	s.progress.begin(phase, len(contests), sum(efforts))
+	if !s.trial {
+		s.progress.begin(phase, len(contests), sum(efforts))
+	}
 
 	// Biggest first, so that no core is left alone with a big one at the end.
 	order := kernel.Sequence(len(contests))
@@ -66,14 +68,11 @@ func (s solver) solveAll(ctx context.Context, phase string, contests []contest) 
 	// The extra worker has a problem ready for the next free core.
 	err := parallel.For(ctx, s.pool.Cores()+1, len(order), func(_, turn int) (err error) {
 		i := order[turn]
-		step := s.progress.start(efforts[i], s.tolerance)
 		var earlier *fitted
 		if s.earlier != nil {
 			earlier = &s.earlier[i]
 		}
-		if machines[i], err = s.solve(ctx, contests[i], earlier, step); err == nil {
-			step.finish()
-		}
+		machines[i], err = s.solve(ctx, contests[i], earlier)
 		return err
 	})
 	return machines, err
@@ -82,19 +81,24 @@ func (s solver) solveAll(ctx context.Context, phase string, contests []contest) 
 // effortOf says how the time to solve grows with the rows.
 func effortOf(rows int) float64 { return math.Pow(float64(rows), 1.5) }
 
-func (s solver) solve(ctx context.Context, c contest, earlier *fitted, step *step) (fitted, error) {
+func (s solver) solve(ctx context.Context, c contest, earlier *fitted) (fitted, error) {
 	if earlier != nil && earlier.stillSolves(s.kernel, s.cost) {
 		return *earlier, nil
 	}
 	p := s.problem(c)
-	p.Progress = step.watcher()
 	if earlier != nil {
 		earlier.seed(&p, s.cost)
 	}
+	steps, effort := 1, effortOf(len(p.Rows))
+	if s.trial {
+		steps, effort = 0, 0 // tuning counts whole trials, and shows only the gap of their machines
+	}
+	watched := s.progress.watch(&p, effort)
 	solution, err := s.pool.Solve(ctx, p)
 	if err != nil {
 		return fitted{}, err
 	}
+	s.progress.finish(watched, steps)
 	return s.newFitted(c, p, solution), nil
 }
 

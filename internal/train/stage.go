@@ -71,7 +71,7 @@ func beats(a, b *modelv1.Trial) bool {
 // spend counts trials as done, or as not needed.
 func (s *stage) spend(trials int) {
 	s.trialsLeft -= trials
-	s.progress.advance(trials, float64(trials)*effortOf(s.sample))
+	s.base.progress.advance(trials, float64(trials)*effortOf(s.sample))
 }
 
 // standardError is the noise in the best score, and at least one row's worth.

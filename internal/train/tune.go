@@ -17,8 +17,7 @@ const noRowToHoldOut = "no class has two rows, so cost and gamma could not be cr
 // tuner chooses whichever of cost and gamma the options leave out.
 type tuner struct {
 	validation
-	options  *modelv1.TrainOptions
-	progress *tracker
+	options *modelv1.TrainOptions
 }
 
 func needsTuning(o *modelv1.TrainOptions) bool {
@@ -28,7 +27,7 @@ func needsTuning(o *modelv1.TrainOptions) bool {
 // tune fills in the cost and gamma of the record's options, and says how they were found.
 func tune(ctx context.Context, s solver, record *modelv1.Training) error {
 	began, o := time.Now(), record.Options
-	t := &tuner{newValidation(s, o.Tune), o, s.progress}
+	t := &tuner{newValidation(s, o.Tune), o}
 	if t.deck.folds == 0 {
 		choose(o, newLattice(s, o).setting(latticePoint{}))
 		record.Warnings = append(record.Warnings, noRowToHoldOut)
@@ -68,7 +67,7 @@ func (t *tuner) fullSearch(ctx context.Context) (best *modelv1.Trial, trials []*
 		return nil, nil, err
 	}
 	trials = make([]*modelv1.Trial, len(gammas)*len(costs))
-	t.progress.begin(phaseTuning, len(trials), float64(len(trials)))
+	t.base.progress.begin(phaseTuning, len(trials), float64(len(trials)))
 	if err := t.open(ctx, t.options.Structure, t.deck.folds, t.base.x.Rows); err != nil {
 		return nil, nil, err
 	}
@@ -79,7 +78,7 @@ func (t *tuner) fullSearch(ctx context.Context) (best *modelv1.Trial, trials []*
 				return err
 			}
 			trials[g*len(costs)+c] = last.Trial
-			t.progress.advance(1, 1)
+			t.base.progress.advance(1, 1)
 		}
 		return nil
 	})
