@@ -38,10 +38,10 @@ generate: $(TOOLS)/buf $(TOOLS)/protoc-gen-go $(TOOLS)/protoc-gen-go-grpc ## Reg
 	go generate ./internal/kernel
 	go -C tools/dashboards run . ../../deploy/grafana/dashboards
 
-bench: build ## Measure speed against LIBSVM; ARGS are passed on
+bench: build ## Measure speed against scikit-learn, oneDAL, ONNX Runtime and LIBSVM; ARGS are passed on
 	go run ./bench $(ARGS)
 
-experiments: ## Measure accuracy on the reference data; ARGS are passed on
+experiments: build ## Measure accuracy on the reference data; ARGS are passed on
 	go run ./bench/experiments $(ARGS)
 
 faults: ## Kill and restart servers and databases under load
