@@ -50,7 +50,7 @@ func (s *Schema) Bind(t *Table) (Encoder, error) {
 			return e, t.cellError(i, j, "the model needs a number here, not text")
 		}
 		for _, category := range t.Columns[j].Categories {
-			e.mapping.codes[f] = append(e.mapping.codes[f], s.categoryCode(f, normalCategory(category)))
+			e.mapping.codes[f] = append(e.mapping.codes[f], s.categoryCode(f, NormalCategory(category)))
 		}
 	}
 	return e, nil

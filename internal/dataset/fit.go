@@ -40,7 +40,7 @@ func Fit(t *Table, o *modelv1.TrainOptions, limits Limits) (*Schema, error) {
 }
 
 func fitSparse(rows *Sparse, o *modelv1.TrainOptions, limits Limits) (*Schema, error) {
-	first, width := rows.span()
+	first, width := rows.Span()
 	if width == 0 {
 		return nil, problem.Invalid.Errorf("the rows have no features")
 	}
@@ -133,7 +133,7 @@ func fitCategories(f *modelv1.Feature, t *Table, j int, o *modelv1.TrainOptions)
 	counts := map[string]int{}
 	for k, category := range t.Columns[j].Categories {
 		if uses[k] > 0 {
-			counts[normalCategory(category)] += uses[k]
+			counts[NormalCategory(category)] += uses[k]
 		}
 	}
 	f.Categories = slices.Sorted(maps.Keys(counts))

@@ -60,7 +60,7 @@ func checkClasses(classes []string, counts []int, rows int, limits Limits) error
 		return problem.Invalid.Errorf("the labels look like a continuous value, with %d different numbers in %d rows: "+
 			"choose the column of classes with --label, or group the values into classes", len(classes), rows)
 	case limits.Classes > 0 && len(classes) > limits.Classes:
-		return problem.Limit.Errorf("the data has %d classes, over the limit of %d", len(classes), limits.Classes)
+		return problem.Limit.Errorf("the data has %d classes, over the limit of %d (--max-classes)", len(classes), limits.Classes)
 	}
 	return nil
 }

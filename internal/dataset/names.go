@@ -13,9 +13,9 @@ import (
 // Normalise trims text and gives it one Unicode spelling (NFC).
 func Normalise(text string) string { return norm.NFC.String(strings.TrimSpace(text)) }
 
-// normalCategory also merges the spellings of true and false, which differ
+// NormalCategory is Normalise that also merges the spellings of true and false, which differ
 // from one program to the next.
-func normalCategory(text string) string {
+func NormalCategory(text string) string {
 	text = Normalise(text)
 	if strings.EqualFold(text, "true") || strings.EqualFold(text, "false") {
 		return strings.ToLower(text)

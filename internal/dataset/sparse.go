@@ -63,9 +63,9 @@ func (s *Sparse) validate(rows int) error {
 	return nil
 }
 
-// span returns the features that the rows imply: every index from 1, or from 0
+// Span returns the features that the rows imply: every index from 1, or from 0
 // if that occurs, to the highest.
-func (s *Sparse) span() (first uint32, width int) {
+func (s *Sparse) Span() (first uint32, width int) {
 	if len(s.Indices) == 0 {
 		return 1, 0
 	}

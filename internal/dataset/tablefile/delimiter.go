@@ -1,0 +1,72 @@
+package tablefile
+
+import (
+	"regexp"
+	"slices"
+	"strings"
+)
+
+func isDelimiter(text string) bool {
+	return len(text) == 1 && strings.Contains(",;\t |:~^!#$%&*/=@\\_\x1f\x01", text)
+}
+
+// separatorLine is Excel's way to name the delimiter.
+var separatorLine = regexp.MustCompile(`^"?(?i:sep)=(.)"?[,;\t ]*(\r|\n|$)`)
+
+func newCSVSource(lines *lineReader, start []byte, o *Options) *csvSource {
+	delimiter := o.Delimiter
+	if match := separatorLine.FindSubmatch(start); match != nil && isDelimiter(string(match[1])) {
+		lines.skip = append(slices.Clone(lines.skip), 1)
+		if delimiter == "" {
+			delimiter = string(match[1])
+		}
+	}
+	if delimiter != "" {
+		return &csvSource{lines: lines, delimiter: delimiter[0]}
+	}
+	s := &csvSource{lines: lines, delimiter: ','}
+	var best float64
+	for _, candidate := range []byte{'\t', ';', ',', '|', ' '} { // the earlier wins a tie
+		if score := delimiterScore(&csvSource{lines: firstLines(start, lines.skip), delimiter: candidate}); score > best {
+			s.delimiter, best = candidate, score
+		}
+	}
+	return s
+}
+
+// delimiterScore is higher the more rows have one width and the more cells are
+// numbers. The second tells 1,5;2,5 from 1,5,2,5.
+func delimiterScore(s *csvSource) float64 {
+	const enoughRows, enoughCells = 100, 2000
+	var rows, cells, numbers, commonest int
+	widths := map[int]int{}
+	var r record
+	for rows < enoughRows && s.next(&r) == nil {
+		if r.split(); r.filled() == 0 {
+			continue
+		}
+		rows++
+		if len(r.cells) == 1 {
+			continue
+		}
+		widths[len(r.cells)]++
+		commonest = max(commonest, widths[len(r.cells)])
+		for _, c := range r.cells[:min(r.filled(), enoughCells/enoughRows)] {
+			cells++
+			if _, ok := parsePlain(c.text, '.'); ok {
+				numbers++
+			} else if _, ok := parsePlain(c.text, ','); ok {
+				numbers++
+			}
+		}
+	}
+	if commonest == 0 {
+		return 0
+	}
+	regular := float64(commonest) / float64(rows)
+	score := regular * (1 + float64(numbers)/float64(cells))
+	if s.delimiter == ' ' { // which also stands inside cells, and so needs more proof
+		score = 0.9*score - 0.3
+	}
+	return score
+}
