@@ -1,0 +1,156 @@
+package cli
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"strings"
+	"sync/atomic"
+	"testing"
+
+	"github.com/google/go-cmp/cmp"
+	"google.golang.org/grpc"
+	"google.golang.org/grpc/codes"
+	"google.golang.org/grpc/status"
+	"google.golang.org/protobuf/proto"
+
+	"github.com/svmtree/svmtree/internal/wire"
+	svmtreev1 "github.com/svmtree/svmtree/proto/svmtree/v1"
+)
+
+// parity labels x even or odd. It takes an x over 1000 to be out of range,
+// refuses a negative one, and sheds the first few calls if told to.
+type parity struct {
+	oneModel
+	shed atomic.Int32
+}
+
+func (p *parity) Classify(_ context.Context, request *svmtreev1.ClassifyRequest) (*svmtreev1.ClassifyResponse, error) {
+	if p.shed.Add(-1) >= 0 {
+		return nil, status.Error(codes.Unavailable, "overloaded")
+	}
+	if request.GetModel() != "m@7" {
+		return nil, status.Errorf(codes.NotFound, "%s is not a pinned version", request.GetModel())
+	}
+	table, err := wire.Table(nil, request.GetPacked(), nil)
+	if err != nil {
+		return nil, err
+	}
+	answers := &svmtreev1.PackedPredictions{}
+	for i, x := range table.Values {
+		if x < 0 {
+			return nil, status.Errorf(codes.InvalidArgument, `row %d, column "row 1": negative`, i+1)
+		}
+		answers.ClassIndices, answers.Memberships = append(answers.ClassIndices, int32(x)%2), append(answers.Memberships, 1)
+		answers.OutOfRange, answers.Uncertain = append(answers.OutOfRange, x > 1000), append(answers.Uncertain, x > 1000)
+	}
+	return &svmtreev1.ClassifyResponse{Packed: answers}, nil
+}
+
+func TestAnswersKeepTheFilesOrderThroughRetries(t *testing.T) {
+	server := &parity{}
+	server.shed.Store(2)
+	rows, want := "id,x\n", "label,membership,id\n"
+	for x := range 1003 {
+		rows += fmt.Sprintf("r%d,%d\n", x, x)
+		want += fmt.Sprintf("%s,1,r%[2]d\n", []string{"even", "odd"}[x%2], x)
+	}
+	got := runAt(serve(t, server), "classify", "m@stable", fileWith(t, "rows.csv", rows), "--keep", "id", "--batch-rows", "7")
+	got.expect(t, 0, "2 of 1,003 rows")
+	got.expect(t, 0, "rows.csv line 1003")
+	if diff := cmp.Diff(want, got.stdout); diff != "" {
+		t.Error(diff)
+	}
+}
+
+func TestServersRowErrorNamesTheFilesLine(t *testing.T) {
+	rows := fileWith(t, "rows.csv", "x\n1\n2\n3\n4\n\n\n-5\n6\n")
+	got := runAt(serve(t, &parity{}), "classify", "m", rows, "--batch-rows", "3")
+	got.expect(t, exitFailure, `rows.csv line 8, column "row 1": negative (the output stops after 3 rows)`)
+}
+
+func TestMessagesStaySmallForWideRows(t *testing.T) {
+	const width, rows = 4000, 100
+	line := strings.Repeat("1,", width) + "a\n"
+	address := serve(t, rowCounter{}, grpc.MaxRecvMsgSize(2*messageBytes))
+	got := runAt(address, "datasets", "upload", fileWith(t, "wide.csv", strings.Repeat(line, rows)))
+	if got.stdout != fmt.Sprintln(rows) {
+		t.Errorf("got %+v", got)
+	}
+}
+
+// rowCounter names a dataset by its number of rows.
+type rowCounter struct{ oneModel }
+
+func (rowCounter) UploadDataset(stream svmtreev1.SVMTreeService_UploadDatasetServer) error {
+	for rows := 0; ; {
+		part, err := stream.Recv()
+		if err != nil {
+			return stream.SendAndClose(&svmtreev1.Dataset{Id: fmt.Sprint(rows)})
+		}
+		rows += len(part.GetPacked().GetLabels())
+	}
+}
+
+var (
+	awkwardClasses = []string{"-1", "=SUM(A1)", "a,\"b\"\n\x1b\u009b"}
+	fullShape      = answerShape{topK: 3, trace: true, uncertain: true, kept: []string{"label"}}
+	awkwardKept    = [][]string{{"@id", "-2.5"}}
+	awkwardAnswers = &svmtreev1.PackedPredictions{
+		ClassIndices: []int32{0, 2},
+		Memberships:  []float64{2.0 / 3, 1},
+		Uncertain:    []bool{true, false},
+		OutOfRange:   []bool{false, false},
+		Details: []*svmtreev1.RowDetail{{
+			RunnersUp: []*svmtreev1.Candidate{{Label: "=SUM(A1)", Membership: 0.25}},
+			Trace: []*svmtreev1.Step{
+				{Node: proto.Int32(0), DecisionValue: 0.5, Left: 0.75, Right: 0.25},
+				{LeftLabel: "-1", DecisionValue: -2, Right: 1},
+			},
+		}, {}},
+	}
+)
+
+func formatAwkward(format answerFormat) string {
+	return string(format.appendEnd(format.appendRows(format.appendStart(nil), awkwardAnswers, awkwardKept), tally{rows: 2, uncertain: 1}))
+}
+
+func TestCSVKeepsTextAsTextOnOneLine(t *testing.T) {
+	want := `label,membership,uncertain,out_of_range,label_2,membership_2,label_3,membership_3,trace,input_label
+-1,0.666667,true,false,'=SUM(A1),0.25,,,node 0: f=0.5 left=0.75 right=0.25 | -1 vs rest: f=-2 left=0 right=1,'@id
+"a,""b""\n\x1b\u009b",1,false,false,,,,,,-2.5
+`
+	if diff := cmp.Diff(want, formatAwkward(newCSVAnswers(awkwardClasses, fullShape))); diff != "" {
+		t.Error(diff)
+	}
+}
+
+func TestJSONIsOneObjectWithExactValues(t *testing.T) {
+	model, _ := oneModel{}.GetModel(t.Context(), nil)
+	model.Summary.Classes = awkwardClasses
+	want := `{"model":"m","version":7,"predictions":[
+{"label":"-1","membership":0.6666666666666666,"uncertain":true,"out_of_range":false,"runners_up":[{"label":"=SUM(A1)","membership":0.25}],` +
+		`"trace":[{"node":0,"decision_value":0.5,"left":0.75,"right":0.25},{"node":null,"left_label":"-1","decision_value":-2,"left":0,"right":1}],"keep":{"label":"@id"}},
+{"label":"a,\"b\"\n\u001b\u009b","membership":1,"uncertain":false,"out_of_range":false,"runners_up":[],"trace":[],"keep":{"label":"-2.5"}}
+],"rows":2,"uncertain_rows":1,"out_of_range_rows":0}
+`
+	got := formatAwkward(newJSONAnswers(model, fullShape))
+	if diff := cmp.Diff(want, got); diff != "" || !json.Valid([]byte(got)) {
+		t.Errorf("valid: %v\n%s", json.Valid([]byte(got)), diff)
+	}
+}
+
+func BenchmarkCSVAnswers(b *testing.B) {
+	answers := &svmtreev1.PackedPredictions{}
+	for row := range maxBatchRows {
+		answers.ClassIndices = append(answers.ClassIndices, int32(row%3))
+		answers.Memberships = append(answers.Memberships, min(1, 0.5+float64(row%7)/7))
+	}
+	format := newCSVAnswers(awkwardClasses, answerShape{topK: 1})
+	var out []byte
+	b.ReportAllocs()
+	for b.Loop() {
+		out = format.appendRows(out[:0], answers, nil)
+	}
+	b.ReportMetric(float64(b.Elapsed().Nanoseconds())/float64(b.N*maxBatchRows), "ns/row")
+}

@@ -1,0 +1,110 @@
+package cli
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+
+	"github.com/spf13/cobra"
+	"google.golang.org/protobuf/proto"
+
+	"github.com/svmtree/svmtree/internal/dataset/tablefile"
+	"github.com/svmtree/svmtree/internal/report"
+	"github.com/svmtree/svmtree/internal/wire"
+	modelv1 "github.com/svmtree/svmtree/proto/svmtree/model/v1"
+	svmtreev1 "github.com/svmtree/svmtree/proto/svmtree/v1"
+)
+
+// scoring is one run of the evaluate command.
+type scoring struct {
+	*app
+	file       tablefile.Options
+	request    *svmtreev1.ClassifyRequest
+	reportPath string
+}
+
+func (a *app) evaluateCommand() *cobra.Command {
+	s := &scoring{app: a, file: tablefile.Options{NeedLabels: true}, request: &svmtreev1.ClassifyRequest{}}
+	cmd := a.command("evaluate REF FILE", "Score a model on a file's labelled rows", s.run)
+	cmd.Example = `  svmtree evaluate vehicle test.csv --report vehicle.html
+  svmtree evaluate vehicle@2 test.csv --routing hard --json`
+	cmd.PreRunE = func(_ *cobra.Command, args []string) error { return checkReportPath(s.reportPath, args[1]) }
+	addRoutingFlags(cmd, s.request)
+	cmd.Flags().Var(into(&s.reportPath, nonEmpty), "report", "write an HTML report to `FILE`")
+	cmd.Flags().Var(into(&s.file.Label, nonEmpty), "label", "the `COL` that holds the labels (default: as in training)")
+	addFileFlags(cmd, &s.file)
+	return cmd
+}
+
+func (s *scoring) run(ctx context.Context, args []string) error {
+	model, err := s.pin(ctx, args[0], s.request)
+	if err != nil {
+		return err
+	}
+	s.file.Model = model.GetSummary()
+	reader, err := tablefile.Open(args[1], s.file)
+	if err != nil {
+		return err
+	}
+	evaluation, err := s.evaluate(ctx, s.request, batches(ctx, reader), reader.Place)
+	if err != nil {
+		return err
+	}
+	title := reportTitle(s.request.GetModel(), args[1])
+	if s.json {
+		result := objectOf(evaluation)
+		result["model"], result["version"] = model.GetName(), model.GetVersion()
+		err = s.printJSON(result)
+	} else {
+		s.print("%s", title)
+		s.print("")
+		err = report.Evaluation(s.stdout, evaluation)
+	}
+	if err != nil || s.reportPath == "" {
+		return err
+	}
+	return s.writeReport(s.reportPath, title, model, evaluation)
+}
+
+func (a *app) evaluate(ctx context.Context, options *svmtreev1.ClassifyRequest, rows batchSeq, place func(int) string) (*modelv1.Evaluation, error) {
+	return sendRows(ctx, rows, &lineIndex{place: place}, a.service.Evaluate, func(batch *tablefile.Batch) *svmtreev1.EvaluateRequest {
+		request := proto.CloneOf(options)
+		request.Packed, request.FeatureNames = wire.Packed(batch.Table), wire.Names(batch.Table)
+		return &svmtreev1.EvaluateRequest{Batch: request}
+	})
+}
+
+func reportTitle(ref, path string) string {
+	if path == standardStream {
+		return ref + " on standard input"
+	}
+	return ref + " on " + filepath.Base(path)
+}
+
+// checkReportPath finds a bad --report before the work that would fill it.
+func checkReportPath(path string, inputs ...string) error {
+	if path == "" {
+		return nil
+	}
+	if path == standardStream {
+		return errors.New("--report needs a file name: standard output holds the result")
+	}
+	existing, _ := os.Stat(path)
+	for _, input := range inputs {
+		if info, err := os.Stat(input); err == nil && os.SameFile(existing, info) {
+			return fmt.Errorf("--report would overwrite the data in %s", input)
+		}
+	}
+	return checkWritable(path)
+}
+
+func (a *app) writeReport(path, title string, model *svmtreev1.Model, evaluation *modelv1.Evaluation) error {
+	err := writeFile(path, func(w io.Writer) error { return report.HTML(w, title, model.GetSummary(), evaluation) })
+	if err == nil {
+		a.say("Wrote %s", path)
+	}
+	return err
+}

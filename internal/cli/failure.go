@@ -1,0 +1,92 @@
+package cli
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"strings"
+	"time"
+
+	"google.golang.org/grpc/codes"
+	"google.golang.org/grpc/connectivity"
+	"google.golang.org/grpc/status"
+)
+
+// callError is the error of a gRPC call.
+type callError interface {
+	error
+	GRPCStatus() *status.Status
+}
+
+// messageOf is a call's message, any other error's text, or "" for nil.
+func messageOf(err error) string { return status.Convert(err).Message() }
+
+// explain puts an error in a user's terms, without gRPC's "rpc error: code =".
+func (a *app) explain(err error) string {
+	call, ok := errors.AsType[callError](err)
+	if !ok {
+		return err.Error()
+	}
+	return strings.Replace(err.Error(), call.Error(), a.explainStatus(call.GRPCStatus()), 1)
+}
+
+func (a *app) explainStatus(s *status.Status) string {
+	switch {
+	case s.Code() == codes.Unauthenticated:
+		return s.Message() + " (see --token and --token-file)"
+	case s.Code() == codes.Unimplemented:
+		return fmt.Sprintf("%s does not serve this call; is it an svmtree-server whose --role is all or serve? (%s)",
+			a.connection.server, s.Message())
+	case s.Code() == codes.Unavailable && a.channel.GetState() != connectivity.Ready:
+		return a.connection.explainFailure(s.Message())
+	}
+	return s.Message()
+}
+
+// explainFailure reads gRPC's account of a failed connection, which comes
+// only as text.
+func (c *connection) explainFailure(detail string) string {
+	if _, quoted, ok := strings.Cut(detail, "desc = "); ok {
+		detail = strings.ReplaceAll(strings.Trim(quoted, `"`), `\"`, `"`)
+	}
+	mentions := func(text string) bool { return strings.Contains(detail, text) }
+	switch {
+	case mentions("connection refused"):
+		return fmt.Sprintf("no server answers at %s; start one by running svmtree-server, or name another with --server", c.server)
+	case mentions("while dialing"), mentions("resolver"), mentions("lookup"):
+		return fmt.Sprintf("no server answers at %s (%s); start one by running svmtree-server, or name another with --server", c.server, detail)
+	case mentions("handshake"), mentions("tls:"), mentions("preface") && c.usesTLS():
+		return fmt.Sprintf("TLS with %s failed (%s); check the --tls flags against the server's", c.server, detail)
+	case mentions("preface"):
+		return fmt.Sprintf("%s does not answer plain gRPC (%s); check that this is the gRPC port, or add --tls", c.server, detail)
+	}
+	return fmt.Sprintf("lost the connection to %s (%s)", c.server, detail)
+}
+
+const (
+	retryPause = 100 * time.Millisecond
+	// callPatience outlasts a restart or a burst of overload.
+	callPatience = 30 * time.Second
+)
+
+// retry repeats a call that is safe to repeat while the server is unavailable.
+// A command's first call does without, so that a missing server shows at once.
+func retry[T any](ctx context.Context, patience time.Duration, call func() (T, error)) (T, error) {
+	var deadline time.Time
+	for pause := retryPause; ; pause = min(2*pause, time.Second) {
+		result, err := call()
+		if status.Code(err) != codes.Unavailable {
+			return result, err
+		}
+		if deadline.IsZero() {
+			deadline = time.Now().Add(patience)
+		} else if time.Now().After(deadline) {
+			return result, err
+		}
+		select {
+		case <-time.After(pause):
+		case <-ctx.Done():
+			return result, ctx.Err()
+		}
+	}
+}

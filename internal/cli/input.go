@@ -1,0 +1,138 @@
+package cli
+
+import (
+	"context"
+	"errors"
+	"io"
+	"iter"
+	"regexp"
+	"sort"
+	"strconv"
+
+	"github.com/spf13/cobra"
+
+	"github.com/svmtree/svmtree/internal/dataset/tablefile"
+)
+
+// messageBytes is the data in one message: far under a server's limit, and
+// enough to hide the cost of a call.
+const messageBytes = 1 << 20
+
+// addFileFlags adds the flags that settle how any data file is read.
+func addFileFlags(cmd *cobra.Command, o *tablefile.Options) {
+	o.BatchBytes = messageBytes
+	f := cmd.Flags()
+	f.StringArrayVar(&o.Ignore, "ignore", nil, "leave out `COL`; repeatable")
+	f.StringVar(&o.Format, "format", "", "the file's `FORMAT`: csv, xlsx, parquet, jsonl or libsvm (default: recognised)")
+	completeFlag(cmd, "format", "csv", "xlsx", "parquet", "jsonl", "libsvm")
+	f.StringVar(&o.Header, "header", "", "whether the table has a header: `yes|no` (default: recognised)")
+	completeFlag(cmd, "header", "yes", "no")
+	f.StringVar(&o.Delimiter, "delimiter", "", "the `CHAR` between cells, or tab or space (default: recognised)")
+	f.StringVar(&o.Decimal, "decimal", "", "the decimal `MARK`, . or , (the other then separates thousands)")
+	f.StringVar(&o.Encoding, "encoding", "", "the `NAME` of a legacy encoding, such as windows-1252")
+	f.StringVar(&o.Sheet, "sheet", "", "the `SHEET` of a workbook")
+	f.Var(listed(&o.SkipLines, atLeast(1)), "skip-lines", "leave out lines `N,N,...`, such as a row of units")
+	f.StringArrayVar(&o.Missing, "missing", nil, "a `MARKER` of missing values, replacing the usual ones; repeatable")
+	f.Var(into(&o.BatchRows, atLeast(1)), "batch-rows", "send at most `N` rows in a message")
+}
+
+// addColumnFlags adds the flags that give the columns of training rows their roles.
+func addColumnFlags(cmd *cobra.Command, o *tablefile.Options) {
+	f := cmd.Flags()
+	f.Var(into(&o.Label, nonEmpty), "label", "the `COL` that holds the labels, by name or number (default: the last)")
+	f.Var(into(&o.Weight, nonEmpty), "weight", "the `COL` that holds each row's weight")
+	f.StringArrayVar(&o.Text, "text", nil, "read `COL` as categories even if it holds numbers; repeatable")
+}
+
+// openRows is tablefile.Open, given up when ctx ends: opening reads a sample,
+// which on standard input may never come.
+func openRows(ctx context.Context, path string, options tablefile.Options) (*tablefile.Reader, error) {
+	var reader *tablefile.Reader
+	opened := make(chan error, 1)
+	go func() {
+		var err error
+		reader, err = tablefile.Open(path, options)
+		opened <- err
+	}()
+	select {
+	case err := <-opened:
+		return reader, err
+	case <-ctx.Done():
+		return nil, ctx.Err()
+	}
+}
+
+type batchSeq = iter.Seq2[*tablefile.Batch, error]
+
+// batches parses a file a little ahead of its consumer, and closes it. It ends
+// with ctx even while a read of standard input blocks.
+func batches(ctx context.Context, reader *tablefile.Reader) batchSeq {
+	type read struct {
+		batch *tablefile.Batch
+		err   error
+	}
+	return func(yield func(*tablefile.Batch, error) bool) {
+		ctx, cancel := context.WithCancel(ctx)
+		defer cancel()
+		reads := make(chan read, 1)
+		go func() {
+			defer reader.Close()
+			for next := (read{}); next.err == nil && ctx.Err() == nil; {
+				next.batch, next.err = reader.Next()
+				select {
+				case reads <- next:
+				case <-ctx.Done():
+				}
+			}
+		}()
+		for {
+			var next read
+			select {
+			case next = <-reads:
+			case <-ctx.Done():
+				next.err = ctx.Err()
+			}
+			if errors.Is(next.err, io.EOF) || !yield(next.batch, next.err) || next.err != nil {
+				return
+			}
+		}
+	}
+}
+
+// lineIndex maps the rows sent to a server back to the lines of their file. It
+// notes only where lines jump, so a clean file takes one entry.
+type lineIndex struct {
+	place func(line int) string
+	rows  int
+	runs  []lineRun
+}
+
+// lineRun says that from row on, counted from 1, each row is offset from its line.
+type lineRun struct{ row, offset int }
+
+func (x *lineIndex) add(lines []int) {
+	for _, line := range lines {
+		x.rows++
+		if offset := line - x.rows; len(x.runs) == 0 || offset != x.runs[len(x.runs)-1].offset {
+			x.runs = append(x.runs, lineRun{x.rows, offset})
+		}
+	}
+}
+
+// rowMention is "row N" ahead of any quotation, so never a user's own text.
+var rowMention = regexp.MustCompile(`^(?:[^"]*?\b)?(row (\d+))\b`)
+
+// locate rewrites a server's error about a row to name the file's line.
+func (x *lineIndex) locate(err error) error {
+	text := messageOf(err)
+	at := rowMention.FindStringSubmatchIndex(text)
+	if at == nil {
+		return err
+	}
+	row, _ := strconv.Atoi(text[at[4]:at[5]])
+	if row < 1 || row > x.rows {
+		return err
+	}
+	run := x.runs[sort.Search(len(x.runs), func(i int) bool { return x.runs[i].row > row })-1]
+	return errors.New(text[:at[2]] + x.place(row+run.offset) + text[at[3]:])
+}
