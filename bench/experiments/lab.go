@@ -1,0 +1,87 @@
+package main
+
+import (
+	"context"
+	"fmt"
+	"math"
+	"os"
+	"path/filepath"
+	"slices"
+
+	"github.com/svmtree/svmtree/bench/internal/product"
+	"github.com/svmtree/svmtree/internal/structure"
+)
+
+const (
+	defaultTree = structure.Default
+	oneVsOne    = "one-vs-one"
+)
+
+// lab is what the experiments share.
+type lab struct {
+	server    *product.Server
+	wholeGrid bool
+	files     []string
+}
+
+// contender is a line of "svmtree compare --json".
+type contender struct {
+	Structure     string   `json:"structure"`
+	Routing       string   `json:"routing"`
+	Cost          float64  `json:"cost"`
+	Gamma         float64  `json:"gamma"`
+	Accuracy      float64  `json:"accuracy"`
+	TrainSeconds  float64  `json:"train_seconds"`
+	TestSeconds   float64  `json:"test_seconds"`
+	Nodes         float64  `json:"mean_nodes_visited"`
+	TotalVectors  int      `json:"total_support_vectors"`
+	UniqueVectors int      `json:"unique_support_vectors"`
+	Warnings      []string `json:"warnings"`
+}
+
+type comparison struct {
+	Contenders []contender `json:"contenders"`
+}
+
+// compare runs "svmtree compare" on some rows.
+func (l *lab) compare(ctx context.Context, trainRows, testRows table, flags ...string) (comparison, error) {
+	trainPath, testPath := filepath.Join(l.server.Dir, "train.csv"), filepath.Join(l.server.Dir, "test.csv")
+	if err := trainRows.write(trainPath); err != nil {
+		return comparison{}, err
+	}
+	if err := testRows.write(testPath); err != nil {
+		return comparison{}, err
+	}
+	result, err := product.JSON[comparison](l.server.Client(ctx, append([]string{"compare", "--json", trainPath, testPath}, flags...)...))
+	for _, c := range result.Contenders {
+		if c.isDefault() && len(c.Warnings) > 0 {
+			fmt.Fprintln(os.Stderr, c.Structure, c.Warnings)
+		}
+	}
+	return result, err
+}
+
+// isDefault is true of a baseline, and of a tree under the default routing.
+func (c contender) isDefault() bool { return c.Routing == "" || c.Routing == "membership" }
+
+func (c contender) setting() string {
+	return fmt.Sprintf("2^%g, 2^%g", math.Log2(c.Cost), math.Log2(c.Gamma))
+}
+
+// of returns a structure's line under the default routing.
+func (c comparison) of(structure string) contender {
+	return c.find(func(line contender) bool { return line.Structure == structure && line.isDefault() })
+}
+
+// under returns the first line of a routing.
+func (c comparison) under(routing string) contender {
+	return c.find(func(line contender) bool { return line.Routing == routing })
+}
+
+func (c comparison) find(wanted func(contender) bool) contender {
+	return c.Contenders[slices.IndexFunc(c.Contenders, wanted)]
+}
+
+func fixed(cost, gamma float64) []string {
+	return []string{fmt.Sprint("--cost=", cost), fmt.Sprint("--gamma=", gamma)}
+}
