@@ -2,12 +2,11 @@
 package data
 
 import (
-	"compress/gzip"
+	"bytes"
 	"embed"
-	"encoding/csv"
-	"strconv"
 
 	"github.com/svmtree/svmtree/internal/dataset"
+	"github.com/svmtree/svmtree/internal/dataset/tablefile"
 )
 
 // Files holds NAME.train.csv.gz and NAME.test.csv.gz for each set.
@@ -45,17 +44,6 @@ func must[T any](value T, err error) T {
 }
 
 func read(name string) (*dataset.Table, error) {
-	records := must(csv.NewReader(must(gzip.NewReader(must(Files.Open(name))))).ReadAll())
-	width := len(records[0]) - 1
-	table := &dataset.Table{Rows: len(records) - 1, LabelColumn: records[0][width]}
-	for _, name := range records[0][:width] {
-		table.Columns = append(table.Columns, dataset.Column{Name: name})
-	}
-	for _, record := range records[1:] {
-		for _, cell := range record[:width] {
-			table.Values = append(table.Values, must(strconv.ParseFloat(cell, 64)))
-		}
-		table.Labels = append(table.Labels, record[width])
-	}
-	return table, nil
+	content := bytes.NewReader(must(Files.ReadFile(name)))
+	return must(tablefile.NewReader(name, content, tablefile.Options{})).ReadAll()
 }
