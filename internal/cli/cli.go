@@ -88,6 +88,9 @@ gzipped; - is standard input.`,
 		SilenceUsage:  true,
 		SilenceErrors: true,
 	}
+	// Declared late, as cobra would, these two swallow the flag that follows them.
+	root.InitDefaultHelpFlag()
+	root.InitDefaultVersionFlag()
 	root.SetOut(a.stdout)
 	root.SetErr(a.stderr)
 	root.PersistentFlags().BoolVar(&a.json, "json", false, "print the result as one JSON object")
@@ -103,7 +106,7 @@ gzipped; - is standard input.`,
 func (a *app) command(use, short string, action func(ctx context.Context, args []string) error) *cobra.Command {
 	most := strings.Count(use, " ")
 	least := most - strings.Count(use, "[")
-	return &cobra.Command{
+	cmd := &cobra.Command{
 		Use:   use,
 		Short: short,
 		Args: func(cmd *cobra.Command, args []string) error {
@@ -119,6 +122,8 @@ func (a *app) command(use, short string, action func(ctx context.Context, args [
 			return action(cmd.Context(), args)
 		},
 	}
+	cmd.Flags().SortFlags = false // they are declared in groups
+	return cmd
 }
 
 // group makes a command that only holds others.

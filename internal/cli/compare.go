@@ -7,8 +7,8 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/svmtree/svmtree/internal/report"
 	"github.com/svmtree/svmtree/internal/evaluate"
+	"github.com/svmtree/svmtree/internal/report"
 	modelv1 "github.com/svmtree/svmtree/proto/svmtree/model/v1"
 	svmtreev1 "github.com/svmtree/svmtree/proto/svmtree/v1"
 )

@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"io"
 	"os"
-	"path/filepath"
 
 	"github.com/spf13/cobra"
 	"google.golang.org/protobuf/proto"
@@ -77,12 +76,7 @@ func (a *app) evaluate(ctx context.Context, options *svmtreev1.ClassifyRequest, 
 	})
 }
 
-func reportTitle(ref, path string) string {
-	if path == standardStream {
-		return ref + " on standard input"
-	}
-	return ref + " on " + filepath.Base(path)
-}
+func reportTitle(ref, path string) string { return ref + " on " + fileName(path) }
 
 // checkReportPath finds a bad --report before the work that would fill it.
 func checkReportPath(path string, inputs ...string) error {

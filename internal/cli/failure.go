@@ -37,11 +37,14 @@ func (a *app) explainStatus(s *status.Status) string {
 	case s.Code() == codes.Unimplemented:
 		return fmt.Sprintf("%s does not serve this call; is it an svmtree-server whose --role is all or serve? (%s)",
 			a.connection.server, s.Message())
-	case s.Code() == codes.Unavailable && a.channel.GetState() != connectivity.Ready:
+	case s.Code() == codes.Unavailable && !a.connected():
 		return a.connection.explainFailure(s.Message())
 	}
 	return s.Message()
 }
+
+// connected tells a server that refuses a call from one that is not there.
+func (a *app) connected() bool { return a.channel.GetState() == connectivity.Ready }
 
 // explainFailure reads gRPC's account of a failed connection, which comes
 // only as text.
@@ -65,12 +68,14 @@ func (c *connection) explainFailure(detail string) string {
 
 const (
 	retryPause = 100 * time.Millisecond
-	// callPatience outlasts a restart or a burst of overload.
+	// busyPatience outlasts a burst of overload.
+	busyPatience = 3 * time.Second
+	// callPatience outlasts a restart, for a command that has work to lose.
 	callPatience = 30 * time.Second
 )
 
 // retry repeats a call that is safe to repeat while the server is unavailable.
-// A command's first call does without, so that a missing server shows at once.
+// It is not for finding the server, whose absence should show at once.
 func retry[T any](ctx context.Context, patience time.Duration, call func() (T, error)) (T, error) {
 	var deadline time.Time
 	for pause := retryPause; ; pause = min(2*pause, time.Second) {

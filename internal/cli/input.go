@@ -5,6 +5,7 @@ import (
 	"errors"
 	"io"
 	"iter"
+	"path/filepath"
 	"regexp"
 	"sort"
 	"strconv"
@@ -17,6 +18,16 @@ import (
 // messageBytes is the data in one message: far under a server's limit, and
 // enough to hide the cost of a call.
 const messageBytes = 1 << 20
+
+// standardStream is the path that stands for standard input or output.
+const standardStream = "-"
+
+func fileName(path string) string {
+	if path == standardStream {
+		return "standard input"
+	}
+	return filepath.Base(path)
+}
 
 // addFileFlags adds the flags that settle how any data file is read.
 func addFileFlags(cmd *cobra.Command, o *tablefile.Options) {

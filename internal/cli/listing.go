@@ -60,4 +60,3 @@ func size(bytes int64) string { return humanize.IBytes(uint64(bytes)) }
 func count[N int | int32 | int64](n N, noun string) string {
 	return humanize.Comma(int64(n)) + " " + english.PluralWord(int(n), noun, "")
 }
-

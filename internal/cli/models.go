@@ -7,6 +7,8 @@ import (
 	"strings"
 
 	"github.com/spf13/cobra"
+	"google.golang.org/grpc/codes"
+	"google.golang.org/grpc/status"
 
 	"github.com/svmtree/svmtree/internal/dataset"
 	"github.com/svmtree/svmtree/internal/report"
@@ -30,7 +32,13 @@ func reference(name string, version int32) string {
 }
 
 func (a *app) getModel(ctx context.Context, ref string) (*svmtreev1.Model, error) {
-	model, err := a.service.GetModel(ctx, &svmtreev1.GetModelRequest{Model: ref})
+	get := func() (*svmtreev1.Model, error) {
+		return a.service.GetModel(ctx, &svmtreev1.GetModelRequest{Model: ref})
+	}
+	model, err := get()
+	if status.Code(err) == codes.Unavailable && a.connected() {
+		model, err = retry(ctx, busyPatience, get)
+	}
 	if err == nil && model.GetSummary() == nil {
 		err = fmt.Errorf("the server cannot load %s: %s", ref, model.GetLoadError())
 	}

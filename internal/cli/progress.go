@@ -8,6 +8,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/jedib0t/go-pretty/v6/text"
 	"github.com/schollz/progressbar/v3"
 	"golang.org/x/term"
 
@@ -16,7 +17,7 @@ import (
 )
 
 const (
-	barWidth = 20
+	barWidth = 16
 	// The bar counts in thousandths and never reaches its end, where it would
 	// stop redrawing: a job has several phases.
 	barSteps = 1000
@@ -27,6 +28,13 @@ const (
 func isTerminal(w io.Writer) bool {
 	file, ok := w.(*os.File)
 	return ok && term.IsTerminal(int(file.Fd()))
+}
+
+// captionWidth is the room beside the bar. A line that wrapped would leave a
+// copy behind at each redraw.
+func captionWidth() int {
+	columns, _, _ := term.GetSize(int(os.Stderr.Fd()))
+	return max(cmp.Or(columns, 80)-len(" 100% ||  ^C ")-barWidth, 0)
 }
 
 // progressView shows a job on standard error: a bar on a terminal, and
@@ -82,7 +90,7 @@ func (v *progressView) close() {
 
 func (v *progressView) draw() {
 	done, total := int(v.job.GetProgress().GetDone()), int(v.job.GetProgress().GetTotal())
-	v.bar.Describe(report.Printable(describeProgress(v.job)))
+	v.bar.Describe(text.Trim(report.Printable(describeProgress(v.job)), captionWidth()))
 	_ = v.bar.Set(min(done*barSteps/max(total, 1), barSteps-1)) // a broken bar must not fail a job
 }
 
@@ -94,15 +102,15 @@ func (v *progressView) erase() {
 
 func describeProgress(job *svmtreev1.Job) string {
 	p := job.GetProgress()
-	text := cmp.Or(p.GetPhase(), word(job.GetState()))
+	caption := cmp.Or(p.GetPhase(), word(job.GetState()))
 	if p.GetTotal() > 0 {
-		text += fmt.Sprintf(" %d/%d", p.GetDone(), p.GetTotal())
+		caption += fmt.Sprintf(" %d/%d", p.GetDone(), p.GetTotal())
 	}
 	if p.GetGap() > 0 {
-		text += fmt.Sprintf(", gap %.2g", p.GetGap())
+		caption += fmt.Sprintf(", gap %.2g", p.GetGap())
 	}
 	if p.GetSecondsLeft() > 0 {
-		text += fmt.Sprintf(", %v left", time.Duration(p.GetSecondsLeft()+1)*time.Second)
+		caption += fmt.Sprintf(", %v left", time.Duration(p.GetSecondsLeft()+1)*time.Second)
 	}
-	return text
+	return caption
 }

@@ -12,9 +12,6 @@ import (
 	svmtreev1 "github.com/svmtree/svmtree/proto/svmtree/v1"
 )
 
-// standardStream is the file name of standard input or output.
-const standardStream = "-"
-
 func (a *app) exportModel(ctx context.Context, args []string) error {
 	ref, path := args[0], args[1]
 	if path == standardStream {

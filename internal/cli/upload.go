@@ -72,8 +72,9 @@ func (a *app) upload(ctx context.Context, u *upload, options tablefile.Options) 
 		return part
 	})
 	if err == nil && options.Model == nil {
+		a.say("Read %s from %s", count(u.stored.GetRows(), "row"), fileName(u.path))
 		for _, line := range reader.Describe() {
-			a.say("%s", line)
+			a.say("  %s", line)
 		}
 	}
 	return err
