@@ -20,7 +20,7 @@ const (
 // leastTimestamp separates counters from readings taken once a second.
 const leastTimestamp = 1e8
 
-var identifierName = regexp.MustCompile(`(?i)(^|[ _.-])(id|idx|index|row|no|nr|rownum|rowid)\.?$|^#$`)
+var identifierName = regexp.MustCompile(`(?i:(^|[ _.-])(id|idx|index|row|no|nr|rownum|rowid)\.?$)|[a-z]I[dD]$|^#$`)
 
 // checkIdentifiers refuses a column that identifies rows. In a file sorted by
 // label it would predict the training rows perfectly, and new rows not at all.

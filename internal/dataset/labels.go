@@ -55,7 +55,7 @@ func Classes(labels []string, limits Limits) (classes []string, ids []int32, err
 func checkClasses(classes []string, counts []int, rows int, limits Limits) error {
 	switch {
 	case len(classes) == 1:
-		return problem.Invalid.Errorf("every row has the label %.80q: training needs at least two classes, and there is one class", classes[0])
+		return problem.Invalid.Errorf("there is only one class, %.80q: training needs at least two classes", classes[0])
 	case looksContinuous(classes, counts, rows):
 		return problem.Invalid.Errorf("the labels look like a continuous value, with %d different numbers in %d rows: "+
 			"choose the column of classes with --label, or group the values into classes", len(classes), rows)
@@ -127,8 +127,12 @@ func wholeNumbers(labels []string) (shortest []string, all bool) {
 // rules of Classes. Goroutines may share it.
 func ClassMatcher(classes []string) func(label string) (class int32, ok bool) {
 	byName := make(map[string]int32, len(classes))
+	truths := map[string]int32{}
 	for class, name := range classes {
 		byName[name] = int32(class)
+		if truth := NormalCategory(name); truth == "true" || truth == "false" {
+			truths[truth] = int32(class)
+		}
 	}
 	_, numbered := wholeNumbers(classes)
 	return func(label string) (int32, bool) {
@@ -142,6 +146,9 @@ func ClassMatcher(classes []string) func(label string) (class int32, ok bool) {
 			}
 		}
 		class, ok := byName[label]
+		if !ok { // true is TRUE in a workbook and True from pandas
+			class, ok = truths[NormalCategory(label)]
+		}
 		return class, ok
 	}
 }
