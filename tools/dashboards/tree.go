@@ -42,7 +42,7 @@ const rootVertex = `label_replace(vector(1), "id", "node 0", "", "")`
 func treeVertices() string {
 	info := "max by (node, parent, left, right) (" + chosen("svmtree_node_info") + ")"
 
-	nodes := rate(visits(), "node") + " * on (node) group_right " + info
+	nodes := rate(visits(), "node") + " * on (node) group_right () " + info
 	nodes = relabel(nodes, "id", "node $1", "node")
 	nodes = relabel(nodes, "title", "$1", "id")
 	nodes = relabel(nodes, "parent", "node $1", "parent")
@@ -50,7 +50,7 @@ func treeVertices() string {
 
 	// A class hangs from the node that has it alone on one side.
 	sides := relabel(info, "class", "$1", "left") + " or " + relabel(info, "class", "$1", "right")
-	classes := rate(chosen("svmtree_predictions_total"), "class") + " * on (class) group_right (" + sides + ")"
+	classes := rate(chosen("svmtree_predictions_total"), "class") + " * on (class) group_right () (" + sides + ")"
 	classes = relabel(classes, "id", "class $1", "class")
 	classes = relabel(classes, "title", "$1", "class")
 	classes = relabel(classes, "parent", "node $1", "node")
@@ -77,12 +77,16 @@ func vertexTable(queries []string) []dashboard.DataTransformerConfig {
 		Options: map[string]string{"byField": "id", "mode": "outer"},
 	}}
 	for _, query := range queries {
+		values := []string{"Value #" + query}
+		if query == "mainstat" { // which the edges' table has too
+			values = append(values, "Value #edges")
+		}
 		steps = append(steps, dashboard.DataTransformerConfig{
 			Id: "calculateField",
 			Options: map[string]any{
 				"alias":      query,
 				"mode":       "reduceRow",
-				"reduce":     map[string]any{"reducer": "sum", "include": []string{"Value #" + query}},
+				"reduce":     map[string]any{"reducer": "sum", "include": values},
 				"timeSeries": false, // or it would first join the edges too
 			},
 		})
