@@ -95,17 +95,17 @@ type shadedCell struct {
 // against the largest one, since next to the diagonal all would look blank.
 func newMatrix(e *modelv1.Evaluation) matrix {
 	classes := modelClasses(e)
-	m, flatLabel := matrix{Size: "roomy"}, 8
+	m := matrix{Size: "roomy"}
 	switch {
 	case len(classes) > 48:
 		m.Size = "pixels"
-	case len(classes) > 12:
-		m.Size, flatLabel = "tight", 3
+	case len(classes) > 8:
+		m.Size = "tight"
 	}
 	for _, class := range classes {
 		label := shortLabel(class.GetLabel())
 		m.Labels = append(m.Labels, label)
-		m.Upright = m.Upright || width(label) > flatLabel
+		m.Upright = m.Upright || m.Size == "tight" && width(label) > 3
 	}
 	for _, class := range e.GetClasses() {
 		m.Rows = append(m.Rows, shadedRow{shortLabel(class.GetLabel()), make([]shadedCell, len(classes))})

@@ -30,19 +30,17 @@ func coveragePlot(steps []*modelv1.Coverage) (template.HTML, error) {
 	}
 	rule := chartdraw.Style{StrokeColor: drawing.ColorFromHex("e2e7ee"), StrokeWidth: 1}
 	axis := rule
-	axis.FontStyle = chartdraw.FontStyle{FontSize: 9.5, FontColor: drawing.ColorFromHex("5b6675")}
+	axis.FontStyle = chartdraw.FontStyle{FontSize: 9, FontColor: drawing.ColorFromHex("5b6675")}
 	xTicks, yTicks := percentTicks(slices.Min(curve.XValues)), percentTicks(slices.Min(curve.YValues))
 	chart := chartdraw.Chart{
-		Width: 680, Height: 400,
-		Background: chartdraw.Style{Padding: chartdraw.NewBox(12, 28, 12, 8)},
+		Width: 680, Height: 330,
+		Background: chartdraw.Style{Padding: chartdraw.NewBox(12, 2, 12, 8)},
 		Series:     []chartdraw.Series{curve},
 		XAxis: chartdraw.XAxis{
 			Name: "coverage", NameStyle: axis, Style: axis, Ticks: xTicks, GridMajorStyle: rule, GridMinorStyle: rule,
 		},
-		YAxis: chartdraw.YAxis{Style: chartdraw.Hidden(), Ticks: yTicks},
-		YAxisSecondary: chartdraw.YAxis{
-			Name: "accuracy", NameStyle: axis, Style: axis, Ticks: yTicks, GridMajorStyle: rule, GridMinorStyle: rule,
-		},
+		YAxis:          chartdraw.YAxis{Style: chartdraw.Hidden(), Ticks: yTicks},
+		YAxisSecondary: chartdraw.YAxis{Style: axis, Ticks: yTicks, GridMajorStyle: rule, GridMinorStyle: rule},
 	}
 	var svg strings.Builder
 	err := chart.Render(chartdraw.SVG, &svg)

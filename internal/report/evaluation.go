@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"io"
+	"math"
 	"slices"
 	"strconv"
 
@@ -43,7 +44,7 @@ func figures(e *modelv1.Evaluation) []figure {
 		{"balanced accuracy", percent(e.GetBalancedAccuracy())},
 		{"rows", humanize.Comma(e.GetRows())},
 		{"nodes per row", fmt.Sprintf("%.2f", e.GetMeanNodesVisited())},
-		{"kernel values per row", fmt.Sprintf("%.1f", e.GetMeanKernelValues())},
+		{"kernel values per row", humanize.FormatFloat("#,###.#", e.GetMeanKernelValues())},
 	}
 	if len(e.GetNodes()) > 0 {
 		all = append(all,
@@ -122,16 +123,21 @@ func visits(node *modelv1.NodeScore) int64 { return node.GetLeft() + node.GetRig
 
 func bandShare(node *modelv1.NodeScore) float64 { return ratio(node.GetBoth(), visits(node)) }
 
-// coverageSteps lists the thresholds that drop more rows than the one before.
+// coverageSteps lists the thresholds in whole tenths, to keep the table short.
 func coverageSteps(e *modelv1.Evaluation) grid {
 	g := grid{Columns: numberColumns("min membership", "coverage", "accuracy")}
-	for _, step := range distinctCoverage(e) {
-		g.add(fmt.Sprintf("%.2f", step.GetMinMembership()), percent(step.GetCoverage()), percent(step.GetAccuracy()))
+	tenths := slices.DeleteFunc(slices.Clone(e.GetCoverage()), func(c *modelv1.Coverage) bool {
+		return int(math.Round(100*c.GetMinMembership()))%10 != 0
+	})
+	for _, step := range distinctCoverage(tenths) {
+		g.add(fmt.Sprintf("%.1f", step.GetMinMembership()), percent(step.GetCoverage()), percent(step.GetAccuracy()))
 	}
 	return g
 }
 
-func distinctCoverage(e *modelv1.Evaluation) []*modelv1.Coverage {
-	steps := slices.DeleteFunc(slices.Clone(e.GetCoverage()), func(c *modelv1.Coverage) bool { return c.GetCoverage() == 0 })
+// distinctCoverage returns the thresholds that keep some rows, but fewer than
+// the one before.
+func distinctCoverage(steps []*modelv1.Coverage) []*modelv1.Coverage {
+	steps = slices.DeleteFunc(slices.Clone(steps), func(c *modelv1.Coverage) bool { return c.GetCoverage() == 0 })
 	return slices.CompactFunc(steps, func(a, b *modelv1.Coverage) bool { return a.GetCoverage() == b.GetCoverage() })
 }

@@ -85,7 +85,7 @@ func tenRows() *modelv1.Evaluation {
 // oneMistake is an evaluation with a right answer for each class, and a row of
 // the first class taken for the last.
 func oneMistake(summary *modelv1.Summary) *modelv1.Evaluation {
-	e, k := &modelv1.Evaluation{}, len(summary.GetClasses())
+	e, k := &modelv1.Evaluation{Coverage: []*modelv1.Coverage{{Coverage: 1}}}, len(summary.GetClasses())
 	for i, label := range summary.GetClasses() {
 		e.Classes = append(e.Classes, &modelv1.ClassScore{Label: label, Rows: 1, Recall: 1, Predicted: make([]int64, k)})
 		e.Classes[i].Predicted[i] = 1

@@ -58,7 +58,7 @@ func HTML(w io.Writer, title string, summary *modelv1.Summary, e *modelv1.Evalua
 	if e == nil {
 		p.Figures, p.Classes = trainingFigures(summary), trainingClasses(summary)
 	} else {
-		plot, err := coveragePlot(distinctCoverage(e))
+		plot, err := coveragePlot(distinctCoverage(e.GetCoverage()))
 		if err != nil {
 			return fmt.Errorf("plotting coverage: %w", err)
 		}

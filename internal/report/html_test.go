@@ -71,6 +71,8 @@ func tuned(trials ...*modelv1.Trial) *modelv1.Summary {
 
 func TestPageHasThePartsThatApply(t *testing.T) {
 	scored := []string{"Tree", "Confusion matrix", "Accuracy against coverage", "Classes"}
+	allOutOfRange := tenRows()
+	allOutOfRange.Coverage = []*modelv1.Coverage{{}}
 	two, many := treeOf(numbered(2), chain), treeOf(numbered(200), chain)
 	onePoint := tuned(&modelv1.Trial{Cost: 4, Gamma: 0.5, Score: 1})
 	for name, c := range map[string]struct {
@@ -83,6 +85,7 @@ func TestPageHasThePartsThatApply(t *testing.T) {
 		"tuned and scored":   {onePoint, tenRows(), slices.Concat(scored, []string{"Tuning"})},
 		"baseline":           {baseline(), nil, []string{"Tree", "Classes"}},
 		"baseline, scored":   {baseline(), oneMistake(baseline()), scored},
+		"nothing covered":    {threeClasses(), allOutOfRange, []string{"Tree", "Confusion matrix", "Classes"}},
 		"two classes":        {two, oneMistake(two), scored},
 		"200 classes":        {many, oneMistake(many), scored},
 		"no training record": {&modelv1.Summary{Classes: numbered(2)}, nil, []string{"Tree", "Classes"}},
