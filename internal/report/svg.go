@@ -68,7 +68,7 @@ func draw(summary *modelv1.Summary, e *modelv1.Evaluation) picture {
 	}
 	d := drafter{
 		nodes: nodes, scores: e.GetNodes(), leafRows: classRows(summary), leafNoun: "row",
-		step: min(max(440/depth(nodes), 4), 128), line: min(max(240/len(nodes), 20), 30),
+		step: min(440/depth(nodes), 128), line: min(max(240/len(nodes), 20), 30),
 	}
 	if e != nil {
 		d.leafNoun = "answer"

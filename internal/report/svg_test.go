@@ -88,7 +88,7 @@ func TestPictureHasRoomForEverything(t *testing.T) {
 					t.Fatalf("%d classes: two captions at y = %d and %d", classes, lines[i-1], lines[i])
 				}
 			}
-			if len(lines) != 2*classes-1 || lines[len(lines)-1] >= p.Height || p.Width > 1300 {
+			if len(lines) != 2*classes-1 || lines[len(lines)-1] >= p.Height || p.Width > 1000 {
 				t.Errorf("%d classes: %d lines down to %d, in %d × %d", classes, len(lines), lines[len(lines)-1], p.Width, p.Height)
 			}
 		}
