@@ -74,6 +74,7 @@ func worstConfusions(e *modelv1.Evaluation) grid {
 // matrix is the confusion matrix as the page draws it.
 type matrix struct {
 	Size    string // the style: "roomy", "tight", or "pixels", which shows no text
+	Cell    int    // the side of one of those pixels
 	Upright bool   // the column labels are too long to lie flat
 	Labels  []string
 	Rows    []shadedRow
@@ -98,7 +99,7 @@ func newMatrix(e *modelv1.Evaluation) matrix {
 	m := matrix{Size: "roomy"}
 	switch {
 	case len(classes) > 48:
-		m.Size = "pixels"
+		m.Size, m.Cell = "pixels", max(720/len(classes), 2)
 	case len(classes) > 8:
 		m.Size = "tight"
 	}
