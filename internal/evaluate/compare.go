@@ -61,7 +61,7 @@ func Compare(ctx context.Context, trainRows, testRows *dataset.Table, o *modelv1
 		}
 		contenders, err := test.contenders(ctx, m)
 		if err != nil {
-			return nil, err
+			return nil, fmt.Errorf("test rows: %w", err)
 		}
 		comparison.Contenders = append(comparison.Contenders, contenders...)
 	}
