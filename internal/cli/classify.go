@@ -55,8 +55,15 @@ func addRoutingFlags(cmd *cobra.Command, request *svmtreev1.ClassifyRequest) {
 // which moves part way through a file cannot mix two models' answers.
 func (a *app) pin(ctx context.Context, ref string, request *svmtreev1.ClassifyRequest) (*svmtreev1.Model, error) {
 	model, err := a.getModel(ctx, ref)
+	if err != nil {
+		return nil, err
+	}
 	request.Model = reference(model.GetName(), model.GetVersion())
-	return model, err
+	routed := request.GetRouting() != svmtreev1.Routing_ROUTING_UNSPECIFIED || request.Band != nil
+	if routed && len(model.GetSummary().GetNodes()) == 0 {
+		a.say("Warning: %s is not a tree, so --routing and --band do not apply.", request.GetModel())
+	}
+	return model, nil
 }
 
 func (c *classification) run(ctx context.Context, args []string) error {
@@ -196,8 +203,8 @@ func (t *tally) stoppedBy(err error) error {
 
 func (c *classification) sayTotals(t tally, reader *tablefile.Reader) {
 	if t.outOfRange > 0 {
-		c.say("Warning: far outside the training range: %d of %s, the first at %s. Their labels have no basis: "+
-			"check the units. --min-membership marks them.", t.outOfRange, count(t.rows, "row"), reader.Place(t.firstOutOfRangeLine))
+		c.say("Warning: far outside the training range: %d of %s, the first at %s. Such answers have no basis: "+
+			"check units and the spelling of categories. '--min-membership 0' marks the rows.", t.outOfRange, count(t.rows, "row"), reader.Place(t.firstOutOfRangeLine))
 	}
 	if c.minMembership != nil {
 		c.say("Uncertain: %d of %s.", t.uncertain, count(t.rows, "row"))

@@ -9,6 +9,7 @@ import (
 	"io"
 	"os"
 	"os/signal"
+	"slices"
 	"strings"
 	"syscall"
 
@@ -112,6 +113,9 @@ func (a *app) command(use, short string, action func(ctx context.Context, args [
 		Args: func(cmd *cobra.Command, args []string) error {
 			if len(args) < least || len(args) > most {
 				return fmt.Errorf("usage: %s", cmd.UseLine())
+			}
+			if empty := slices.Index(args, ""); empty >= 0 {
+				return fmt.Errorf("%s is empty", strings.Trim(strings.Fields(use)[1+empty], "[]"))
 			}
 			return nil
 		},

@@ -137,6 +137,10 @@ func TestMistakesAreCaughtBeforeAnyCall(t *testing.T) {
 	}
 }
 
+func TestEmptyArgumentIsNamed(t *testing.T) {
+	runAt(serve(t, oneModel{}), "compare", "train.csv", "").expect(t, exitUsage, "TEST is empty")
+}
+
 func TestMissingServerSaysHowToStartOne(t *testing.T) {
 	listener := listen(t)
 	listener.Close()

@@ -10,6 +10,7 @@ import (
 	"github.com/spf13/cobra"
 	"google.golang.org/protobuf/proto"
 
+	"github.com/svmtree/svmtree/internal/dataset"
 	"github.com/svmtree/svmtree/internal/dataset/tablefile"
 	"github.com/svmtree/svmtree/internal/report"
 	"github.com/svmtree/svmtree/internal/wire"
@@ -54,6 +55,7 @@ func (s *scoring) run(ctx context.Context, args []string) error {
 	}
 	title := reportTitle(s.request.GetModel(), args[1])
 	if s.json {
+		s.sayDoubts(evaluation)
 		result := objectOf(evaluation)
 		result["model"], result["version"] = model.GetName(), model.GetVersion()
 		err = s.printJSON(result)
@@ -66,6 +68,16 @@ func (s *scoring) run(ctx context.Context, args []string) error {
 		return err
 	}
 	return s.writeReport(s.reportPath, title, model, evaluation)
+}
+
+// sayDoubts warns of what the printed form shows but a script would not look for.
+func (a *app) sayDoubts(e *modelv1.Evaluation) {
+	if labels := e.GetUnknownLabels(); len(labels) > 0 {
+		a.say("Warning: labels that the model never saw count as errors: %s", dataset.QuoteList(labels))
+	}
+	if e.GetOutOfRangeRows() > 0 {
+		a.say("Warning: far outside the training range: %d of %s.", e.GetOutOfRangeRows(), count(e.GetRows(), "row"))
+	}
 }
 
 func (a *app) evaluate(ctx context.Context, options *svmtreev1.ClassifyRequest, rows batchSeq, place func(int) string) (*modelv1.Evaluation, error) {
@@ -83,7 +95,7 @@ func checkReportPath(path string, inputs ...string) error {
 	if path == "" {
 		return nil
 	}
-	if path == standardStream {
+	if isStandardOutput(path) {
 		return errors.New("--report needs a file name: standard output holds the result")
 	}
 	existing, _ := os.Stat(path)

@@ -44,6 +44,13 @@ func checkWritable(path string) error {
 	return file.Cleanup()
 }
 
+// isStandardOutput is true of "-" and of its other names, such as /dev/stdout.
+func isStandardOutput(path string) bool {
+	named, _ := os.Stat(path)
+	stdout, _ := os.Stdout.Stat()
+	return path == standardStream || os.SameFile(named, stdout) && path != os.DevNull
+}
+
 // isStream is true of a pipe or a device, which must be written, not replaced.
 func isStream(path string) bool {
 	info, err := os.Stat(path)

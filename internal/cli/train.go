@@ -122,7 +122,7 @@ func (t *training) checkDestination(ctx context.Context) error {
 	if strings.Contains(t.request.GetModel(), "@") {
 		return fmt.Errorf("%q is a reference, not a name: the server numbers the versions, and --alias names one", t.request.GetModel())
 	}
-	_, err := t.service.GetModel(ctx, &svmtreev1.GetModelRequest{Model: t.request.GetModel() + "@" + alias})
+	_, err := t.getModel(ctx, t.request.GetModel()+"@"+alias)
 	switch status.Code(err) {
 	case codes.InvalidArgument, codes.Unavailable, codes.Unauthenticated:
 		return err

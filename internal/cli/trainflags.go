@@ -3,15 +3,17 @@ package cli
 import (
 	"errors"
 	"fmt"
+	"slices"
 	"strconv"
 	"strings"
 
 	"github.com/spf13/cobra"
 
+	"github.com/svmtree/svmtree/internal/structure"
 	modelv1 "github.com/svmtree/svmtree/proto/svmtree/model/v1"
 )
 
-var structureNames = []string{"confusion", "hypersphere", "hypercuboid", "distance", "cluster", "one-vs-one", "one-vs-one-dag", "one-vs-rest"}
+var structureNames = slices.Concat(structure.Rules, []string{"one-vs-one", "one-vs-one-dag", "one-vs-rest"})
 
 // addTrainFlags adds the flags that train and compare share.
 func addTrainFlags(cmd *cobra.Command, o *modelv1.TrainOptions) {

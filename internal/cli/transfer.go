@@ -14,7 +14,7 @@ import (
 
 func (a *app) exportModel(ctx context.Context, args []string) error {
 	ref, path := args[0], args[1]
-	if path == standardStream {
+	if isStandardOutput(path) {
 		if a.json || isTerminal(a.stdout.Writer) {
 			return errors.New("a model file is binary: redirect standard output and leave out --json, or name a file")
 		}
