@@ -38,7 +38,7 @@ func (a *app) explainStatus(s *status.Status) string {
 		return fmt.Sprintf("%s does not serve this call; is it an svmtree-server whose --role is all or serve? (%s)",
 			a.connection.server, s.Message())
 	case s.Code() == codes.Unavailable && !a.connected():
-		return a.connection.explainFailure(s.Message())
+		return a.explainConnection(s.Message())
 	}
 	return s.Message()
 }
@@ -46,24 +46,25 @@ func (a *app) explainStatus(s *status.Status) string {
 // connected tells a server that refuses a call from one that is not there.
 func (a *app) connected() bool { return a.channel.GetState() == connectivity.Ready }
 
-// explainFailure reads gRPC's account of a failed connection, which comes
+// explainConnection reads gRPC's account of a failed connection, which comes
 // only as text.
-func (c *connection) explainFailure(detail string) string {
+func (a *app) explainConnection(detail string) string {
 	if _, quoted, ok := strings.Cut(detail, "desc = "); ok {
 		detail = strings.ReplaceAll(strings.Trim(quoted, `"`), `\"`, `"`)
 	}
-	mentions := func(text string) bool { return strings.Contains(detail, text) }
+	const advice = "start one by running svmtree-server, or name another with --server"
+	server := a.connection.server
 	switch {
-	case mentions("connection refused"):
-		return fmt.Sprintf("no server answers at %s; start one by running svmtree-server, or name another with --server", c.server)
-	case mentions("while dialing"), mentions("resolver"), mentions("lookup"):
-		return fmt.Sprintf("no server answers at %s (%s); start one by running svmtree-server, or name another with --server", c.server, detail)
-	case mentions("handshake"), mentions("tls:"), mentions("preface") && c.usesTLS():
-		return fmt.Sprintf("TLS with %s failed (%s); check the --tls flags against the server's", c.server, detail)
-	case mentions("preface"):
-		return fmt.Sprintf("%s does not answer plain gRPC (%s); check that this is the gRPC port, or add --tls", c.server, detail)
+	case strings.Contains(detail, "connection refused"):
+		return fmt.Sprintf("no server answers at %s; %s", server, advice)
+	case strings.Contains(detail, "while dialing"), strings.Contains(detail, "resolver"), strings.Contains(detail, "lookup"):
+		return fmt.Sprintf("no server answers at %s (%s); %s", server, detail, advice)
+	case a.channel.GetState() != connectivity.TransientFailure:
+		return fmt.Sprintf("lost the connection to %s (%s)", server, detail)
+	case a.connection.usesTLS():
+		return fmt.Sprintf("TLS with %s failed (%s); check the --tls flags against the server's", server, detail)
 	}
-	return fmt.Sprintf("lost the connection to %s (%s)", c.server, detail)
+	return fmt.Sprintf("%s does not answer plain gRPC (%s); check that this is the gRPC port, or add --tls", server, detail)
 }
 
 const (
