@@ -48,7 +48,19 @@ func Import(file, libsvmRange []byte, limits dataset.Limits) (*Model, error) {
 
 func checkClassLimit(classes int, limits dataset.Limits) error {
 	if limits.Classes > 0 && classes > limits.Classes {
-		return problem.Limit.Errorf("the model has %d classes, over the limit of %d", classes, limits.Classes)
+		return problem.Limit.Errorf("the model has %d classes, over the limit of %d (--max-classes)", classes, limits.Classes)
+	}
+	return nil
+}
+
+// checkDenseSize refuses rows of float32 that would take too much memory.
+func checkDenseSize(rows, width int, limits dataset.Limits) error {
+	if err := limits.CheckSize(0, width); err != nil {
+		return err
+	}
+	if size := float32Size * int64(rows) * int64(width); limits.Bytes > 0 && size > limits.Bytes {
+		return problem.Limit.Errorf("with %d features the model takes %s, over the size limit of %s (--max-model-size)",
+			width, humanize.IBytes(uint64(size)), humanize.IBytes(uint64(limits.Bytes)))
 	}
 	return nil
 }
@@ -89,7 +101,7 @@ func (c *contents) Read(p []byte) (int, error) {
 
 func (c *contents) checkSize(size int64) error {
 	if c.limit > 0 && size > c.limit {
-		return problem.Limit.Errorf("the %s is over the size limit of %s, uncompressed", c.name, humanize.IBytes(uint64(c.limit)))
+		return problem.Limit.Errorf("the %s is over the size limit of %s, uncompressed (--max-model-size)", c.name, humanize.IBytes(uint64(c.limit)))
 	}
 	return nil
 }

@@ -33,9 +33,9 @@ func importLIBSVM(source io.Reader, rangeFile []byte, limits dataset.Limits) (*M
 	}
 	rows := f.total
 	if f.kernel.Kind == kernel.Linear {
-		rows += len(f.rho) // the weights
+		rows += 2 * len(f.rho) // each pair's weights, in float64
 	}
-	if err := limits.CheckSize(rows, len(m.Schema.Proto().GetFeatures())); err != nil {
+	if err := checkDenseSize(rows, len(m.Schema.Proto().GetFeatures()), limits); err != nil {
 		return nil, err
 	}
 	m.Vectors = f.denseVectors(m.Schema.Width())

@@ -138,7 +138,7 @@ func (r *libsvmReader) checkHeader() {
 	if sum != r.total {
 		r.fail("in the header above, nr_sv adds up to %d but total_sv is %d", sum, r.total)
 	}
-	r.stop(r.limits.CheckSize(r.total, 1))
+	r.stop(checkDenseSize(r.total, 1, r.limits))
 }
 
 func (r *libsvmReader) readVectors() {
@@ -168,7 +168,7 @@ func (r *libsvmReader) readEntries() {
 		r.vectors.Values = append(r.vectors.Values, r.parseNumber(valueText, "a feature's value"))
 		if highest = max(highest, index); index < r.first || index > r.last {
 			r.first, r.last = min(r.first, index), max(r.last, index)
-			r.stop(r.limits.CheckSize(r.total, r.last-r.first+1))
+			r.stop(checkDenseSize(r.total, r.last-r.first+1, r.limits))
 		}
 		// Indices repeat sooner or later in a line with more entries than features.
 		if len(r.vectors.Indices)-start > r.last-r.first+1 {

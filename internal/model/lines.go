@@ -120,7 +120,7 @@ func (l *lines) fail(format string, args ...any) {
 		return
 	}
 	message := fmt.Sprintf(format, args...)
-	if l.unended && l.line > 1 {
+	if l.unended {
 		message += "; the file stops inside this line, so it may be truncated"
 	}
 	l.err = problem.Invalid.Errorf("%s, line %d: %s", l.name, l.line, message)
