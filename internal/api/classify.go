@@ -106,7 +106,7 @@ func routingOptions(request *svmtreev1.ClassifyRequest) (routing.Options, error)
 		return options, problem.Invalid.Errorf("routing %d is unknown; use membership, hard or piecewise", request.GetRouting())
 	}
 	// Comparisons are written so that NaN fails them.
-	bandFits := request.Band == nil || (options.Band > 0 && options.Band <= math.MaxFloat64)
+	bandFits := request == nil || request.Band == nil || (options.Band > 0 && options.Band <= math.MaxFloat64)
 	minimumFits := request.GetMinMembership() >= 0 && request.GetMinMembership() <= 1
 	switch {
 	case !bandFits:
