@@ -32,11 +32,11 @@ type Server struct {
 	svmtreev1.SVMTreeServiceClient
 	Conn               *grpc.ClientConn
 	GRPCAddr, HTTPAddr string
-	Logs               *observer.ObservedLogs
 	// Stop shuts the server down and waits for it. The test's end does so too.
 	Stop func()
 
-	tb testing.TB
+	tb   testing.TB
+	logs *observer.ObservedLogs
 }
 
 // Config returns the default settings, with free ports and a store of the test's own.
@@ -53,7 +53,7 @@ func Start(tb testing.TB, config server.Config) *Server {
 	core, logs := observer.New(zap.DebugLevel)
 	running, err := server.Listen(config, zap.New(core))
 	Check(tb, err)
-	s := &Server{GRPCAddr: running.GRPCAddr(), HTTPAddr: running.HTTPAddr(), Logs: logs, tb: tb}
+	s := &Server{GRPCAddr: running.GRPCAddr(), HTTPAddr: running.HTTPAddr(), logs: logs, tb: tb}
 	ctx, cancel := context.WithCancel(context.Background())
 	ended := make(chan error, 1)
 	go func() { ended <- running.Run(ctx) }()
@@ -94,6 +94,15 @@ func (s *Server) TrainSet(ctx context.Context, set data.Set) *dataset.Table {
 	})
 	Check(s.tb, err)
 	return set.Test()
+}
+
+// LogText returns all that the server has logged, at every level.
+func (s *Server) LogText() string {
+	var text strings.Builder
+	for _, entry := range s.logs.All() {
+		fmt.Fprintln(&text, entry.Message, entry.ContextMap())
+	}
+	return text.String()
 }
 
 // Metrics returns the text of /metrics.
