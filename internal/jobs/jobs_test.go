@@ -60,7 +60,7 @@ func failureIsFinalAndOnlyTheJobs(t *testing.T, location string) {
 	finished := make(chan svmtreev1.JobState, 3)
 	p := newProcess(t, location, Config{Workers: 1, Finished: func(s svmtreev1.JobState, _ time.Duration) { finished <- s }}).start()
 	oneClass := request("m")
-	oneClass.Rows = rows("a", "a")
+	oneClass.Rows = rows()[:2]
 	p.wantFailure(p.submit(oneClass), codes.InvalidArgument, "class", 1)
 	p.wantFailure(p.submit(request("panics")), codes.Internal, "bug", 1)
 	p.wantSuccess(p.submit(request("m")), 1, 1)
@@ -71,7 +71,7 @@ func failureIsFinalAndOnlyTheJobs(t *testing.T, location string) {
 
 func gateKeepsAPoorModelOut(t *testing.T, location string) {
 	p, req := newProcess(t, location, Config{Workers: 1}).start(), request("m")
-	req.Alias, req.Gate = "stable", &svmtreev1.Gate{Rows: rows("a", "b"), MinAccuracy: 1}
+	req.Alias, req.Gate = "stable", &svmtreev1.Gate{Rows: rows(), MinAccuracy: 1}
 	p.wantSuccess(p.submit(req), 1, 1)
 
 	req.Gate.Rows[0].Label = "b"
@@ -88,7 +88,7 @@ func gateKeepsAPoorModelOut(t *testing.T, location string) {
 
 func compareLeavesNothingBehind(t *testing.T, location string) {
 	p, ctx := newProcess(t, location, Config{Workers: 1}).start(), t.Context()
-	table, err := wire.Table(rows("a", "b"), nil, nil)
+	table, err := wire.Table(rows(), nil, nil)
 	check(t, err)
 	upload := p.store.NewUpload(store.UploadOptions{})
 	check(t, upload.Add(ctx, table))

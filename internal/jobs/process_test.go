@@ -70,15 +70,15 @@ func (p *process) start() *process {
 	return p
 }
 
-func rows(low, high string) []*svmtreev1.Row {
+func rows() []*svmtreev1.Row {
 	return []*svmtreev1.Row{
-		{Features: []float64{0, 0.1}, Label: low}, {Features: []float64{0.2, 0}, Label: low},
-		{Features: []float64{3, 3.1}, Label: high}, {Features: []float64{3.2, 3}, Label: high},
+		{Features: []float64{0, 0.1}, Label: "a"}, {Features: []float64{0.2, 0}, Label: "a"},
+		{Features: []float64{3, 3.1}, Label: "b"}, {Features: []float64{3.2, 3}, Label: "b"},
 	}
 }
 
 func request(model string) *svmtreev1.TrainRequest {
-	return &svmtreev1.TrainRequest{Model: model, Rows: rows("a", "b"), Options: &modelv1.TrainOptions{Cost: new(10.0), Gamma: new(1.0)}}
+	return &svmtreev1.TrainRequest{Model: model, Rows: rows(), Options: &modelv1.TrainOptions{Cost: new(10.0), Gamma: new(1.0)}}
 }
 
 func (p *process) submit(req *svmtreev1.TrainRequest) string {

@@ -147,6 +147,7 @@ func (q *Queue) Cancel(ctx context.Context, id string) (*svmtreev1.Job, error) {
 	if cancelled {
 		q.ended(job)
 	}
+	q.serve(ctx, job)
 	return job, err
 }
 

@@ -24,10 +24,15 @@ const (
 // that version.
 func (q *Queue) Get(ctx context.Context, id string) (*svmtreev1.Job, error) {
 	job, err := q.records.Get(ctx, id)
+	q.serve(ctx, job)
+	return job, err
+}
+
+// serve returns once this process serves the version, if any, that job made.
+func (q *Queue) serve(ctx context.Context, job *svmtreev1.Job) {
 	if job.GetVersion() > 0 {
 		q.registry.Changed(ctx, job.GetModel())
 	}
-	return job, err
 }
 
 // Watch sends a job, and again each time it changes, until it has ended.

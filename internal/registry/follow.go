@@ -89,7 +89,18 @@ func (r *Registry) missing(catalog *store.Catalog) (versions []store.Version) {
 }
 
 // Refresh returns once every aliased version is loaded or has failed to load.
+// It is for a process that is starting.
 func (r *Registry) Refresh(ctx context.Context) error {
+	r.mu.Lock()
+	r.refreshing = true
+	r.mu.Unlock()
+	defer func() {
+		r.mu.Lock()
+		defer r.mu.Unlock()
+		if r.refreshing = false; r.catalog != nil {
+			r.publish()
+		}
+	}()
 	return r.refresh(ctx, func(store.Version) bool { return true })
 }
 

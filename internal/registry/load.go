@@ -113,5 +113,7 @@ func (r *Registry) install(l *Loaded, byNumber bool) {
 	}
 	r.loaded[l.stored] = l
 	r.config.Log.Info("model loaded", zap.Stringer("model", l.stored.Ref()), zap.Int64("bytes", l.bytes))
-	r.publish()
+	if !r.refreshing {
+		r.publish()
+	}
 }

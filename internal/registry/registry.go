@@ -84,6 +84,9 @@ type Registry struct {
 	catalog *store.Catalog
 	loaded  map[store.Version]*Loaded
 	failed  map[store.Version]error
+	// refreshing puts off the snapshot that each load would make, whose cost
+	// grows with the number of models.
+	refreshing bool
 }
 
 // New returns a registry with nothing loaded.

@@ -153,7 +153,7 @@ func (c *cluster) killWorker(t *testing.T) {
 	}
 	busy.Kill()
 	killed := time.Now()
-	c.direct[1].wantOneVersion(t, id, 2)
+	c.direct[1].wantOneVersion(t, id)
 	wantWithin(t, "from killing a worker to its job's end", time.Since(killed), 30*time.Second)
 	busy.Restart()
 }

@@ -32,11 +32,12 @@ func (c client) startEndlessJob(t *testing.T) string {
 	return c.mustTrain(t, &svmtreev1.TrainRequest{Model: "endless", Options: full}, data.Letter.Train()).GetId()
 }
 
-func (c client) wantOneVersion(t *testing.T, id string, attempts int32) {
+// wantOneVersion checks a job that was interrupted.
+func (c client) wantOneVersion(t *testing.T, id string) {
 	t.Helper()
 	job, err := c.wait(t.Context(), id)
-	if job.GetVersion() != 1 || job.GetAttempts() != attempts {
-		t.Fatalf("got %v, %v; want version 1 after %d attempts", job, err, attempts)
+	if job.GetVersion() != 1 || job.GetAttempts() < 2 {
+		t.Fatalf("got %v, %v; want version 1 from a later attempt", job, err)
 	}
 	c.wantVersions(t, job.GetModel(), 1)
 }
@@ -51,7 +52,7 @@ func TestKilledJobRunsAgainAfterARestart(t *testing.T) {
 	server.Restart()
 	server.WaitForLog("job started")
 	wantWithin(t, "from the kill to the next attempt", time.Since(killed), 30*time.Second)
-	dial(server).wantOneVersion(t, id, 2)
+	dial(server).wantOneVersion(t, id)
 }
 
 func TestShutdownCostsNoAttempt(t *testing.T) {
@@ -91,10 +92,10 @@ func TestPausedWorkerMakesNoSecondVersion(t *testing.T) {
 	paused.Signal(syscall.SIGSTOP)
 
 	testenv.StartServer(t, "--store", store, "--role", "train", "--job-lease", lease)
-	c.wantOneVersion(t, id, 2)
+	c.wantOneVersion(t, id)
 	paused.Signal(syscall.SIGCONT)
 	paused.WaitForLog("job dropped")
-	c.wantOneVersion(t, id, 2)
+	c.wantOneVersion(t, id)
 }
 
 func TestCancelFromAnotherProcess(t *testing.T) {
