@@ -46,6 +46,15 @@ func open(t *testing.T, location string) *Store {
 	return s
 }
 
+// skipBulk leaves out of -short a test that writes megabytes, which SQLite does
+// slowly under the race detector.
+func skipBulk(t *testing.T) {
+	t.Helper()
+	if testing.Short() {
+		t.Skip("-short leaves bulk writes out")
+	}
+}
+
 func check(t *testing.T, err error) {
 	t.Helper()
 	if err != nil {

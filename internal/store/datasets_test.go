@@ -84,6 +84,7 @@ func datasetsComeBackAsSent(t *testing.T, location string) {
 }
 
 func unfinishedUploadsVanish(t *testing.T, location string) {
+	skipBulk(t)
 	s, ctx := open(t, location), t.Context()
 	aborted, abandoned := s.NewUpload(UploadOptions{Keep: true}), s.NewUpload(UploadOptions{Keep: true})
 	for _, u := range []*Upload{aborted, abandoned, aborted, abandoned} {

@@ -147,6 +147,7 @@ func catalogPagesAndExplains(t *testing.T, location string) {
 }
 
 func noValueGrowsWithItsContent(t *testing.T, location string) {
+	skipBulk(t)
 	s := open(t, location)
 	file := bytes.Repeat([]byte("0123456789"), chunkBytes/4)
 	_, err := s.AddVersion(t.Context(), NewVersion{Name: "m", File: file})

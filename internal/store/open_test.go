@@ -61,6 +61,7 @@ func TestSQLiteFilesArePrivateAndKeepTheirName(t *testing.T) {
 }
 
 func TestSQLiteGivesSpaceBack(t *testing.T) {
+	skipBulk(t)
 	s := open(t, filepath.Join(t.TempDir(), "s.db"))
 	empty := count(t, s, "PRAGMA page_count")
 	check(t, s.DeleteDataset(t.Context(), upload(t, s, UploadOptions{}, bulkRows(), bulkRows(), bulkRows(), bulkRows())))

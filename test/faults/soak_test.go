@@ -59,7 +59,7 @@ func TestSoakStaysFlat(t *testing.T) {
 		metric(t, "go_goroutines", 5),
 		metric(t, "go_memstats_next_gc_bytes", 2*megabyte), // follows the live heap
 		metric(t, "process_resident_memory_bytes", 8*megabyte),
-		metric(t, "process_open_fds", 4),
+		metric(t, "process_open_fds", 8), // the pool of readers may still be filling
 		{name: "metric series", read: func(metrics string) float64 {
 			return float64(strings.Count(metrics, "\n") - strings.Count(metrics, "\n#"))
 		}},
