@@ -1,8 +1,8 @@
 package report
 
 import (
-	"cmp"
 	"fmt"
+	"maps"
 	"math"
 	"slices"
 	"strconv"
@@ -11,40 +11,54 @@ import (
 	modelv1 "github.com/svmtree/svmtree/proto/svmtree/model/v1"
 )
 
-// heatMap is the tuning scores, with a column for each C and a row for each gamma.
-type heatMap struct {
-	Metric            string
-	Costs             []string
-	Rows              []shadedRow
-	HasGamma          bool
-	Sampled, CutShort bool // some cells carry that mark
+// tuning is a search for C and gamma. It has a heat map for each sample of rows,
+// the smallest first, because scores from different samples do not compare.
+type tuning struct {
+	Metric   string
+	HasGamma bool
+	CutShort bool // some point was
+	Maps     []heatMap
 }
 
-// newHeatMap returns nil for a model that was not tuned.
-func newHeatMap(training *modelv1.Training) *heatMap {
-	// A point may be tried again on a larger sample, which then overwrites it.
-	trials := slices.SortedStableFunc(slices.Values(training.GetTuning().GetTrials()),
-		func(a, b *modelv1.Trial) int { return cmp.Compare(a.GetRows(), b.GetRows()) })
+// heatMap has a column for each C and a row for each gamma.
+type heatMap struct {
+	Sample string
+	Costs  []string
+	Rows   []shadedRow
+}
+
+// newTuning returns nil for a model that was not tuned.
+func newTuning(training *modelv1.Training) *tuning {
+	trials, options := training.GetTuning().GetTrials(), training.GetOptions()
 	if len(trials) == 0 {
 		return nil
 	}
-	options := training.GetOptions()
-	h := &heatMap{Metric: metricName(options), HasGamma: gamma(options) != ""}
+	t := &tuning{
+		Metric: metricName(options), HasGamma: gamma(options) != "",
+		CutShort: slices.ContainsFunc(trials, (*modelv1.Trial).GetCutShort),
+	}
+	bySample := map[int64][]*modelv1.Trial{}
+	for _, trial := range trials {
+		bySample[trial.GetRows()] = append(bySample[trial.GetRows()], trial)
+	}
+	for _, rows := range slices.Sorted(maps.Keys(bySample)) {
+		t.Maps = append(t.Maps, newHeatMap(bySample[rows], options))
+	}
+	return t
+}
+
+func newHeatMap(trials []*modelv1.Trial, chosen *modelv1.TrainOptions) heatMap {
 	costs, gammas := axis(trials, (*modelv1.Trial).GetCost), axis(trials, (*modelv1.Trial).GetGamma)
-	h.Costs = axisLabels(costs)
+	h := heatMap{Sample: counted(trials[0].GetRows(), "row"), Costs: axisLabels(costs)}
 	for _, label := range axisLabels(gammas) {
 		h.Rows = append(h.Rows, shadedRow{label, make([]shadedCell, len(costs))})
 	}
 	scores := axis(trials, (*modelv1.Trial).GetScore)
 	for _, trial := range trials {
 		cell := trialCell(trial, scores[0], scores[len(scores)-1])
-		if trial.GetRows() < trials[len(trials)-1].GetRows() {
-			cell.Class, h.Sampled = cell.Class+" sampled", true
-		}
-		if trial.GetCost() == options.GetCost() && (!h.HasGamma || trial.GetGamma() == options.GetGamma()) {
+		if trial.GetCost() == chosen.GetCost() && (gamma(chosen) == "" || trial.GetGamma() == chosen.GetGamma()) {
 			cell.Class += " chosen"
 		}
-		h.CutShort = h.CutShort || trial.GetCutShort()
 		h.Rows[slices.Index(gammas, trial.GetGamma())].Cells[slices.Index(costs, trial.GetCost())] = cell
 	}
 	slices.Reverse(h.Rows)
@@ -61,8 +75,7 @@ func trialCell(trial *modelv1.Trial, worst, best float64) shadedCell {
 	if trial.GetCutShort() {
 		cell.Text += "*"
 	}
-	cell.Hint = fmt.Sprintf("%s on %s, with %.0f support vectors",
-		percent(trial.GetScore()), counted(trial.GetRows(), "row"), trial.GetSupportVectors())
+	cell.Hint = fmt.Sprintf("%s, with %.0f support vectors", percent(trial.GetScore()), trial.GetSupportVectors())
 	if best > worst {
 		logError := func(score float64) float64 { return math.Log(1.0001 - score) }
 		shade := (logError(worst) - logError(trial.GetScore())) / (logError(worst) - logError(best))

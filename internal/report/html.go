@@ -29,7 +29,7 @@ type page struct {
 	Figures         []figure
 	Warnings        []string
 	Tree            picture
-	Tuning          *heatMap
+	Tuning          *tuning
 	Classes         grid
 	Scores          *pageScores
 }
@@ -53,7 +53,7 @@ func HTML(w io.Writer, title string, summary *modelv1.Summary, e *modelv1.Evalua
 		Settings: settings(summary),
 		Warnings: warnings(summary, e),
 		Tree:     draw(summary, e),
-		Tuning:   newHeatMap(summary.GetTraining()),
+		Tuning:   newTuning(summary.GetTraining()),
 	}
 	if e == nil {
 		p.Figures, p.Classes = trainingFigures(summary), trainingClasses(summary)

@@ -50,12 +50,12 @@ func texts(root *html.Node, tags ...string) []string {
 	return all
 }
 
-// wantTable checks the first table under a heading, with | between its cells.
+// wantTable checks the rows under a heading, with | between their cells.
 func wantTable(t *testing.T, page *html.Node, heading string, want ...string) {
 	t.Helper()
 	section := elements(page, "section")[slices.Index(texts(page, "h2"), heading)]
 	var got []string
-	for _, row := range elements(elements(section, "table")[0], "tr") {
+	for _, row := range elements(section, "tr") {
 		got = append(got, strings.Join(texts(row, "th", "td"), "|"))
 	}
 	if diff := cmp.Diff(want, got); diff != "" {
@@ -112,7 +112,8 @@ func TestPageIsSelfContainedAndLabelsStayText(t *testing.T) {
 	}
 	wantParts(t, strings.Join(texts(page, "h1", "p"), "\n"), "</title><script>", "<b>&co did not converge", "count as errors: tram",
 		"structure confusion · rbf kernel · C = 4 · gamma = 0.5")
-	wantTable(t, page, "Confusion matrix", `|<b>&co|van\a|公交车`, "<b>&co|3||1", `van\a|||2`, "公交车|||3", "tram|1||")
+	wantTable(t, page, "Confusion matrix", `|<b>&co|van\a|公交车`, "<b>&co|3||1", `van\a|||2`, "公交车|||3", "tram|1||",
+		`most confused|taken for|rows`, `van\a|公交车|2`, "<b>&co|公交车|1", "tram|<b>&co|1")
 	if plots := elements(page, "svg"); len(plots) != 2 || len(elements(plots[1], "circle")) != 2 {
 		t.Errorf("want the tree, and a plot of two points")
 	}
@@ -131,10 +132,12 @@ func TestHeatMapOfASparseSearch(t *testing.T) {
 		&modelv1.Trial{Cost: 4, Gamma: 0.5, Score: 0.7, Rows: 15},
 		&modelv1.Trial{Cost: 1, Gamma: 0.5, Score: 0.6, Rows: 15},
 		&modelv1.Trial{Cost: 1024, Gamma: 2, Score: 0.8, Rows: 30, CutShort: true})
-	wantTable(t, parsedPage(t, summary, nil), "Tuning", "gamma ╲ C|2⁰|2²|2¹⁰", "2¹|||80.0*", "2⁻¹|60.0|90.0|")
+	wantTable(t, parsedPage(t, summary, nil), "Tuning",
+		"gamma ╲ C|2⁰|2²", "2⁻¹|60.0|70.0",
+		"gamma ╲ C|2²|2¹⁰", "2¹||80.0*", "2⁻¹|90.0|")
 
-	row := newHeatMap(summary.GetTraining()).Rows[1].Cells
-	if worst := row[0]; worst.Class != "right sampled" || worst.Shade != 0 {
+	row := newTuning(summary.GetTraining()).Maps[0].Rows[0].Cells
+	if worst := row[0]; worst.Class != "right" || worst.Shade != 0 {
 		t.Errorf("the worst point is %+v", worst)
 	}
 	if best := row[1]; best.Class != "right chosen" || best.Shade != 1 {
