@@ -87,6 +87,7 @@ func TestLIBSVMFilesAsPeopleSaveThem(t *testing.T) {
 	utf16 := unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder()
 	for name, save := range map[string]func(string) string{
 		"CRLF":             strings.NewReplacer("\n", " \r\n").Replace,
+		"CR":               strings.NewReplacer("\n", "\r").Replace,
 		"tabs, blanks":     strings.NewReplacer(" ", "\t ", "\n", "\n\n ").Replace,
 		"no last line end": strings.TrimSpace,
 		"byte-order mark":  func(s string) string { return "\ufeff" + s },

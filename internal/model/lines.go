@@ -2,6 +2,7 @@ package model
 
 import (
 	"bufio"
+	"bytes"
 	"errors"
 	"fmt"
 	"io"
@@ -31,14 +32,23 @@ type lines struct {
 func newLines(name string, source io.Reader) *lines {
 	l := &lines{name: name, scanner: bufio.NewScanner(transform.NewReader(source, unicode.BOMOverride(transform.Nop)))}
 	l.scanner.Buffer(nil, maxLineBytes)
-	l.scanner.Split(func(data []byte, atEOF bool) (int, []byte, error) {
-		size, line, err := bufio.ScanLines(data, atEOF)
-		if size > 0 {
-			l.unended = data[size-1] != '\n'
-		}
-		return size, line, err
-	})
+	l.scanner.Split(l.split)
 	return l
+}
+
+// split ends a line at LF, CRLF or CR.
+func (l *lines) split(data []byte, atEOF bool) (size int, line []byte, err error) {
+	switch end := bytes.IndexAny(data, "\r\n"); {
+	case end < 0 && atEOF && len(data) > 0:
+		l.unended = true
+		return len(data), data, nil
+	case end < 0, end == len(data)-1 && data[end] == '\r' && !atEOF:
+		return 0, nil, nil
+	case bytes.HasPrefix(data[end:], []byte("\r\n")):
+		return end + 2, data[:end], nil
+	default:
+		return end + 1, data[:end], nil
+	}
 }
 
 // next moves to the next line that is not blank.
