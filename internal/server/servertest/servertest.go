@@ -84,14 +84,19 @@ func Dial(tb testing.TB, target string, options ...grpc.DialOption) *grpc.Client
 	return conn
 }
 
-// TrainSet trains a model named after a reference set, and returns its test rows.
-func (s *Server) TrainSet(ctx context.Context, set data.Set) *dataset.Table {
-	s.tb.Helper()
+// TrainRequest asks for a model named after a reference set, and waits for it.
+func TrainRequest(set data.Set) *svmtreev1.TrainRequest {
 	table := set.Train()
-	_, err := s.Train(ctx, &svmtreev1.TrainRequest{
+	return &svmtreev1.TrainRequest{
 		Model: set.Name, Rows: Rows(table), FeatureNames: wire.Names(table), Wait: true,
 		Options: &modelv1.TrainOptions{Cost: &set.Cost, Gamma: &set.Gamma},
-	})
+	}
+}
+
+// TrainSet trains that model, and returns the set's test rows.
+func (s *Server) TrainSet(ctx context.Context, set data.Set) *dataset.Table {
+	s.tb.Helper()
+	_, err := s.Train(ctx, TrainRequest(set))
 	Check(s.tb, err)
 	return set.Test()
 }
