@@ -1,0 +1,144 @@
+package main
+
+import (
+	"context"
+	"fmt"
+	"os"
+	"regexp"
+	"strconv"
+	"sync"
+	"sync/atomic"
+	"testing"
+	"time"
+
+	"golang.org/x/sys/unix"
+	"google.golang.org/grpc"
+	"google.golang.org/grpc/codes"
+	"google.golang.org/grpc/health/grpc_health_v1"
+	"google.golang.org/grpc/status"
+
+	"github.com/svmtree/svmtree/examples/data"
+	"github.com/svmtree/svmtree/internal/server/servertest"
+	"github.com/svmtree/svmtree/internal/testenv"
+	"github.com/svmtree/svmtree/internal/wire"
+	svmtreev1 "github.com/svmtree/svmtree/proto/svmtree/v1"
+)
+
+const (
+	memoryCap = 1 << 30 // the kernel refuses the server more
+	mostMiB   = 384     // resident at any time
+	timeCap   = 2 * time.Minute
+)
+
+// cappedServer is a real process, with the model "vehicle", that dies if it outgrows memoryCap.
+type cappedServer struct {
+	*testenv.Server
+	svmtreev1.SVMTreeServiceClient
+}
+
+func startCapped(t *testing.T, args ...string) (context.Context, cappedServer) {
+	t.Helper()
+	if testing.Short() {
+		t.Skip("builds and loads a real server")
+	}
+	process := testenv.StartServerEnv(t, []string{"GOMAXPROCS=2"}, args...)
+	check(t, unix.Prlimit(process.PID(), unix.RLIMIT_DATA, &unix.Rlimit{Cur: memoryCap, Max: memoryCap}, nil))
+	ctx, cancel := context.WithTimeout(t.Context(), timeCap)
+	t.Cleanup(cancel)
+	s := cappedServer{process, svmtreev1.NewSVMTreeServiceClient(process.Dial())}
+	_, err := s.Train(ctx, servertest.TrainRequest(data.Vehicle))
+	check(t, err)
+	return ctx, s
+}
+
+// finish shows that the server still answers, and stayed well under the cap.
+func (s cappedServer) finish(ctx context.Context, t *testing.T) {
+	t.Helper()
+	_, err := s.Classify(ctx, vehicleRows(2000))
+	check(t, err)
+	text, err := os.ReadFile(fmt.Sprintf("/proc/%d/status", s.PID()))
+	check(t, err)
+	peakKiB, err := strconv.Atoi(string(regexp.MustCompile(`VmHWM:\s*(\d+)`).FindSubmatch(text)[1]))
+	check(t, err)
+	t.Logf("peak memory: %d MiB", peakKiB>>10)
+	if peakKiB>>10 > mostMiB {
+		t.Errorf("the server grew past %d MiB", mostMiB)
+	}
+	s.Stop()
+}
+
+func vehicleRows(rows int) *svmtreev1.ClassifyRequest {
+	return &svmtreev1.ClassifyRequest{Model: "vehicle", Packed: wire.Packed(data.Vehicle.Test().Select(make([]int32, rows)))}
+}
+
+func TestTenTimesCapacity(t *testing.T) {
+	const capacity = 12
+	ctx, s := startCapped(t, "--max-calls", strconv.Itoa(capacity), "--max-inflight-size", "64MiB")
+	batch := vehicleRows(15_000) // 2 MiB, so memory is full before the calls are
+	var answered, shed atomic.Int64
+	var callers sync.WaitGroup
+	for range 10 * capacity {
+		callers.Go(func() {
+			for range 3 {
+				switch _, err := s.Classify(ctx, batch); status.Code(err) {
+				case codes.OK:
+					answered.Add(1)
+				case codes.Unavailable:
+					shed.Add(1)
+				default:
+					t.Error(err)
+				}
+			}
+		})
+	}
+	_, err := grpc_health_v1.NewHealthClient(s.Dial()).Check(ctx, &grpc_health_v1.HealthCheckRequest{})
+	callers.Wait()
+	check(t, err)
+	if answered.Load() == 0 || shed.Load() == 0 {
+		t.Errorf("%d calls were answered and %d shed; want some of each", answered.Load(), shed.Load())
+	}
+	s.finish(ctx, t)
+}
+
+// Each request is cheap to send, and would take gigabytes to honour.
+func TestDefaultLimitsRefuseBeforeMemoryIsTaken(t *testing.T) {
+	ctx, s := startCapped(t)
+	huge := &svmtreev1.ClassifyRequest{Model: "vehicle", Packed: &svmtreev1.PackedRows{
+		Width: 18, Cells: &svmtreev1.PackedRows_Float32S{Float32S: make([]byte, 65<<20)},
+	}}
+	for _, compressor := range []string{"identity", "gzip"} {
+		_, err := s.Classify(ctx, huge, grpc.UseCompressor(compressor))
+		servertest.WantStatus(t, err, codes.ResourceExhausted, "--max-message-size")
+	}
+	_, err := s.Classify(ctx, &svmtreev1.ClassifyRequest{Model: "vehicle", Rows: make([]*svmtreev1.Row, 8<<20)})
+	servertest.WantStatus(t, err, codes.ResourceExhausted, "--max-inflight-size")
+
+	emptyRows := func(rows int) *svmtreev1.ClassifyRequest {
+		cells := &svmtreev1.PackedRows_Sparse{Sparse: &svmtreev1.SparseCells{RowEnds: make([]uint32, rows)}}
+		return &svmtreev1.ClassifyRequest{Model: "vehicle", Packed: &svmtreev1.PackedRows{Cells: cells}, TopK: 4, Trace: true}
+	}
+	_, err = s.Classify(ctx, emptyRows(1_000_001))
+	servertest.WantStatus(t, err, codes.ResourceExhausted, "--max-rows")
+	_, err = s.Classify(ctx, emptyRows(1_000_000))
+	servertest.WantStatus(t, err, codes.ResourceExhausted, "reply")
+
+	for limit, row := range map[string]func(i int) *svmtreev1.Row{
+		"--max-features": func(i int) *svmtreev1.Row {
+			return &svmtreev1.Row{Label: strconv.Itoa(i % 2), Sparse: map[uint32]float64{uint32(2*i + 1): 1, uint32(2*i + 2): 1}}
+		},
+		"--max-dataset-size": func(i int) *svmtreev1.Row {
+			return &svmtreev1.Row{Label: strconv.Itoa(i % 2), Sparse: map[uint32]float64{uint32(i + 1): 1}}
+		},
+		"--max-classes": func(i int) *svmtreev1.Row {
+			return &svmtreev1.Row{Label: fmt.Sprint("class ", i/2), Features: []float64{float64(i % 7)}}
+		},
+	} {
+		request := &svmtreev1.TrainRequest{Model: "huge", Wait: true}
+		for i := range 60_000 {
+			request.Rows = append(request.Rows, row(i))
+		}
+		_, err = s.Train(ctx, request)
+		servertest.WantStatus(t, err, codes.ResourceExhausted, limit)
+	}
+	s.finish(ctx, t)
+}
