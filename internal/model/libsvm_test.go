@@ -168,6 +168,14 @@ func TestLIBSVMLimitsComeBeforeMemory(t *testing.T) {
 	}
 }
 
+func TestEndlessLineIsRefused(t *testing.T) {
+	if testing.Short() {
+		t.Skip("reads 64 MiB")
+	}
+	_, err := model.Import([]byte("svm_type c_svc\nrho"+strings.Repeat(" 0", 32<<20)), nil, dataset.Limits{})
+	wantError(t, err, problem.Limit, "line 2: it is longer than the limit of 64 MiB")
+}
+
 func FuzzImportLIBSVM(f *testing.F) {
 	f.Add(threeClasses, threeRanges)
 	f.Add(threeClasses, "y\n0 1\n1 2\n"+threeRanges)

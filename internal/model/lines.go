@@ -27,6 +27,8 @@ type lines struct {
 	rest    string // of the line
 	unended bool   // the file stops inside the line
 	err     error
+
+	searched int // of a line still being read, so that a long one is searched once
 }
 
 func newLines(name string, source io.Reader) *lines {
@@ -38,17 +40,20 @@ func newLines(name string, source io.Reader) *lines {
 
 // split ends a line at LF, CRLF or CR.
 func (l *lines) split(data []byte, atEOF bool) (size int, line []byte, err error) {
-	switch end := bytes.IndexAny(data, "\r\n"); {
-	case end < 0 && atEOF && len(data) > 0:
-		l.unended = true
-		return len(data), data, nil
-	case end < 0, end == len(data)-1 && data[end] == '\r' && !atEOF:
-		return 0, nil, nil
-	case bytes.HasPrefix(data[end:], []byte("\r\n")):
-		return end + 2, data[:end], nil
-	default:
-		return end + 1, data[:end], nil
+	end := len(data)
+	if i := bytes.IndexAny(data[l.searched:], "\r\n"); i >= 0 {
+		end = l.searched + i
 	}
+	// The last byte may be the first half of a CRLF.
+	if len(data) == 0 || end >= len(data)-1 && !atEOF {
+		l.searched = end
+		return 0, nil, nil
+	}
+	l.searched, l.unended = 0, end == len(data)
+	if bytes.HasPrefix(data[end:], []byte("\r\n")) {
+		return end + 2, data[:end], nil
+	}
+	return min(end+1, len(data)), data[:end], nil
 }
 
 // next moves to the next line that is not blank.
