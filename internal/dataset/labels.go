@@ -155,18 +155,23 @@ func ClassMatcher(classes []string) func(label string) (class int32, ok bool) {
 
 // LabelWarnings points out classes that differ only in case.
 func LabelWarnings(classes []string) []string {
-	groups := map[string][]string{}
-	for _, class := range classes {
-		groups[strings.ToLower(class)] = append(groups[strings.ToLower(class)], class)
+	twins := CaseTwins(classes)
+	if twins == nil {
+		return nil
 	}
-	var twins []string
+	return []string{fmt.Sprintf("the labels %s differ only in case, and are kept as different classes", QuoteList(twins))}
+}
+
+// CaseTwins returns those of some distinct words that differ only in case.
+func CaseTwins(words []string) (twins []string) {
+	groups := map[string][]string{}
+	for _, word := range words {
+		groups[strings.ToLower(word)] = append(groups[strings.ToLower(word)], word)
+	}
 	for _, key := range slices.Sorted(maps.Keys(groups)) {
 		if len(groups[key]) > 1 {
 			twins = append(twins, groups[key]...)
 		}
 	}
-	if twins == nil {
-		return nil
-	}
-	return []string{fmt.Sprintf("the labels %s differ only in case, and are kept as different classes", QuoteList(twins))}
+	return twins
 }

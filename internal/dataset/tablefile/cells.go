@@ -1,6 +1,7 @@
 package tablefile
 
 import (
+	"cmp"
 	"fmt"
 	"math"
 	"slices"
@@ -16,6 +17,7 @@ const (
 	faultEncoding  = "is not UTF-8: save the file as UTF-8, or name its encoding with --encoding, such as windows-1252"
 	faultInfinite  = "is infinite"
 	faultMissing   = "is a missing value: fill it in, or train with --impute mean or median"
+	faultWord      = "is not a number"
 	faultOpaque    = "stands for a list, an object or another kind of value that cannot be used: leave the column out with --ignore"
 	faultSeparator = `has a thousands separator or an unclear decimal mark: name the decimal mark with --decimal "." or --decimal ","`
 )
@@ -41,6 +43,7 @@ type column struct {
 	// stays so while it has shown more different words than numbers.
 	guessed        bool
 	words, numbers int
+	first          string
 }
 
 func (t *tableReader) planFeature(target, j int) column {
@@ -121,10 +124,10 @@ func (t *tableReader) readNumber(c *cell) (value float64, fault string) {
 		return 0, faultEncoding
 	case t.delimiter != 0 && !t.notation.stated && strings.Trim(text, "-+0123456789.,") == "" && looksNumeric(text):
 		return 0, faultSeparator
-	case t.options.Model != nil:
-		return 0, "is not a number"
+	case looksNumeric(text):
+		return 0, "is not a number in a plain form, such as -1234.5"
 	}
-	return 0, "is not a number: correct it, or read the column as categories with --text"
+	return 0, faultWord
 }
 
 func (o *Options) missing() (value float64, fault string) {
@@ -145,7 +148,7 @@ func (t *tableReader) readCategory(b *Batch, c *column, text []byte) (value floa
 	case !utf8.ValidString(word):
 		return 0, faultEncoding
 	case c.guessed && !c.staysText(word):
-		return 0, fmt.Sprintf("is a number in a column that began with text, such as %.40q: correct one, or use --text", c.categories.Words[:min(1, len(c.categories.Words))])
+		return 0, fmt.Sprintf("is one of several numbers in a column that began with text, %.40q: correct that, or use --text", c.first)
 	}
 	code := c.categories.Add(word)
 	b.Columns[c.target].Categories = c.categories.Words
@@ -157,7 +160,7 @@ func (t *tableReader) readCategory(b *Batch, c *column, text []byte) (value floa
 // with each batch, but for the most words that any has shown.
 func (c *column) staysText(word string) bool {
 	if len(c.categories.Words) == 0 {
-		c.numbers = 0
+		c.numbers, c.first = 0, cmp.Or(c.first, word)
 	}
 	if looksNumeric(word) {
 		c.numbers++
@@ -219,7 +222,11 @@ func (t *tableReader) cellError(r *record, j int, fault string) error {
 	if t.names[j] != column {
 		column += fmt.Sprintf(" (%.80q)", t.names[j])
 	}
-	return problem.Invalid.Errorf("%s, %s: %s %s%s", t.Place(r.line), column, what, fault, t.startHint(r))
+	hint := t.startHint(r)
+	if hint == "" && strings.HasPrefix(fault, faultWord) && t.options.Model == nil && j != t.weight {
+		hint = ": correct it, or read the column as categories with --text"
+	}
+	return problem.Invalid.Errorf("%s, %s: %s %s%s", t.Place(r.line), column, what, fault, hint)
 }
 
 // startHint suggests what else a faulty first row could be.
@@ -238,9 +245,9 @@ func (t *tableReader) startHint(r *record) string {
 	switch {
 	case words == 0:
 		return ""
-	case !t.headed:
+	case !t.headed && words > 1:
 		return "; if this is the header, use --header yes"
-	case numbers > 0:
+	case numbers > 0 || !t.headed:
 		return ""
 	}
 	return fmt.Sprintf("; if this is a row of units or a second header row, leave it out with --skip-lines %d, or the one above with --skip-lines %d",

@@ -50,12 +50,12 @@ func TestFormsOfOneFile(t *testing.T) {
 			return encoded(t, unicode.UTF16(unicode.LittleEndian, unicode.UseBOM), swap(s, ",", "\t", "\n", "\r\n"))
 		},
 	}
-	long := render(mustRead(t, pastSample(clean), options{}))
+	long := render(mustRead(t, pastSample, options{}))
 	classified := "size|mass|colour>: " + swap(cleanRows, ">café", "", ">tea", "")
 	for name, form := range forms {
 		checkReadings(t, []reading{
 			{name, form(clean), options{}, cleanRead},
-			{name + ", long", form(pastSample(clean)), options{BatchRows: 500}, long},
+			{name + ", long", form(pastSample), options{BatchRows: 500}, long},
 			{name + ", to classify", form(clean), against(t, clean, options{}, options{}), classified},
 			{name + ", to evaluate", form(clean), against(t, clean, options{}, options{NeedLabels: true}), cleanRead},
 		})
@@ -75,9 +75,11 @@ func TestCells(t *testing.T) {
 		{"legacy encoding", encoded(t, charmap.Windows1252, clean), options{Encoding: "windows-1252"}, cleanRead},
 		{"thousands commas", swap(clean, "1200.25", `"1,200.25"`, "1000", `"1,000"`), options{Decimal: "."}, cleanRead},
 		{"thousands points", swap(clean, ",", ";", "1200.25", "1.200,25", "1000", "1.000", ".", ","), options{Decimal: ","}, cleanRead},
+		{"both marks in one number", "a;class\n1.200,5;x\n900;y\n1.300;x\n", options{}, "1200.5>x; 900>y; 1300>x"},
 		{"three decimals", "a;class\n1,234;1,0\n5,678;2,0\n", options{}, "1.234>1.0; 5.678>2.0"},
 		{"decimal commas without a header", "1,5;2,5;1\n3,5;4,5;2\n", options{}, "1.5 2.5>1; 3.5 4.5>2"},
 		{"a late decimal comma", "a;class\n" + strings.Repeat("1;x\n", 1100) + "2,5;y\n", options{}, "2.5>y"},
+		{"quoted decimal commas", "a,b,class\n" + strings.Repeat("\"1,5\",2,x,\n", 1100) + "-3,4,5,\n", options{}, "1.5 2>x; -3 4>5"},
 		{"units left out", swap(clean, "class\n", "class\nm,kg,,\n"), options{SkipLines: []int{2}}, cleanRead},
 	})
 }
@@ -85,7 +87,7 @@ func TestCells(t *testing.T) {
 func TestFaultyCells(t *testing.T) {
 	checkRefusals(t, []reading{
 		{"stray word", swap(clean, "900.5", "heavy"), options{}, `f line 4, column 2 ("mass"): "heavy" is not a number…--text`},
-		{"late stray word", pastSample(clean) + "1,x,red,tea\n", options{}, `line 1206, column 2 ("mass")`},
+		{"late stray word", pastSample + "1,x,red,tea\n", options{}, `line 1206, column 2 ("mass")`},
 		{"one word in most rows", "a,class\nnone,x\nnone,y\nnone,x\n1,x\n2,y\n", options{}, `line 2, column 1…not a number`},
 		{"numbers after words", "a,class\n" + strings.Repeat("none,x\n", 1100) + "1,x\n2,y\n", options{}, `line 1103, column 1…"none"`},
 		{"empty", swap(clean, "900.5", ""), options{}, `line 4, column 2…--impute`},
@@ -101,8 +103,8 @@ func TestFaultyCells(t *testing.T) {
 		{"wrong groups", "a;class\n1,5;x\n1.30;y\n", options{Decimal: ","}, "line 3…not a number"},
 		{"legacy encoding", encoded(t, charmap.Windows1252, clean), options{}, "line 2, column 4…--encoding"},
 		{"UTF-16 without a mark", encoded(t, unicode.UTF16(unicode.LittleEndian, unicode.IgnoreBOM), clean), options{}, "--encoding"},
-		{"short row", pastSample(clean) + "1,2,red\n", options{}, "line 1206: the row has 3 cells, but the table has 4"},
-		{"long row", pastSample(clean) + "1,2,3,red,tea\n", options{}, "line 1206: the row has 5 cells"},
+		{"short row", pastSample + "1,2,red\n", options{}, "line 1206: the row has 3 cells, but the table has 4"},
+		{"long row", pastSample + "1,2,3,red,tea\n", options{}, "line 1206: the row has 5 cells"},
 		{"open quote", swap(clean, "900.5,red", `900.5,"red`), options{}, "line 4: the quote that opens column 3 is never closed"},
 		{"open quote before another", "a,class\n1,\"x\n2,\"y\"\n", options{}, "line 2…never closed"},
 	})

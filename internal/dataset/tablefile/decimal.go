@@ -8,7 +8,7 @@ import (
 // notation is how a file writes numbers.
 type notation struct {
 	point     byte // '.', ',' or undecided
-	stated    bool // by --decimal, so the other mark separates thousands
+	stated    bool // by --decimal or beyond doubt, so the other mark separates thousands
 	delimiter byte
 }
 
@@ -62,6 +62,8 @@ func (n *notation) learn(sample []*record, columns []int) (doubtful *record, col
 		for _, r := range sample {
 			text := r.text(j)
 			switch mark := markOf(text); {
+			case n.learnFromBoth(text):
+				return nil, 0
 			case mark == undecided:
 				small = small || (len(strings.TrimLeft(text, "-+")) <= 3 && looksNumeric(text))
 			case !eitherWay.MatchString(text):
@@ -78,9 +80,23 @@ func (n *notation) learn(sample []*record, columns []int) (doubtful *record, col
 	return doubtful, column
 }
 
+// learnFromBoth settles the notation if text has both marks, as 1,234.5 does.
+func (n *notation) learnFromBoth(text string) bool {
+	if !strings.Contains(text, ".") || !strings.Contains(text, ",") {
+		return false
+	}
+	mark := text[strings.LastIndexAny(text, ".,")]
+	if (n.point != undecided && n.point != mark) || !markedGroups[mark].MatchString(text) {
+		return false
+	}
+	n.point, n.stated = mark, true
+	return true
+}
+
 // parse reads what parsePlain could not, and settles the mark if text shows it.
 func (n *notation) parse(text string) (float64, bool) {
 	text = strings.Replace(text, "−", "-", 1)
+	n.learnFromBoth(text)
 	if spacedGroups.MatchString(text) {
 		text = groupSpace.ReplaceAllString(text, "")
 	} else if n.stated && markedGroups[n.point].MatchString(text) {

@@ -6,9 +6,10 @@ import (
 	"strings"
 )
 
-func isDelimiter(text string) bool {
-	return len(text) == 1 && strings.Contains(",;\t |:~^!#$%&*/=@\\_\x1f\x01", text)
-}
+// delimiters leaves out what can be part of a number, a quote or a line end.
+const delimiters = ",;\t |:~^!#$%&*/=@\\_\x1f\x01"
+
+func isDelimiter(text string) bool { return len(text) == 1 && strings.Contains(delimiters, text) }
 
 // separatorLine is Excel's way to name the delimiter.
 var separatorLine = regexp.MustCompile(`^"?(?i:sep)=(.)"?[,;\t ]*(\r|\n|$)`)

@@ -33,6 +33,27 @@ func (t *tableReader) describe() []string {
 			lines = append(lines, fmt.Sprintf("%s: %d columns, %s", role, len(names), dataset.QuoteList(names)))
 		}
 	}
+	return append(lines, t.remarks()...)
+}
+
+// remarks points out what is allowed but may not be meant.
+func (t *tableReader) remarks() (lines []string) {
+	for _, j := range t.features {
+		if t.options.Label == "" && labelName.MatchString(t.names[j]) && t.label != none && !labelName.MatchString(t.names[t.label]) {
+			lines = append(lines, fmt.Sprintf("note: %q is read as a feature; if it holds the labels, name it with --label", t.names[j]))
+		}
+		if t.columns[j].kind != textColumn {
+			continue
+		}
+		var words dataset.Dictionary
+		for _, r := range t.sample {
+			words.Add(dataset.NormalCategory(r.text(j)))
+		}
+		if twins := dataset.CaseTwins(words.Words); twins != nil {
+			lines = append(lines, fmt.Sprintf("note: in %s, %s differ only in case and are different categories",
+				dataset.DescribeColumn(j, t.names[j]), dataset.QuoteList(twins)))
+		}
+	}
 	return lines
 }
 

@@ -170,6 +170,7 @@ func TestJSONLines(t *testing.T) {
 	checkRefusals(t, []reading{
 		{"a late key", late, options{}, `line 1101: the key "c"`},
 		{"a key twice", first + `{"a":1,"a":2}`, options{}, `line 2: the key "a" occurs twice`},
+		{"no keys", "{}\n", against(t, "1,x\n2,x\n3,y\n", options{}, options{Format: "jsonl"}), "the model needs 1"},
 		{"broken", first + `{"a":1,`, options{}, "line 2: JSON Lines needs"},
 		{"an array", "[" + first + "]", options{}, "line 1…jq"},
 		{"nested", `{"a":{"b":1},"class":"x"}`, options{}, `("a")…--ignore`},

@@ -132,5 +132,5 @@ func withoutHeader(content string) string {
 	return rows
 }
 
-// pastSample repeats a file's rows until the reader's sample no longer holds them all.
-func pastSample(content string) string { return content + strings.Repeat(withoutHeader(content), 300) }
+// pastSample has more rows than the reader's sample holds.
+var pastSample = clean + strings.Repeat(withoutHeader(clean), 300)

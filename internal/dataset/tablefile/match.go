@@ -54,7 +54,7 @@ func (h *head) matchByPosition(l *layout) error {
 	need := len(h.options.Model.GetFeatures())
 	positions, label, width := h.trainedPositions()
 	columns := h.unclaimed(l)
-	if len(h.names) == width && len(columns) == width {
+	if width > 0 && len(h.names) == width && len(columns) == width {
 		l.features, l.label = positions, label
 		return nil
 	}

@@ -65,6 +65,9 @@ func scanNumber(text []byte, point byte) (value float64, length int) {
 // goes straight to row[targets[j]]. The other cells are listed in rest.
 func splitNumbers(r *record, point byte, targets []int, row []float64, rest []int) (_ []int, ok bool) {
 	line, delimiter, cells := r.unsplit, r.delimiter, r.cells[:len(targets)]
+	if point == delimiter { // then only quoted cells have decimals
+		point = undecided
+	}
 	at := 0
 	for j, target := range targets {
 		if target >= 0 && at+8 < len(line) {

@@ -20,7 +20,7 @@ import (
 type parquetSource struct {
 	origin
 	known    traits
-	reader   *parquet.Reader
+	reader   *parquet.GenericReader[any]
 	decoders []func(parquet.Value) cell // one for each leaf column
 	buffer   []parquet.Row
 	unread   []parquet.Row
@@ -46,7 +46,7 @@ func (r *Reader) openParquet(file *os.File, content io.Reader) (_ source, err er
 		}
 	}
 	r.unit = "row"
-	s := &parquetSource{origin: r.origin, reader: parquet.NewReader(table), skip: r.options.SkipLines}
+	s := &parquetSource{origin: r.origin, reader: parquet.NewGenericReader[any](table), skip: r.options.SkipLines}
 	r.closers = append(r.closers, s.reader)
 	s.readSchema(table)
 	const cellsAtOnce = 1 << 13

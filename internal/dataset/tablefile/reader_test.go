@@ -92,11 +92,13 @@ func TestDamageAndBadOptions(t *testing.T) {
 }
 
 func TestDescribe(t *testing.T) {
-	r, err := tablefile.NewReader("f", strings.NewReader("Title\n;a;b;c;class\n0;1,5;2;red;x\n1;2;3;blue;y\n"), options{})
+	r, err := tablefile.NewReader("f", strings.NewReader("Title\n;a;class;c;z\n0;1,5;2;red;x\n1;2;3;Red;y\n"), options{})
 	must(t, err)
 	want := []string{
 		"format: text separated by semicolons, decimal commas, header on line 2",
-		`label: "class"`, `numbers: 2 columns, "a", "b"`, `text, one-hot encoded: "c"`, `left out: "column 1"`,
+		`label: "z"`, `numbers: 2 columns, "a", "class"`, `text, one-hot encoded: "c"`, `left out: "column 1"`,
+		`note: "class" is read as a feature; if it holds the labels, name it with --label`,
+		`note: in column "c", "red", "Red" differ only in case and are different categories`,
 	}
 	if diff := cmp.Diff(want, r.Describe()); diff != "" {
 		t.Error(diff)
