@@ -1,17 +1,11 @@
 package server_test
 
 import (
-	"crypto/ecdsa"
-	"crypto/elliptic"
-	"crypto/rand"
 	"crypto/tls"
 	"crypto/x509"
-	"encoding/pem"
-	"net"
 	"os"
 	"path/filepath"
 	"testing"
-	"time"
 
 	"go.uber.org/zap"
 	"google.golang.org/grpc"
@@ -23,27 +17,12 @@ import (
 	svmtreev1 "github.com/svmtree/svmtree/proto/svmtree/v1"
 )
 
-// identity is a self-signed certificate for loopback, and so its own CA.
-type identity struct{ cert, key []byte }
-
-func newIdentity(t *testing.T) identity {
-	t.Helper()
-	key, err := ecdsa.GenerateKey(elliptic.P256(), rand.Reader)
-	check(t, err)
-	template := &x509.Certificate{NotAfter: time.Now().Add(time.Hour), IPAddresses: []net.IP{net.IPv4(127, 0, 0, 1)}}
-	cert, err := x509.CreateCertificate(rand.Reader, template, template, key.Public(), key)
-	check(t, err)
-	private, err := x509.MarshalPKCS8PrivateKey(key)
-	check(t, err)
-	return identity{pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: cert}), pem.EncodeToMemory(&pem.Block{Type: "PRIVATE KEY", Bytes: private})}
-}
-
-func tlsConfig(t *testing.T, own identity) server.Config {
+func tlsConfig(t *testing.T, own servertest.Identity) server.Config {
 	t.Helper()
 	config, dir := servertest.Config(t), t.TempDir()
 	config.TLS = server.TLSFiles{Cert: filepath.Join(dir, "cert.pem"), Key: filepath.Join(dir, "key.pem")}
-	write(t, config.TLS.Cert, own.cert)
-	write(t, config.TLS.Key, own.key)
+	write(t, config.TLS.Cert, own.Cert)
+	write(t, config.TLS.Key, own.Key)
 	return config
 }
 
@@ -53,12 +32,12 @@ func write(t *testing.T, path string, text []byte) {
 }
 
 // callOverTLS makes a call on a new connection.
-func callOverTLS(t *testing.T, s *servertest.Server, trusted identity, shown ...identity) error {
+func callOverTLS(t *testing.T, s *servertest.Server, trusted servertest.Identity, shown ...servertest.Identity) error {
 	t.Helper()
 	config := &tls.Config{RootCAs: x509.NewCertPool()}
-	config.RootCAs.AppendCertsFromPEM(trusted.cert)
+	config.RootCAs.AppendCertsFromPEM(trusted.Cert)
 	for _, own := range shown {
-		pair, err := tls.X509KeyPair(own.cert, own.key)
+		pair, err := tls.X509KeyPair(own.Cert, own.Key)
 		check(t, err)
 		config.Certificates = append(config.Certificates, pair)
 	}
@@ -68,35 +47,35 @@ func callOverTLS(t *testing.T, s *servertest.Server, trusted identity, shown ...
 }
 
 func TestCertificateIsReloaded(t *testing.T) {
-	old, renewed := newIdentity(t), newIdentity(t)
+	old, renewed := servertest.NewIdentity(t), servertest.NewIdentity(t)
 	config := tlsConfig(t, old)
 	s := servertest.Start(t, config)
 	check(t, callOverTLS(t, s, old))
 	_, err := s.ListModels(t.Context(), &svmtreev1.ListModelsRequest{}) // in clear text
 	wantStatus(t, err, codes.Unavailable)
 
-	write(t, config.TLS.Cert, renewed.cert)
+	write(t, config.TLS.Cert, renewed.Cert)
 	check(t, callOverTLS(t, s, old)) // the key does not match yet
-	write(t, config.TLS.Key, renewed.key)
+	write(t, config.TLS.Key, renewed.Key)
 	check(t, callOverTLS(t, s, renewed))
 	wantStatus(t, callOverTLS(t, s, old), codes.Unavailable, "certificate")
 }
 
 func TestMutualTLSFollowsItsCA(t *testing.T) {
-	own, friend, stranger := newIdentity(t), newIdentity(t), newIdentity(t)
+	own, friend, stranger := servertest.NewIdentity(t), servertest.NewIdentity(t), servertest.NewIdentity(t)
 	config := tlsConfig(t, own)
 	config.TLS.ClientCA = filepath.Join(t.TempDir(), "ca.pem")
 	write(t, config.TLS.ClientCA, []byte("no PEM here"))
 	_, err := server.Listen(config, zap.NewNop())
 	wantStatus(t, err, codes.Unknown, "--tls-client-ca")
 
-	write(t, config.TLS.ClientCA, friend.cert)
+	write(t, config.TLS.ClientCA, friend.Cert)
 	s := servertest.Start(t, config)
 	check(t, callOverTLS(t, s, own, friend))
 	wantStatus(t, callOverTLS(t, s, own), codes.Unavailable)
 	wantStatus(t, callOverTLS(t, s, own, stranger), codes.Unavailable)
 
-	write(t, config.TLS.ClientCA, stranger.cert)
+	write(t, config.TLS.ClientCA, stranger.Cert)
 	check(t, callOverTLS(t, s, own, stranger))
 	wantStatus(t, callOverTLS(t, s, own, friend), codes.Unavailable)
 }
