@@ -30,7 +30,7 @@ func (s *service) Classify(ctx context.Context, request *svmtreev1.ClassifyReque
 		return nil, err
 	}
 	options.TopK = min(options.TopK, len(loaded.Model.Classes))
-	if err := s.reserveReply(ctx, table.Rows, answerCost(loaded.Model, table.Rows, options, request.GetPacked() != nil)); err != nil {
+	if err := s.reserve(ctx, loaded.Model, table.Rows, answerCost(loaded.Model, table.Rows, options, request.GetPacked() != nil)); err != nil {
 		return nil, err
 	}
 	result, err := s.classify(ctx, loaded, table, options)

@@ -5,19 +5,25 @@ import (
 
 	"github.com/svmtree/svmtree/internal/dataset"
 	"github.com/svmtree/svmtree/internal/evaluate"
+	"github.com/svmtree/svmtree/internal/model"
 	svmtreev1 "github.com/svmtree/svmtree/proto/svmtree/v1"
 )
 
 func (s *service) Evaluate(stream svmtreev1.SVMTreeService_EvaluateServer) error {
 	ctx, parts := stream.Context(), parts{service: s}
-	var scorer *evaluate.Scorer
+	var scorer *scoring
 	err := eachRequest(stream.Recv, func(request *svmtreev1.EvaluateRequest) (err error) {
 		if scorer == nil {
-			if scorer, err = s.newScorer(ctx, request.GetBatch()); err != nil {
+			if scorer, err = s.newScoring(ctx, request.GetBatch()); err != nil {
 				return err
 			}
 		}
-		return parts.add(request.GetBatch(), func(table *dataset.Table) error { return scorer.Add(ctx, table) })
+		return parts.add(request.GetBatch(), func(table *dataset.Table) error {
+			if err := s.reserve(ctx, scorer.model, table.Rows, scoringCost); err != nil {
+				return err
+			}
+			return scorer.Add(ctx, table)
+		})
 	})
 	if err != nil {
 		return err
@@ -32,7 +38,13 @@ func (s *service) Evaluate(stream svmtreev1.SVMTreeService_EvaluateServer) error
 	return stream.SendAndClose(evaluation)
 }
 
-func (s *service) newScorer(ctx context.Context, first *svmtreev1.ClassifyRequest) (*evaluate.Scorer, error) {
+// scoring is a scorer and its model.
+type scoring struct {
+	*evaluate.Scorer
+	model *model.Model
+}
+
+func (s *service) newScoring(ctx context.Context, first *svmtreev1.ClassifyRequest) (*scoring, error) {
 	options, err := routingOptions(first)
 	if err != nil {
 		return nil, err
@@ -41,5 +53,5 @@ func (s *service) newScorer(ctx context.Context, first *svmtreev1.ClassifyReques
 	if err != nil {
 		return nil, err
 	}
-	return evaluate.New(loaded.Model, loaded.Classifier, options), nil
+	return &scoring{evaluate.New(loaded.Model, loaded.Classifier, options), loaded.Model}, nil
 }

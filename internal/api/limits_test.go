@@ -3,14 +3,18 @@ package api_test
 import (
 	"bytes"
 	"compress/gzip"
+	"context"
+	"errors"
 	"slices"
 	"testing"
+	"time"
 
 	"google.golang.org/grpc/codes"
 	"google.golang.org/protobuf/proto"
 
 	"github.com/svmtree/svmtree/examples/data"
 	"github.com/svmtree/svmtree/internal/server/servertest"
+	"github.com/svmtree/svmtree/internal/testenv"
 	"github.com/svmtree/svmtree/internal/wire"
 	"github.com/svmtree/svmtree/proto/inference"
 	svmtreev1 "github.com/svmtree/svmtree/proto/svmtree/v1"
@@ -92,5 +96,29 @@ func TestReplyIsBoundedLikeARequest(t *testing.T) {
 	reply, err := s.Classify(t.Context(), request)
 	if err != nil || proto.Size(reply) > 128<<10 {
 		t.Errorf("the advised size gave %d bytes, %v", proto.Size(reply), err)
+	}
+}
+
+func TestDeadlineStopsTheWork(t *testing.T) {
+	if testing.Short() {
+		t.Skip("trains on letter")
+	}
+	s := servertest.Start(t, servertest.Config(t))
+	s.TrainSet(t.Context(), data.Letter)
+	// Short to send, and seconds to answer.
+	zeros := &svmtreev1.PackedRows_Sparse{Sparse: &svmtreev1.SparseCells{RowEnds: make([]uint32, 1_000_000)}}
+	request := &svmtreev1.ClassifyRequest{Model: "letter", Packed: &svmtreev1.PackedRows{Cells: zeros}}
+	testenv.Eventually(t, func() error {
+		ctx, cancel := context.WithTimeout(t.Context(), 100*time.Millisecond)
+		defer cancel()
+		_, err := s.Classify(ctx, request)
+		wantStatus(t, err, codes.DeadlineExceeded)
+		if s.Sum("grpc_server_handled_total", `"Classify"`) == 0 {
+			return errors.New("no call has reached its handler and ended")
+		}
+		return nil
+	})
+	if rows := s.Sum("svmtree_rows_total"); rows != 0 {
+		t.Errorf("the server went on to classify %v rows", rows)
 	}
 }

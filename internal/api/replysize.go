@@ -21,6 +21,7 @@ var (
 	predictionCost = rowCost{wire: 20, memory: 150}
 	detailCost     = rowCost{wire: 4, memory: 150}
 	candidateCost  = rowCost{wire: 15, memory: 100}
+	scoringCost    = rowCost{memory: 40}
 	stepCost       = rowCost{wire: 36, memory: 170}
 )
 
@@ -70,10 +71,14 @@ func longestLabel(m *model.Model) (bytes int) {
 	return bytes
 }
 
-func (s *service) reserveReply(ctx context.Context, rows int, cost rowCost) error {
+// reserve refuses too large a reply, and sets aside the memory to make one.
+func (s *service) reserve(ctx context.Context, m *model.Model, rows int, cost rowCost) error {
 	if limit := s.Limits.MessageBytes; int64(rows)*cost.wire > limit {
 		return problem.Limit.Errorf("the reply for %d rows could pass the limit of %s (--max-message-size); send at most %d rows at a time, or ask for less about each",
 			rows, humanize.IBytes(uint64(limit)), limit/cost.wire)
 	}
-	return guard.Reserve(ctx, int64(rows)*(cost.wire+cost.memory))
+	// A short sparse row is as wide as the model once scaled, some rows at a time.
+	const scaledAtOnce = 512
+	scaled := 4 * int64(m.Schema.Width()) * int64(min(rows, scaledAtOnce))
+	return guard.Reserve(ctx, scaled+int64(rows)*(cost.wire+cost.memory))
 }

@@ -24,7 +24,7 @@ const (
 	messageTime = time.Minute
 )
 
-// call is one call in flight: the stream that its handler sees.
+// call is one call in flight: the stream that its handler sees, for one goroutine.
 type call struct {
 	grpc.ServerStream
 	server    *Server
@@ -65,15 +65,6 @@ func (c *call) runUntilDrain(service any) error {
 		return status.Error(codes.Unavailable, "the server is shutting down; call again")
 	}
 	return err
-}
-
-// SendMsg sends a reply. On a stream that blocks while the client does not read.
-func (c *call) SendMsg(reply any) error {
-	if c.method.desc.ServerStreams {
-		c.awaitClient(c.server.config.Limits.Stall)
-		defer c.stall.Stop()
-	}
-	return c.ServerStream.SendMsg(reply)
 }
 
 // awaitClient ends the call unless c.stall is stopped in time.

@@ -42,6 +42,8 @@ func (f *fixture) Classify(ctx context.Context, request *svmtreev1.ClassifyReque
 	switch request.GetModel() {
 	case "panic":
 		panic("a bug")
+	case "verbose":
+		return &svmtreev1.ClassifyResponse{Packed: &svmtreev1.PackedPredictions{OutOfRange: make([]bool, 1<<20)}}, guard.Reserve(ctx, 1<<20)
 	case "block":
 		f.entered <- struct{}{}
 		select {

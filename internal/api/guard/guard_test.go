@@ -170,6 +170,23 @@ func TestStalledClientsLoseTheirPlace(t *testing.T) {
 	f.awaitMetric(t, `svmtree_calls_in_flight{kind="call"} 0`)
 }
 
+func TestLargeReplyCountsUntilItIsRead(t *testing.T) {
+	f := start(t, roomy)
+	stream, err := f.conn.NewStream(t.Context(), &grpc.StreamDesc{}, svmtreev1.SVMTreeService_Classify_FullMethodName)
+	servertest.Check(t, err)
+	servertest.Check(t, stream.SendMsg(sized("verbose", 0)))
+	_, err = stream.Header() // comes with the reply's first bytes
+	servertest.Check(t, err)
+	f.awaitMetric(t, "svmtree_in_flight_bytes 1.048576e+06")
+
+	var reply svmtreev1.ClassifyResponse
+	servertest.Check(t, stream.RecvMsg(&reply))
+	if got := len(reply.GetPacked().GetOutOfRange()); got != 1<<20 {
+		t.Errorf("the reply has %d flags", got)
+	}
+	f.awaitMetric(t, "svmtree_in_flight_bytes 0")
+}
+
 func TestCancelledCallGivesBackWhatItHeld(t *testing.T) {
 	f := start(t, roomy)
 	ctx, cancel := context.WithCancel(t.Context())
