@@ -62,7 +62,8 @@ func HTML(w io.Writer, title string, summary *modelv1.Summary, e *modelv1.Evalua
 		if err != nil {
 			return fmt.Errorf("plotting coverage: %w", err)
 		}
-		p.Figures, p.Classes = figures(e), classScores(e)
+		// Next to the accuracy, which flatters if these are the training rows.
+		p.Figures, p.Classes = slices.Insert(figures(e), 1, crossValidated(summary.GetTraining())...), classScores(e)
 		p.Scores = &pageScores{newMatrix(e), worstConfusions(e), plot, coverageSteps(e)}
 	}
 	return templates().ExecuteTemplate(w, "page.html", p)
@@ -90,13 +91,17 @@ func settings(summary *modelv1.Summary) string {
 	return strings.Join(parts, " · ")
 }
 
+// crossValidated is nil for a model that was not tuned.
+func crossValidated(training *modelv1.Training) []figure {
+	if training.GetTuning() == nil {
+		return nil
+	}
+	return []figure{{"cross-validated " + metricName(training.GetOptions()), percent(training.GetTuning().GetScore())}}
+}
+
 func trainingFigures(summary *modelv1.Summary) []figure {
 	training := summary.GetTraining()
-	var all []figure
-	if tuning := training.GetTuning(); tuning != nil {
-		all = append(all, figure{"cross-validated " + metricName(training.GetOptions()), percent(tuning.GetScore())})
-	}
-	return append(all,
+	return append(crossValidated(training),
 		figure{"training rows", humanize.Comma(training.GetRows())},
 		figure{"machines", humanize.Comma(int64(summary.GetMachines()))},
 		figure{"total support vectors", humanize.Comma(summary.GetTotalSupportVectors())},

@@ -119,6 +119,13 @@ func TestPageIsSelfContainedAndLabelsStayText(t *testing.T) {
 	}
 }
 
+func TestPageShowsTheCrossValidatedScoreBesideTheAccuracy(t *testing.T) {
+	got := texts(parsedPage(t, tuned(), tenRows()), "dt", "dd")[:4]
+	if diff := cmp.Diff([]string{"accuracy", "60.00%", "cross-validated accuracy", "90.00%"}, got); diff != "" {
+		t.Error(diff)
+	}
+}
+
 func TestPageRefusesAnotherModelsEvaluation(t *testing.T) {
 	err := HTML(&strings.Builder{}, "", treeOf(numbered(3), chain), tenRows())
 	if problem.KindOf(err) != problem.Conflict {

@@ -156,7 +156,8 @@ func (d *drafter) caption(index int32) (caption, alarm string) {
 	if score.GetErrors() > 0 {
 		alarm = counted(score.GetErrors(), "error")
 	}
-	return fmt.Sprintf("%s · %.1f%% in band", counted(visits(score), "visit"), 100*bandShare(score)), alarm
+	return fmt.Sprintf("%s · %.1f%% in band · %s",
+		counted(visits(score), "visit"), 100*bandShare(score), counted(node.GetSupportVectors(), "SV")), alarm
 }
 
 func pixels(text string) int { return int(columnWidth * float64(width(text))) }

@@ -54,7 +54,7 @@ func TestPictureShowsTrafficAndErrors(t *testing.T) {
 		captions = append(captions, leaf.Label+", "+leaf.Caption)
 	}
 	want := []string{
-		"7 visits · 14.3% in band, 2 errors", "10 visits · 20.0% in band, 1 error",
+		"7 visits · 14.3% in band · 4 SVs, 2 errors", "10 visits · 20.0% in band · 6 SVs, 1 error",
 		"<b>&co, 4 answers", `van\a, 0 answers`, "公交车, 6 answers",
 	}
 	if diff := cmp.Diff(want, captions); diff != "" {
