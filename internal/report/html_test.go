@@ -112,8 +112,7 @@ func TestPageIsSelfContainedAndLabelsStayText(t *testing.T) {
 	}
 	wantParts(t, strings.Join(texts(page, "h1", "p"), "\n"), "</title><script>", "<b>&co did not converge", "count as errors: tram",
 		"structure confusion · rbf kernel · C = 4 · gamma = 0.5")
-	wantTable(t, page, "Confusion matrix", `|<b>&co|van\a|公交车`, "<b>&co|3||1", `van\a|||2`, "公交车|||3", "tram|1||",
-		`most confused|taken for|rows`, `van\a|公交车|2`, "<b>&co|公交车|1", "tram|<b>&co|1")
+	wantTable(t, page, "Confusion matrix", `|<b>&co|van\a|公交车`, "<b>&co|3||1", `van\a|||2`, "公交车|||3", "tram|1||")
 	if plots := elements(page, "svg"); len(plots) != 2 || len(elements(plots[1], "circle")) != 2 {
 		t.Errorf("want the tree, and a plot of two points")
 	}
@@ -122,6 +121,14 @@ func TestPageIsSelfContainedAndLabelsStayText(t *testing.T) {
 func TestPageShowsTheCrossValidatedScoreBesideTheAccuracy(t *testing.T) {
 	got := texts(parsedPage(t, tuned(), tenRows()), "dt", "dd")[:4]
 	if diff := cmp.Diff([]string{"accuracy", "60.00%", "cross-validated accuracy", "90.00%"}, got); diff != "" {
+		t.Error(diff)
+	}
+}
+
+func TestPageListsTheWorstCellsOfALargeMatrix(t *testing.T) {
+	summary := treeOf(numbered(26), chain)
+	matrixThenList := elements(parsedPage(t, summary, oneMistake(summary)), "table")
+	if diff := cmp.Diff([]string{"c000", "c025", "1"}, texts(matrixThenList[1], "td")); diff != "" {
 		t.Error(diff)
 	}
 }
