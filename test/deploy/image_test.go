@@ -7,6 +7,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"syscall"
 	"testing"
 
 	"github.com/svmtree/svmtree/internal/testenv"
@@ -95,7 +96,10 @@ func TestImageTrainsAndClassifies(t *testing.T) {
 
 	// The containers share this machine's network.
 	process := testenv.Start(t, inside(server, []string{"SVMTREE_GRPC_ADDR=127.0.0.1:0", "SVMTREE_HTTP_ADDR=127.0.0.1:0"}, config.Entrypoint...))
-	defer process.Stop()
+	defer func() {
+		process.Signal(syscall.SIGTERM) // on which buildah kills the container, and fails
+		_ = process.Wait()
+	}()
 	running := &testenv.Server{GRPCAddr: process.WaitForLog(`"grpc_addr":"(.+?)"`)[1], HTTPAddr: process.WaitForLog(`"http_addr":"(.+?)"`)[1]}
 	env := []string{"SVMTREE_SERVER=" + running.GRPCAddr, "SVMTREE_HTTP_ADDR=" + running.HTTPAddr, "ROUNDS=3", "PAUSE=0"}
 	run(t, inside(server, env, config.Healthcheck.Test[1:]...))
