@@ -8,6 +8,7 @@ import (
 
 	"google.golang.org/grpc"
 
+	"github.com/svmtree/svmtree/bench/internal/markdown"
 	"github.com/svmtree/svmtree/bench/load"
 	"github.com/svmtree/svmtree/internal/dataset"
 	"github.com/svmtree/svmtree/internal/wire"
@@ -118,7 +119,7 @@ func (b *bench) oneRowCalls(ctx context.Context) error {
 		return err
 	}
 	defer stop()
-	header("set", "callers", "Classify", "ONNX Runtime behind Python", "ratio", "empty handler", "against it", "ModelInfer against Classify")
+	markdown.Header("set", "callers", "Classify", "ONNX Runtime behind Python", "ratio", "empty handler", "against it", "ModelInfer against Classify")
 	return b.eachServed(ctx, []task{satimage, letter}, func(ctx context.Context, t task, s served) error {
 		peer, stop, err := startRival(python(ctx, "peer.py", "serve", t.json()))
 		if err != nil {
@@ -139,21 +140,21 @@ func (b *bench) oneRowCalls(ctx context.Context) error {
 		if t.Set == satimage.Set {
 			ofEmpty = atLeast(r[0].PerSecond/r[2].PerSecond, 0.75)
 		}
-		line(t.name(), figure(manyCallers), r[0].String(), r[1].String(), atLeast(r[0].PerSecond/r[1].PerSecond, 10),
+		markdown.Line(t.name(), markdown.Figure(manyCallers), r[0].String(), r[1].String(), atLeast(r[0].PerSecond/r[1].PerSecond, 10),
 			r[2].String(), ofEmpty, atLeast(r[3].PerSecond/r[0].PerSecond, 0.9))
 
 		if r, err = inTurns(ctx, 1, calls...); err != nil {
 			return err
 		}
 		p50 := func(i int) float64 { return r[i].P50.Seconds() }
-		line(t.name(), "1", "p50 "+duration(p50(0)), "p50 "+duration(p50(1)), times(p50(1)/p50(0)),
-			"p50 "+duration(p50(2)), atMost(p50(0)/p50(2), 1.25), atMost(p50(3)/p50(0), 1.1))
+		markdown.Line(t.name(), "1", "p50 "+markdown.Duration(p50(0)), "p50 "+markdown.Duration(p50(1)), times(p50(1)/p50(0)),
+			"p50 "+markdown.Duration(p50(2)), atMost(p50(0)/p50(2), 1.25), atMost(p50(3)/p50(0), 1.1))
 		return nil
 	})
 }
 
 func (b *bench) batchCalls(ctx context.Context) error {
-	header("set", "a row, one caller", "fastest peer in process", "ratio", "ModelInfer against Classify")
+	markdown.Header("set", "a row, one caller", "fastest peer in process", "ratio", "ModelInfer against Classify")
 	return b.eachServed(ctx, referenceTasks, func(ctx context.Context, t task, s served) error {
 		c, err := b.contest(ctx, t)
 		if err != nil {
@@ -164,7 +165,7 @@ func (b *bench) batchCalls(ctx context.Context) error {
 			return err
 		}
 		row := 1 / r[0].PerSecond / batchRows
-		line(t.name(), duration(row), duration(c.classifier.RowSeconds), atLeast(c.classifier.RowSeconds/row, leastRatio),
+		markdown.Line(t.name(), markdown.Duration(row), markdown.Duration(c.classifier.RowSeconds), atLeast(c.classifier.RowSeconds/row, leastRatio),
 			atLeast(r[1].PerSecond/r[0].PerSecond, 0.9))
 		return nil
 	})

@@ -8,18 +8,19 @@ import (
 	"path/filepath"
 	"time"
 
+	"github.com/svmtree/svmtree/bench/internal/markdown"
 	"github.com/svmtree/svmtree/bench/internal/product"
 )
 
 // commands times the client from start to exit.
 func (b *bench) commands(ctx context.Context) error {
-	header("set", "`svmtree train`", "of which training", "the rest")
+	markdown.Header("set", "`svmtree train`", "of which training", "the rest")
 	for _, t := range []task{letter, shuttle} {
 		if err := b.trainCommand(ctx, t); err != nil {
 			return err
 		}
 	}
-	header("set", "`svmtree classify`, a million rows", "fastest peer in process", "ratio", "client's peak memory, 100,000 / a million rows")
+	markdown.Header("set", "`svmtree classify`, a million rows", "fastest peer in process", "ratio", "client's peak memory, 100,000 / a million rows")
 	targets := map[string]float64{satimage.Set: 2, letter.Set: 25}
 	return b.eachServed(ctx, []task{satimage, letter}, func(ctx context.Context, t task, s served) error {
 		const million = 1_000_000
@@ -34,7 +35,7 @@ func (b *bench) commands(ctx context.Context) error {
 		seconds, peak, err := b.classifyCommand(ctx, s, million)
 		if err == nil {
 			peer := million * c.classifier.RowSeconds
-			line(t.name(), duration(seconds), duration(peer), atLeast(peer/seconds, targets[t.Set]), mebibytes(tenthPeak)+" / "+mebibytes(peak))
+			markdown.Line(t.name(), markdown.Duration(seconds), markdown.Duration(peer), atLeast(peer/seconds, targets[t.Set]), mebibytes(tenthPeak)+" / "+mebibytes(peak))
 		}
 		return err
 	})
@@ -56,7 +57,7 @@ func (b *bench) trainCommand(ctx context.Context, t task) error {
 	if err == nil {
 		whole := time.Since(began).Seconds()
 		rest := whole - trained.TrainSeconds
-		line(t.name(), duration(whole), duration(trained.TrainSeconds), against(duration(rest), "≤ 250 ms", rest <= 0.25))
+		markdown.Line(t.name(), markdown.Duration(whole), markdown.Duration(trained.TrainSeconds), against(markdown.Duration(rest), "≤ 250 ms", rest <= 0.25))
 	}
 	return err
 }

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"time"
 
+	"github.com/svmtree/svmtree/bench/internal/markdown"
 	"github.com/svmtree/svmtree/bench/load"
 	modelv1 "github.com/svmtree/svmtree/proto/svmtree/model/v1"
 	svmtreev1 "github.com/svmtree/svmtree/proto/svmtree/v1"
@@ -13,13 +14,13 @@ import (
 // fairness measures one-row calls while other work wants every core.
 func (b *bench) fairness(ctx context.Context) error {
 	const length = 3 * time.Second
-	header("the server is also busy with", "one caller's one-row calls on letter")
+	markdown.Header("the server is also busy with", "one caller's one-row calls on letter")
 	return b.eachServed(ctx, []task{letter}, func(ctx context.Context, t task, s served) error {
 		oneRow := s.classify(1)
 		probe := func(beside string) error {
 			result, err := load.Run(ctx, 1, length, oneRow)
 			if err == nil {
-				line(beside, result.String())
+				markdown.Line(beside, result.String())
 			}
 			return err
 		}

@@ -4,6 +4,7 @@ import (
 	"context"
 	"log"
 
+	"github.com/svmtree/svmtree/bench/internal/markdown"
 	"github.com/svmtree/svmtree/bench/internal/product"
 )
 
@@ -30,7 +31,7 @@ func (b *bench) contest(ctx context.Context, t task) (contest, error) {
 		}
 		peer.Name = name
 		log.Printf("%s, %s: training %s, %s a row, %s, %s", t.name(), name,
-			duration(peer.TrainSeconds), duration(peer.RowSeconds), percent(peer.Accuracy), mebibytes(peer.PeakBytes))
+			markdown.Duration(peer.TrainSeconds), markdown.Duration(peer.RowSeconds), percent(peer.Accuracy), mebibytes(peer.PeakBytes))
 		if peer.TrainSeconds > 0 && (c.trainer.Name == "" || peer.TrainSeconds < c.trainer.TrainSeconds) {
 			c.trainer = peer
 		}
@@ -49,16 +50,16 @@ func (b *bench) otherSets(ctx context.Context) error { return b.inProcess(ctx, o
 func (b *bench) largeSets(ctx context.Context) error { return b.inProcess(ctx, largeTasks) }
 
 func (b *bench) inProcess(ctx context.Context, tasks []task) error {
-	header("set", "training", "fastest peer", "ratio", "a row", "fastest peer", "ratio", "accuracy, ours / peer", "peak memory, ours / peer")
+	markdown.Header("set", "training", "fastest peer", "ratio", "a row", "fastest peer", "ratio", "accuracy, ours / peer", "peak memory, ours / peer")
 	for _, t := range tasks {
 		c, err := b.contest(ctx, t)
 		if err != nil {
 			return err
 		}
-		line(t.name(),
-			duration(c.ours.TrainSeconds), duration(c.trainer.TrainSeconds)+", "+c.trainer.Name,
+		markdown.Line(t.name(),
+			markdown.Duration(c.ours.TrainSeconds), markdown.Duration(c.trainer.TrainSeconds)+", "+c.trainer.Name,
 			atLeast(c.trainer.TrainSeconds/c.ours.TrainSeconds, t.trainTarget),
-			duration(c.ours.RowSeconds), duration(c.classifier.RowSeconds)+", "+c.classifier.Name,
+			markdown.Duration(c.ours.RowSeconds), markdown.Duration(c.classifier.RowSeconds)+", "+c.classifier.Name,
 			atLeast(c.classifier.RowSeconds/c.ours.RowSeconds, t.classifyTarget),
 			percent(c.ours.Accuracy)+" / "+percent(c.trainer.Accuracy),
 			mebibytes(c.ours.PeakBytes)+" / "+mebibytes(c.trainer.PeakBytes))

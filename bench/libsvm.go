@@ -8,6 +8,7 @@ import (
 	"os/exec"
 	"strings"
 
+	"github.com/svmtree/svmtree/bench/internal/markdown"
 	"github.com/svmtree/svmtree/bench/internal/product"
 )
 
@@ -70,9 +71,9 @@ func (b *bench) libsvm(ctx context.Context) error {
 			agreement += 1 / float64(len(ours))
 		}
 	}
-	header("whole command, on letter", "svmtree", "LIBSVM", "ratio")
-	line("train", duration(train), duration(svmTrain), atLeast(svmTrain/train, 5))
-	line("classify", duration(classify), duration(svmPredict), atLeast(svmPredict/classify, 15))
-	line("classify with LIBSVM's own model; same label on "+percent(agreement), duration(imported), duration(svmPredict), atLeast(svmPredict/imported, 15))
+	markdown.Header("whole command, on letter", "svmtree", "LIBSVM", "ratio")
+	markdown.Line("train", markdown.Duration(train), markdown.Duration(svmTrain), atLeast(svmTrain/train, 5))
+	markdown.Line("classify", markdown.Duration(classify), markdown.Duration(svmPredict), atLeast(svmPredict/classify, 15))
+	markdown.Line("classify with LIBSVM's own model; same label on "+percent(agreement), markdown.Duration(imported), markdown.Duration(svmPredict), atLeast(svmPredict/imported, 15))
 	return nil
 }

@@ -3,13 +3,14 @@ package main
 import (
 	"context"
 
+	"github.com/svmtree/svmtree/bench/internal/markdown"
 	"github.com/svmtree/svmtree/bench/internal/product"
 	"github.com/svmtree/svmtree/internal/train"
 	modelv1 "github.com/svmtree/svmtree/proto/svmtree/model/v1"
 )
 
 func (b *bench) tuning(ctx context.Context) error {
-	header("job", "svmtree", "scikit-learn", "ratio", "accuracy, ours / peer")
+	markdown.Header("job", "svmtree", "scikit-learn", "ratio", "accuracy, ours / peer")
 	if err := quickSearch(ctx, letter); err != nil {
 		return err
 	}
@@ -48,7 +49,7 @@ func fullSearch(ctx context.Context, t task) error {
 func tuningLine(ctx context.Context, job string, ours measurement, peerName string, t task, target float64) error {
 	peer, err := product.JSON[measurement](python(ctx, "peer.py", peerName, t.json()))
 	if err == nil {
-		line(job, duration(ours.TrainSeconds), duration(peer.TrainSeconds), atLeast(peer.TrainSeconds/ours.TrainSeconds, target),
+		markdown.Line(job, markdown.Duration(ours.TrainSeconds), markdown.Duration(peer.TrainSeconds), atLeast(peer.TrainSeconds/ours.TrainSeconds, target),
 			percent(ours.Accuracy)+" / "+percent(peer.Accuracy))
 	}
 	return err
@@ -56,7 +57,7 @@ func tuningLine(ctx context.Context, job string, ours measurement, peerName stri
 
 // runoff measures what runoff costs over the plain tree.
 func (*bench) runoff(ctx context.Context) error {
-	header("set", "training, against the plain tree", "classifying, against the plain tree")
+	markdown.Header("set", "training, against the plain tree", "classifying, against the plain tree")
 	for _, t := range referenceTasks[:4] {
 		trainRows, testRows, err := readSet(ctx, t.Set)
 		if err != nil {
@@ -70,7 +71,7 @@ func (*bench) runoff(ctx context.Context) error {
 				return err
 			}
 		}
-		line(t.name(), atMost(runoff.TrainSeconds/plain.TrainSeconds, 2), atMost(runoff.RowSeconds/plain.RowSeconds, 1.2))
+		markdown.Line(t.name(), atMost(runoff.TrainSeconds/plain.TrainSeconds, 2), atMost(runoff.RowSeconds/plain.RowSeconds, 1.2))
 	}
 	return nil
 }

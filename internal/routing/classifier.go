@@ -3,7 +3,6 @@ package routing
 import (
 	"cmp"
 	"context"
-	"runtime"
 	"sync"
 
 	"github.com/svmtree/svmtree/internal/dataset"
@@ -78,7 +77,7 @@ func (c *Classifier) run(ctx context.Context, in source, o Options) (*Result, er
 	result := newResult(in.rows, o)
 	workers := 1
 	if worth := min(in.rows*c.rowCost/workerCost, in.rows/kernel.Group); worth > 1 && !o.Serial {
-		workers = min(worth, runtime.GOMAXPROCS(0))
+		workers = min(worth, parallel.Cores())
 	}
 
 	// After an error a chunk may hold queued rows, so it is not reused.

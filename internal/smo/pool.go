@@ -2,11 +2,11 @@ package smo
 
 import (
 	"context"
-	"runtime"
 	"sync"
 	"time"
 
 	"github.com/svmtree/svmtree/internal/kernel"
+	"github.com/svmtree/svmtree/internal/parallel"
 )
 
 // Pool shares cores and cache memory among all the problems being solved.
@@ -20,7 +20,7 @@ type Pool struct {
 // whose kernel caches together stay within cacheBytes.
 func NewPool(cores int, cacheBytes int64) *Pool {
 	if cores <= 0 {
-		cores = runtime.GOMAXPROCS(0)
+		cores = parallel.Cores()
 	}
 	p := &Pool{busy: make(chan struct{}, cores)}
 	p.memory.left.Store(cacheBytes)

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"math"
-	"runtime"
 	"slices"
 
 	"github.com/svmtree/svmtree/internal/kernel"
@@ -104,7 +103,7 @@ type surroundings struct {
 
 func (s *search) run(ctx context.Context) ([]surroundings, error) {
 	found := make([]surroundings, s.rows.Rows)
-	workers := min(runtime.GOMAXPROCS(0), 1+len(found)*len(s.rows.Data)/leastParallelWork)
+	workers := min(parallel.Cores(), 1+len(found)*len(s.rows.Data)/leastParallelWork)
 	stride := s.panels.Stride()
 	scratch := kernel.NewMatrix(workers, queryBlock*stride)
 	return found, parallel.For(ctx, workers, (len(found)+queryBlock-1)/queryBlock, func(worker, block int) error {
