@@ -3,6 +3,7 @@ package cli
 import (
 	"cmp"
 	"fmt"
+	"math"
 	"slices"
 	"strconv"
 	"strings"
@@ -41,6 +42,19 @@ func appendCell(out []byte, text string) []byte {
 	return append(out, '"')
 }
 
+// appendMembership writes a usual membership as whole millionths, which spares
+// a general conversion that would cost nearly as much as parsing the row.
+func appendMembership(out []byte, membership float64) []byte {
+	if usual := membership >= 0.1 && membership < 0.999999; !usual {
+		return appendNumber(out, membership, membershipDigits)
+	}
+	out = strconv.AppendInt(append(out, "0."...), int64(math.RoundToEven(membership*1e6)), 10)
+	for out[len(out)-1] == '0' {
+		out = out[:len(out)-1]
+	}
+	return out
+}
+
 func (c *csvAnswers) appendStart(out []byte) []byte {
 	names := []string{"label", "membership"}
 	if c.uncertain {
@@ -68,7 +82,7 @@ func (c *csvAnswers) appendStart(out []byte) []byte {
 func (c *csvAnswers) appendRows(out []byte, answers *svmtreev1.PackedPredictions, kept [][]string) []byte {
 	for row, class := range answers.GetClassIndices() {
 		out = append(append(out, c.labels.byIndex[class]...), ',')
-		out = appendNumber(out, answers.Memberships[row], membershipDigits)
+		out = appendMembership(out, answers.Memberships[row])
 		if c.uncertain {
 			out = strconv.AppendBool(append(out, ','), answers.Uncertain[row])
 			out = strconv.AppendBool(append(out, ','), answers.OutOfRange[row])
@@ -91,7 +105,7 @@ func (c *csvAnswers) appendRows(out []byte, answers *svmtreev1.PackedPredictions
 func (c *csvAnswers) appendRunnersUp(out []byte, runnersUp []*svmtreev1.Candidate) []byte {
 	for _, candidate := range runnersUp {
 		out = append(append(out, ','), c.labels.byName[candidate.GetLabel()]...)
-		out = appendNumber(append(out, ','), candidate.GetMembership(), membershipDigits)
+		out = appendMembership(append(out, ','), candidate.GetMembership())
 	}
 	for range c.topK - 1 - len(runnersUp) {
 		out = append(out, ",,"...)

@@ -4,6 +4,7 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
+	"strconv"
 	"strings"
 	"sync/atomic"
 	"testing"
@@ -122,6 +123,18 @@ func TestCSVKeepsTextAsTextOnOneLine(t *testing.T) {
 `
 	if diff := cmp.Diff(want, formatAwkward(newCSVAnswers(awkwardClasses, fullShape))); diff != "" {
 		t.Error(diff)
+	}
+}
+
+func TestMembershipsPrintAsStrconvDoes(t *testing.T) {
+	values := []float64{0, 1e-9, 0.0999999, 0.1, 0.5, 0.999999, 0.9999996, 1}
+	for i := range 10007 {
+		values = append(values, float64(i)/10007)
+	}
+	for _, value := range values {
+		if got, want := string(appendMembership(nil, value)), strconv.FormatFloat(value, 'g', membershipDigits, 64); got != want {
+			t.Fatalf("%v prints as %s, want %s", value, got, want)
+		}
 	}
 }
 
