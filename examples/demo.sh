@@ -14,7 +14,7 @@ for name in $(env | sed -n 's/^\(SVMTREE_[A-Z0-9_]*\)=.*/\1/p'); do unset "$name
 work=$(mktemp -d)
 server=
 finish() {
-	if [ -n "$server" ] && kill "$server" 2>/dev/null; then wait "$server" || true; fi
+	if [ -n "$server" ] && kill "$server" 2>/dev/null; then wait "$server" 2>/dev/null || true; fi
 	rm -rf "$work"
 }
 trap finish EXIT
@@ -66,5 +66,5 @@ sed 1d "$work/answers.csv" | LC_ALL=C sort -t, -k2,2n | sed 1q | {
 }
 
 step "Node metrics after those rows"
-(cd "$root" && go run ./examples/metrics "http://$(logged http_addr)/metrics") >"$work/metrics"
+(cd "$root" && GOTMPDIR=$work go run ./examples/metrics "http://$(logged http_addr)/metrics") >"$work/metrics"
 grep -E '^svmtree_node_(info|visits_total|duration_seconds_(sum|count))' "$work/metrics"

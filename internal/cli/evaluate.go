@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -54,20 +55,23 @@ func (s *scoring) run(ctx context.Context, args []string) error {
 		return err
 	}
 	title := reportTitle(s.request.GetModel(), args[1])
-	if s.json {
-		s.sayDoubts(evaluation)
-		result := objectOf(evaluation)
-		result["model"], result["version"] = model.GetName(), model.GetVersion()
-		err = s.printJSON(result)
-	} else {
-		s.print("%s", title)
-		s.print("")
-		err = report.Evaluation(s.stdout, evaluation)
+	// The report comes first, as a pipe that closes early ends the process.
+	if s.reportPath != "" {
+		err = s.writeReport(s.reportPath, title, model, evaluation)
 	}
-	if err != nil || s.reportPath == "" {
-		return err
+	return cmp.Or(err, s.printEvaluation(title, model, evaluation))
+}
+
+func (a *app) printEvaluation(title string, model *svmtreev1.Model, evaluation *modelv1.Evaluation) error {
+	if !a.json {
+		a.print("%s", title)
+		a.print("")
+		return report.Evaluation(a.stdout, evaluation)
 	}
-	return s.writeReport(s.reportPath, title, model, evaluation)
+	a.sayDoubts(evaluation)
+	result := objectOf(evaluation)
+	result["model"], result["version"] = model.GetName(), model.GetVersion()
+	return a.printJSON(result)
 }
 
 // sayDoubts warns of what the printed form shows but a script would not look for.

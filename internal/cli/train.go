@@ -102,14 +102,13 @@ func (t *training) run(ctx context.Context, _ []string) error {
 	if err := jobFailure(job); err != nil {
 		return t.printFailedJob(job, t.rows.locate(err))
 	}
-	if err := t.printTrained(job); err != nil || t.reportPath == "" {
-		return err
+	if t.reportPath != "" {
+		ref := reference(job.GetModel(), job.GetVersion())
+		if err = t.report(ctx, ref); err != nil {
+			err = fmt.Errorf("%s is stored, but its report is not written: %w", ref, err)
+		}
 	}
-	ref := reference(job.GetModel(), job.GetVersion())
-	if err := t.report(ctx, ref); err != nil {
-		return fmt.Errorf("%s is stored, but its report is not written: %w", ref, err)
-	}
-	return nil
+	return cmp.Or(err, t.printTrained(job))
 }
 
 // checkDestination has the server judge the name and the alias, and shows that
