@@ -1,6 +1,6 @@
 # "make help" lists the targets.
 
-VERSION   ?= $(shell git describe --tags --always --dirty 2>/dev/null)
+VERSION   ?= $(shell git describe --tags --always --dirty 2>/dev/null || echo unknown)
 STAMP      = -X github.com/svmtree/svmtree/internal/version.stamped=$(VERSION)
 PLATFORMS ?= linux-amd64 linux-arm64 darwin-amd64 darwin-arm64
 FUZZTIME  ?= 30s
