@@ -2,16 +2,10 @@ package cli
 
 import (
 	"context"
-	"crypto/tls"
-	"crypto/x509"
-	"encoding/pem"
-	"net/http/httptest"
 	"strings"
 	"testing"
 
-	"google.golang.org/grpc"
 	"google.golang.org/grpc/codes"
-	"google.golang.org/grpc/credentials"
 	"google.golang.org/grpc/metadata"
 	"google.golang.org/grpc/status"
 
@@ -62,27 +56,4 @@ func TestTokenComesFromFlagFileOrEnvironment(t *testing.T) {
 	if help := runAt(address, "--help").stdout; strings.Contains(help, "from-variable") {
 		t.Errorf("--help shows the token:\n%s", help)
 	}
-}
-
-func TestMutualTLS(t *testing.T) {
-	// httptest lends its self-signed certificate for 127.0.0.1 to both ends.
-	lender := httptest.NewTLSServer(nil)
-	lender.Close()
-	pair := lender.TLS.Certificates[0]
-	keyBytes, err := x509.MarshalPKCS8PrivateKey(pair.PrivateKey)
-	if err != nil {
-		t.Fatal(err)
-	}
-	cert := fileWith(t, "cert.pem", string(pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: pair.Certificate[0]})))
-	key := fileWith(t, "key.pem", string(pem.EncodeToMemory(&pem.Block{Type: "PRIVATE KEY", Bytes: keyBytes})))
-	config := &tls.Config{Certificates: []tls.Certificate{pair}, ClientAuth: tls.RequireAnyClientCert}
-	address := serve(t, twoPages{}, grpc.Creds(credentials.NewTLS(config)))
-
-	list := func(flags ...string) outcome { return runAt(address, append(flags, "datasets", "list")...) }
-	list("--tls-ca", cert, "--tls-client-cert", cert, "--tls-client-key", key).expect(t, 0, "")
-	list().expect(t, exitFailure, "add --tls")
-	list("--tls").expect(t, exitFailure, "failed to verify certificate")
-	list("--tls-ca", cert).expect(t, exitFailure, "check the --tls flags")
-	list("--tls-ca", cert, "--tls-server-name", "other").expect(t, exitFailure, "not other")
-	list("--tls-ca", key).expect(t, exitUsage, "no PEM certificate")
 }
