@@ -22,6 +22,7 @@ type lab struct {
 	server    *product.Server
 	wholeGrid bool
 	files     []string
+	warned    []string
 }
 
 // contender is a line of "svmtree compare --json".
@@ -54,8 +55,11 @@ func (l *lab) compare(ctx context.Context, trainRows, testRows table, flags ...s
 	}
 	result, err := product.JSON[comparison](l.server.Client(ctx, append([]string{"compare", "--json", trainPath, testPath}, flags...)...))
 	for _, c := range result.Contenders {
-		if c.isDefault() && len(c.Warnings) > 0 {
-			fmt.Fprintln(os.Stderr, c.Structure, c.Warnings)
+		for _, warning := range c.Warnings {
+			if !slices.Contains(l.warned, warning) {
+				l.warned = append(l.warned, warning)
+				fmt.Fprintf(os.Stderr, "Warning from %s: %s\n", c.Structure, warning)
+			}
 		}
 	}
 	return result, err

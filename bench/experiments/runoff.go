@@ -9,7 +9,7 @@ import (
 )
 
 // runoffSplits gives a small set more splits, as each says less.
-var runoffSplits = map[data.Set]int{data.Vehicle: 100, data.Satimage: 20, data.Letter: 10, data.Shuttle: 10}
+var runoffSplits = map[data.Set]int{data.Vehicle: 100, data.Satimage: 60, data.Letter: 10, data.Shuttle: 10}
 
 // runoff sets the default tree, with and without runoff, against one-vs-one.
 func (l *lab) runoff(ctx context.Context) error {

@@ -24,11 +24,13 @@ const (
 	maxGridSide = 100
 )
 
+const oneVsOne, oneVsOneDAG = "one-vs-one", "one-vs-one-dag"
+
 // baselines are the structures that are not trees.
 var baselines = map[string]model.Scheme{
-	"one-vs-one":     model.OneVsOne,
-	"one-vs-one-dag": model.OneVsOneDAG,
-	"one-vs-rest":    model.OneVsRest,
+	oneVsOne:      model.OneVsOne,
+	oneVsOneDAG:   model.OneVsOneDAG,
+	"one-vs-rest": model.OneVsRest,
 }
 
 // span is the closed range that a number may lie in.

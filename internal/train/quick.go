@@ -21,6 +21,8 @@ const (
 	trialTolerance = 0.02
 	// hopeless is how many standard errors below the best a gamma ends the scan.
 	hopeless = 5
+	// mostVotingClasses is where counting all votes comes to cost more than training.
+	mostVotingClasses = 50
 )
 
 var (
@@ -39,7 +41,7 @@ func (t *tuner) quickSearch(ctx context.Context) (chosen *modelv1.Trial, trials 
 		return nil, nil, err
 	}
 	stages := t.stages(l)
-	if err := t.open(ctx, t.options.Structure, t.foldsNeeded(), stages[0].sample); err != nil {
+	if err := t.open(ctx, t.scoredStructure(), t.foldsNeeded(), stages[0].sample); err != nil {
 		return nil, nil, err
 	}
 	var start *latticePoint
@@ -55,6 +57,15 @@ func (t *tuner) quickSearch(ctx context.Context) (chosen *modelv1.Trial, trials 
 		}
 	}
 	return chosen, trials, nil
+}
+
+// scoredStructure swaps the votes of many classes for the DAG walk, which has
+// the same machines and nearly the same answers.
+func (t *tuner) scoredStructure() string {
+	if t.options.Structure == oneVsOne && len(t.base.classes) > mostVotingClasses {
+		return oneVsOneDAG
+	}
+	return t.options.Structure
 }
 
 // stages plans the search and announces its most trials.

@@ -193,6 +193,17 @@ func TestQuickSearchFindsFineStructureThroughASample(t *testing.T) {
 	}
 }
 
+func TestVotesOfManyClassesAreTunedByTheirDAG(t *testing.T) {
+	if testing.Short() {
+		t.Skip("fits many machines")
+	}
+	sizes := slices.Repeat([]int{2}, mostVotingClasses+1)
+	m := fit(t, blobs(1, 0.05, sizes...), &options{Structure: oneVsOne, Cost: new(10.0), Tune: &tuneOptions{Folds: 2}})
+	if got := accuracy(t, m, blobs(2, 0.05, sizes...)); got < 99 || m.Scheme != baselines[oneVsOne] {
+		t.Errorf("accuracy %.1f with scheme %d", got, m.Scheme)
+	}
+}
+
 func TestSlowCornersAreCutShort(t *testing.T) {
 	o := &options{Kernel: modelv1.Kernel_KERNEL_LINEAR, Tune: &tuneOptions{Costs: []float64{1, 1e9}, Folds: 2}, MaxIterations: 1e6}
 	trials := fit(t, firstRows(data.Vehicle.Train(), 400), o).Training.Tuning.Trials
