@@ -55,7 +55,7 @@ func Classes(labels []string, limits Limits) (classes []string, ids []int32, err
 func checkClasses(classes []string, counts []int, rows int, limits Limits) error {
 	switch {
 	case len(classes) == 1:
-		return problem.Invalid.Errorf("there is only one class, %.80q: training needs at least two classes", classes[0])
+		return problem.Invalid.Errorf("there is only one class, %.80q: training needs at least two classes; if the labels are in another column, name it with --label", classes[0])
 	case looksContinuous(classes, counts, rows):
 		return problem.Invalid.Errorf("the labels look like a continuous value, with %d different numbers in %d rows: "+
 			"choose the column of classes with --label, or group the values into classes", len(classes), rows)

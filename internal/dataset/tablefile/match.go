@@ -3,6 +3,8 @@ package tablefile
 import (
 	"slices"
 
+	"github.com/dustin/go-humanize/english"
+
 	"github.com/svmtree/svmtree/internal/dataset"
 )
 
@@ -75,8 +77,9 @@ func (h *head) matchByPosition(l *layout) error {
 		columns = slices.Delete(columns, k, k+1)
 	}
 	if len(columns) != need {
-		return h.errorAt(h.sample[0].line, "the row has %d columns for features, but the model needs %d; "+
-			"they are matched by position, as the file or the model has no column names, so leave out others with --ignore", len(columns), need)
+		return h.errorAt(h.sample[0].line, "the row has %s for features, but the model needs %d; "+
+			"they are matched by position, as the file or the model has no column names, so leave out others with --ignore",
+			english.Plural(len(columns), "column", ""), need)
 	}
 	l.features = columns
 	return nil

@@ -62,7 +62,7 @@ func TestMatchingByPosition(t *testing.T) {
 		{"an id or a label", "77,5,6\n", named(options{}), "--label or --ignore"},
 		{"labels at either end", "1,5,2\n", named(options{}), "--label or --ignore"},
 		{"an id in the label's place", "8,5,6\n", skewed(options{}), "--label or --ignore"},
-		{"too few", "5\n", named(options{}), "line 1…1 columns for features, but the model needs 2"},
+		{"too few", "5\n", named(options{}), "line 1…1 column for features, but the model needs 2"},
 		{"no labels", "5,6\n", named(options{NeedLabels: true}), "no column of labels"},
 	})
 }

@@ -3,6 +3,8 @@ package tablefile
 import (
 	"slices"
 
+	"github.com/dustin/go-humanize/english"
+
 	"github.com/svmtree/svmtree/internal/dataset"
 )
 
@@ -129,10 +131,11 @@ func (t *tableReader) fitWidth(r *record) error {
 	width, n := len(t.columns), len(r.cells)
 	switch {
 	case n > width && r.filled() > width:
-		return t.errorAt(r.line, "the row has %d cells, but the table has %d columns; quote text that holds the delimiter%s",
-			r.filled(), width, t.startHint(r))
+		return t.errorAt(r.line, "the row has %d cells, but the table has %s; quote text that holds the delimiter%s",
+			r.filled(), english.Plural(width, "column", ""), t.startHint(r))
 	case n < width && !t.ragged:
-		return t.errorAt(r.line, "the row has %d cells, but the table has %d columns; if it is not data, use --skip-lines %d", n, width, r.line)
+		return t.errorAt(r.line, "the row has %s, but the table has %d columns; if it is not data, use --skip-lines %d",
+			english.Plural(n, "cell", ""), width, r.line)
 	case n < width:
 		r.cells = append(r.cells, make([]cell, width-n)...)
 	}
