@@ -6,8 +6,9 @@ import (
 	"time"
 )
 
-// CleanUp removes abandoned uploads, datasets that were deleted or have expired,
-// and jobs that ended longer ago than retention. It writes only if there are any.
+// CleanUp removes abandoned uploads, deleted model files, datasets that were
+// deleted or have expired, and jobs that ended longer ago than retention. It
+// writes only if there are any.
 func (s *Store) CleanUp(ctx context.Context, retention time.Duration) error {
 	return errors.Join(s.checkpoint(ctx), s.purgeDatasets(ctx), s.forgetJobs(ctx, retention))
 }

@@ -193,8 +193,10 @@ func (s *Store) DeleteModel(ctx context.Context, name string) error {
 	})
 }
 
+// deleteVersions leaves the files to CleanUp, as expired datasets. Deleting their
+// chunks here would hold the lock, and need room in the log, without bound.
 func (c *session) deleteVersions(condition string, args ...any) error {
-	if err := c.exec(`DELETE FROM chunks WHERE blob_id IN (SELECT blob_id FROM versions WHERE `+condition+`)`, args...); err != nil {
+	if err := c.exec(`INSERT INTO datasets (id, created_at, expires_at) SELECT blob_id, created_at, 0 FROM versions WHERE `+condition, args...); err != nil {
 		return err
 	}
 	return c.exec(`DELETE FROM versions WHERE `+condition, args...)

@@ -7,6 +7,7 @@ import (
 	"strings"
 	"sync/atomic"
 	"testing"
+	"time"
 
 	"golang.org/x/sync/errgroup"
 
@@ -46,7 +47,9 @@ func versionNumbersAreNeverReused(t *testing.T, location string) {
 	check(t, s.DeleteVersion(t.Context(), "m", 2))
 	got = append(got, addVersion(t, s, "m", ""))
 	check(t, s.DeleteModel(t.Context(), "m"))
+	check(t, s.CleanUp(t.Context(), time.Hour))
 	wantRows(t, s, "chunks", 0)
+	wantRows(t, s, "datasets", 0)
 	wantProblem(t, s.DeleteModel(t.Context(), "m"), problem.NotFound, `no model "m"`)
 	_, err := s.ReadFile(t.Context(), first)
 	wantProblem(t, err, problem.NotFound, "no version 1")

@@ -71,6 +71,27 @@ func TestSQLiteGivesSpaceBack(t *testing.T) {
 	}
 }
 
+// SQLite moves the pages behind a deleted file into its place, through the log.
+func TestDeletingAModelFitsInTheReserve(t *testing.T) {
+	skipBulk(t)
+	path := filepath.Join(t.TempDir(), "s.db")
+	s := open(t, path)
+	for _, name := range []string{"old", "new"} {
+		_, err := s.AddVersion(t.Context(), NewVersion{Name: name, File: make([]byte, diskReserve+chunkBytes)})
+		check(t, err)
+	}
+	execute(t, s, s.shrinkSQL)
+	check(t, s.DeleteModel(t.Context(), "old"))
+	log, err := os.Stat(path + "-wal")
+	check(t, err)
+	if log.Size() > diskReserve {
+		t.Errorf("deleting wrote %d bytes of log", log.Size())
+	}
+	if ids := datasetIDs(t, s); len(ids) > 0 {
+		t.Errorf("the deleted file is listed as a dataset: %v", ids)
+	}
+}
+
 func TestFullSQLiteIsALimit(t *testing.T) {
 	s := open(t, filepath.Join(t.TempDir(), "s.db"))
 	execute(t, s, "PRAGMA max_page_count = 100")

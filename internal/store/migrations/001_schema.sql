@@ -45,7 +45,8 @@ CREATE TABLE aliases (
 -- The files that were ever taken from an import directory.
 CREATE TABLE imports (checksum TEXT PRIMARY KEY);
 
--- A dataset's id is also its blob's.
+-- A dataset's id is also its blob's. The file of a deleted version waits here
+-- too, expired, until its chunks are gone.
 CREATE TABLE datasets (
     id         TEXT PRIMARY KEY,
     visible    BIGINT NOT NULL DEFAULT 0,
