@@ -115,6 +115,8 @@ func TestBadLocationsAreNamedWithoutPasswords(t *testing.T) {
 		"mysql://u:hunter2@127.0.0.1/db":         "must be the path",
 		"postgres:/u:hunter2@127.0.0.1/db":       "must be the path",
 		"host=127.0.0.1 password=hunter2":        "must be the path",
+		"host=127.0.0.1 dbname=svmtree":          "must be the path",
+		"u:hunter2@127.0.0.1/db":                 "must be the path",
 		"postgres://u:x@hunter2@127.0.0.1/db":    "%40",
 		"postgres://u:1/hunter2@127.0.0.1/db":    "%2F",
 		"postgres://u:hunter2%zz@127.0.0.1/db":   "%25",

@@ -8,7 +8,7 @@ import (
 	"database/sql"
 	"errors"
 	"fmt"
-	"strings"
+	"regexp"
 	"sync/atomic"
 	"time"
 
@@ -70,9 +70,13 @@ func connect(location string) (backend, error) {
 	}
 }
 
+// connectionString matches a URL, with or without its scheme, and libpq's
+// keyword form.
+var connectionString = regexp.MustCompile(`:/|:.*@|password\s*=|(^|\s)(host|dbname|service)\s*=`)
+
 // isPath tells a file's name from a connection string.
 func isPath(location string) bool {
-	return location != "" && location != ":memory:" && !strings.Contains(location, ":/") && !strings.Contains(location, "password=")
+	return location != "" && location != ":memory:" && !connectionString.MatchString(location)
 }
 
 // Close releases the database.
