@@ -159,6 +159,16 @@ func TestPostgres(t *testing.T) {
 		}
 	})
 
+	t.Run("a refusal is one line", func(t *testing.T) {
+		// With and then without TLS, which gives two causes.
+		location := strings.NewReplacer(testenv.PostgresPassword, "wrong", "sslmode=disable", "sslmode=prefer").Replace(postgres.NewDatabase(t))
+		_, err := Open(t.Context(), location)
+		wantProblem(t, err, problem.Unavailable, "password authentication failed")
+		if strings.Contains(err.Error(), "\n") {
+			t.Errorf("got %q", err)
+		}
+	})
+
 	t.Run("silence is Unavailable", func(t *testing.T) {
 		s := open(t, postgres.NewDatabase(t))
 		s.patience = 50 * time.Millisecond
@@ -177,9 +187,13 @@ func TestPostgres(t *testing.T) {
 		wantProblem(t, err, problem.Unavailable, "unavailable")
 	})
 
-	t.Run("a full disk is a Limit", func(t *testing.T) {
-		err := open(t, postgres.NewDatabase(t)).write(t.Context(), func(c *session) error { return c.exec("DO 'BEGIN RAISE disk_full; END'") })
-		wantProblem(t, err, problem.Limit, "disk is full")
+	t.Run("a full disk and damage are told apart", func(t *testing.T) {
+		s := open(t, postgres.NewDatabase(t))
+		raise := func(condition string) error {
+			return s.write(t.Context(), func(c *session) error { return c.exec("DO 'BEGIN RAISE " + condition + "; END'") })
+		}
+		wantProblem(t, raise("disk_full"), problem.Limit, "disk is full")
+		wantProblem(t, raise("data_corrupted"), problem.Corrupt, "damaged")
 	})
 
 	t.Run("a dump restores", func(t *testing.T) {

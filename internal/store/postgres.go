@@ -115,14 +115,18 @@ func migratePostgres(ctx context.Context, db *sql.DB) error {
 var passingStates = []string{"08", "25", "40", "53", "57"}
 
 func classifyPostgres(err error) error {
-	const diskFullState = "53100"
+	const diskFullState, damagedDataState, damagedIndexState = "53100", "XX001", "XX002"
 	if _, ok := errors.AsType[*pgconn.ConnectError](err); ok {
-		return unavailable(err)
+		// pgx gives each try a line, and tries twice unless sslmode says otherwise.
+		lines := slices.Compact(strings.Split(err.Error(), "\n\t"))
+		return unavailable(errors.New(strings.Join(lines, " ")))
 	}
 	if cause, ok := errors.AsType[*pgconn.PgError](err); ok {
 		switch {
 		case cause.Code == diskFullState:
 			return diskFull(err)
+		case cause.Code == damagedDataState, cause.Code == damagedIndexState:
+			return problem.Corrupt.Errorf("the store is damaged: %w", err)
 		case slices.Contains(passingStates, cause.Code[:2]):
 			return unavailable(err)
 		}
