@@ -3,6 +3,7 @@ package store
 import (
 	"errors"
 	"math"
+	"path/filepath"
 	"slices"
 	"testing"
 	"time"
@@ -81,6 +82,21 @@ func datasetsComeBackAsSent(t *testing.T, location string) {
 	_, err := s.NewUpload(UploadOptions{}).Commit(t.Context())
 	wantProblem(t, err, problem.Invalid, "no rows")
 	wantProblem(t, s.NewUpload(UploadOptions{MaxBytes: 1024}).Add(t.Context(), bulkRows()), problem.Limit, "1.0 KiB")
+}
+
+func TestUploadRefusesRowsOfAnotherShape(t *testing.T) {
+	s := open(t, filepath.Join(t.TempDir(), "s.db"))
+	for want, spoil := range map[string]func(*dataset.Table){
+		"row 7 has 1 features, but earlier rows have 2": func(t *dataset.Table) { t.Columns, t.Values = t.Columns[:1], t.Values[:3] },
+		"row 7: either every row has a label":           func(t *dataset.Table) { t.Labels = nil },
+		`row 7: column 1 is now named "mass"`:           func(t *dataset.Table) { t.Columns[0].Name = "mass" },
+		"mixes numbers and text":                        func(t *dataset.Table) { t.Columns[1] = dataset.Column{} },
+	} {
+		u, odd := s.NewUpload(UploadOptions{}), mixedRows()
+		spoil(odd)
+		check(t, errors.Join(u.Add(t.Context(), mixedRows()), u.Add(t.Context(), mixedRows())))
+		wantProblem(t, u.Add(t.Context(), odd), problem.Invalid, want)
+	}
 }
 
 func unfinishedUploadsVanish(t *testing.T, location string) {

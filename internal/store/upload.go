@@ -10,6 +10,7 @@ import (
 	"google.golang.org/protobuf/encoding/protodelim"
 
 	"github.com/svmtree/svmtree/internal/dataset"
+	"github.com/svmtree/svmtree/internal/evaluate"
 	"github.com/svmtree/svmtree/internal/problem"
 	"github.com/svmtree/svmtree/internal/wire"
 	svmtreev1 "github.com/svmtree/svmtree/proto/svmtree/v1"
@@ -37,6 +38,7 @@ type Upload struct {
 	pending    bytes.Buffer
 	chunks     int // stored so far
 	rows, size int64
+	firstRow   *dataset.Table
 	digest     rowDigest
 	committed  bool
 }
@@ -50,6 +52,9 @@ func (s *Store) NewUpload(options UploadOptions) *Upload {
 func (u *Upload) Add(ctx context.Context, t *dataset.Table) error {
 	if t.Rows == 0 {
 		return nil
+	}
+	if err := u.checkShape(t); err != nil {
+		return err
 	}
 	if u.pending.Len() >= flushBytes {
 		if err := u.flush(ctx); err != nil {
@@ -69,6 +74,17 @@ func (u *Upload) Add(ctx context.Context, t *dataset.Table) error {
 	}
 	u.digest.add(t)
 	return nil
+}
+
+// checkShape refuses rows that could not be joined to the earlier ones when the
+// dataset is read. One row of each stands for all.
+func (u *Upload) checkShape(t *dataset.Table) error {
+	first := []int32{0}
+	if u.firstRow == nil {
+		u.firstRow = t.Select(first)
+		return nil
+	}
+	return evaluate.AfterRows(u.rows-1, u.firstRow.Select(first).Append(t.Select(first)))
 }
 
 func (u *Upload) flush(ctx context.Context) error {
