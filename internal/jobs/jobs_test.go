@@ -83,7 +83,9 @@ func gateKeepsAPoorModelOut(t *testing.T, location string) {
 	p.wantSuccess(p.submit(req), 2, 1)
 
 	req.Gate.Rows = []*svmtreev1.Row{{Features: []float64{1}, Label: "a"}}
-	p.wantFailure(p.submit(req), codes.InvalidArgument, "gate: ", 1)
+	if job := p.wantFailure(p.submit(req), codes.InvalidArgument, "gate: ", 1); job.GetTraining() != nil {
+		t.Error("a model was trained for a gate that cannot score it")
+	}
 }
 
 func compareLeavesNothingBehind(t *testing.T, location string) {

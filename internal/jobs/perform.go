@@ -74,6 +74,11 @@ func fit(ctx context.Context, t task, trainRows, gateRows *dataset.Table, env tr
 	if err := proto.Unmarshal(t.Request, req); err != nil {
 		return result{}, err
 	}
+	if gateRows != nil {
+		if err := evaluate.CheckTestRows(trainRows, gateRows, req.GetOptions(), env.Limits); err != nil {
+			return result{}, fmt.Errorf("gate: %w", err)
+		}
+	}
 	m, err := train.Fit(ctx, trainRows, req.GetOptions(), env)
 	if err != nil {
 		return result{}, err
