@@ -49,7 +49,7 @@ func (r *Registry) convert(v store.NewVersion, libsvmRange []byte) (store.NewVer
 }
 
 // ImportDir imports each file NAME.svmtree in dir that the store has never
-// taken before. A file that is no good is logged and harms no other.
+// taken before. A file that is no good is reported and harms no other.
 func (r *Registry) ImportDir(ctx context.Context, dir string) error {
 	entries, err := os.ReadDir(dir)
 	if err != nil {
@@ -70,10 +70,9 @@ func (r *Registry) ImportDir(ctx context.Context, dir string) error {
 
 // importFile returns only the store's errors.
 func (r *Registry) importFile(ctx context.Context, name, path string) error {
-	log := r.config.Log.With(zap.String("file", path))
 	file, err := os.ReadFile(path)
 	if err != nil {
-		log.Error("model file not imported", zap.Error(err))
+		r.refuseFile(path, err)
 		return nil
 	}
 	// With the name, so that a copy of a file can start another model.
@@ -83,12 +82,19 @@ func (r *Registry) importFile(ctx context.Context, name, path string) error {
 	}
 	v, err := r.convert(store.NewVersion{Name: name, File: file}, nil)
 	if err != nil {
-		log.Error("model file not imported", zap.Error(err))
+		r.refuseFile(path, err)
 		return nil
 	}
 	number, err := r.store.ImportOnce(ctx, checksum, v)
 	if err == nil && number > 0 {
-		log.Info("model file imported", zap.Stringer("model", store.Ref{Name: name, Version: number}))
+		r.config.Log.Info("model file imported", zap.String("file", path), zap.Stringer("model", store.Ref{Name: name, Version: number}))
 	}
 	return err
+}
+
+// refuseFile counts a file as failed until the process ends, since only a new
+// start reads it again.
+func (r *Registry) refuseFile(path string, cause error) {
+	r.config.Log.Error("model file not imported", zap.String("file", path), zap.Error(cause))
+	r.refusedFiles.Add(1)
 }

@@ -79,6 +79,8 @@ type Registry struct {
 	loads     singleflight.Group
 	loadSlots chan struct{}
 
+	refusedFiles atomic.Int32 // of an import directory
+
 	// mu guards what snapshots are made from. It is never held during I/O.
 	mu      sync.Mutex
 	catalog *store.Catalog
@@ -151,7 +153,11 @@ func (r *Registry) withVersion(ctx context.Context, ref store.Ref, use func(*sto
 }
 
 // Stats describes what is loaded.
-func (r *Registry) Stats() Stats { return r.snapshot.Load().stats }
+func (r *Registry) Stats() Stats {
+	stats := r.snapshot.Load().stats
+	stats.Failed += int(r.refusedFiles.Load())
+	return stats
+}
 
 func (r *Registry) tick() int64 {
 	now := int64(time.Since(r.start)) + 1

@@ -217,6 +217,9 @@ func TestImportDirTakesEachFileOnce(t *testing.T) {
 	check(t, r.Delete(ctx, &svmtreev1.DeleteModelRequest{Name: "a", All: true}))
 	check(t, r.ImportDir(ctx, dir))
 	r.wantProblem("a", problem.NotFound)
+	if failed := r.Stats().Failed; failed != 2 {
+		t.Errorf("%d of the 2 bad files count as failed", failed)
+	}
 	if err := r.ImportDir(ctx, filepath.Join(dir, "absent")); !errors.Is(err, os.ErrNotExist) {
 		t.Errorf("a missing directory gave %v", err)
 	}
