@@ -12,7 +12,7 @@ import (
 	svmtreev1 "github.com/svmtree/svmtree/proto/svmtree/v1"
 )
 
-var errDeadline = fmt.Errorf("the job did not end within its timeout: %w", context.DeadlineExceeded)
+var errDeadline = errors.New("the job did not end within its timeout, which includes its time in the queue")
 
 var kindCodes = map[problem.Kind]codes.Code{
 	problem.Invalid:     codes.InvalidArgument,
@@ -30,7 +30,7 @@ func Code(err error) codes.Code {
 		return codes.OK
 	case ok:
 		return code
-	case errors.Is(err, context.DeadlineExceeded):
+	case errors.Is(err, context.DeadlineExceeded), errors.Is(err, errDeadline):
 		return codes.DeadlineExceeded
 	case errors.Is(err, context.Canceled):
 		return codes.Canceled
