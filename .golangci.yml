@@ -38,6 +38,9 @@ linters:
       # Packages need a comment; a method whose name says it all does not.
       - linters: [revive]
         text: "^exported: exported (method|const)"
+      # The classic dashboard format is the one that every Grafana can import.
+      - linters: [staticcheck]
+        text: "SA1019: .*Prefer using dashboardv2"
 
 formatters:
   enable:
