@@ -49,8 +49,8 @@ groups:
         for: 1m
         labels: {severity: critical}
         annotations:
-          summary: "{{ $labels.instance }} cannot load {{ $value }} of the versions that aliases point to."
-          action: Find the version and the cause in the log, and move its alias with "svmtree models alias".
+          summary: "{{ $labels.instance }} could not load {{ $value }} model versions or files in --import-dir."
+          action: Find the cause in the log. Move aliases off a damaged version and delete it, or replace the file and restart.
 
   - name: svmtree-drift
     rules:
