@@ -29,6 +29,9 @@ func callsOf(ctx context.Context, s *servertest.Server, rows int) map[string]fun
 }
 
 func TestBatchesAllocateNothingPerRow(t *testing.T) {
+	if testing.Short() {
+		t.Skip("trains on satimage")
+	}
 	s := servertest.Start(t, servertest.Config(t))
 	s.TrainSet(t.Context(), data.Satimage)
 	for name, call := range callsOf(t.Context(), s, 2000) {

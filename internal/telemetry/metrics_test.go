@@ -84,6 +84,9 @@ func TestCountsMatchTheTraces(t *testing.T) {
 }
 
 func TestDriftShowsWithoutLabels(t *testing.T) {
+	if testing.Short() {
+		t.Skip("trains on satimage")
+	}
 	s := servertest.Start(t, servertest.Config(t))
 	test := s.TrainSet(t.Context(), data.Satimage)
 	classify := func(routing svmtreev1.Routing) {

@@ -18,7 +18,7 @@ const countTimeout = 2 * time.Second
 var (
 	storeUp      = prometheus.NewDesc("svmtree_store_up", "1 while the store answers.", nil, nil)
 	modelsLoaded = prometheus.NewDesc("svmtree_models_loaded", "Versions in memory.", nil, nil)
-	modelsFailed = prometheus.NewDesc("svmtree_models_failed", "Stored versions that this process could not load.", nil, nil)
+	modelsFailed = prometheus.NewDesc("svmtree_models_failed", "Stored versions that this process could not load, and files of --import-dir that it refused.", nil, nil)
 	jobsInState  = prometheus.NewDesc("svmtree_jobs", "Unfinished jobs of all processes on the store.", []string{"state"}, nil)
 )
 
