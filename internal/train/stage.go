@@ -37,7 +37,8 @@ type visit struct {
 // visit tries a point, and returns nil if it is known already or overflows.
 func (s *stage) visit(ctx context.Context, p latticePoint, near *trial) (*trial, error) {
 	at := s.lattice.setting(p)
-	if _, known := s.find(at); known || s.overflow(at.gamma) != nil {
+	_, known := s.find(at)
+	if overflows := s.overflow(at.gamma) != nil; known || overflows {
 		return nil, nil
 	}
 	t, err := s.try(ctx, at, near)
