@@ -43,6 +43,13 @@ func fit(t *testing.T, rows *dataset.Table, o *options) *model.Model {
 	return m
 }
 
+func skipIfShort(t *testing.T) {
+	t.Helper()
+	if testing.Short() {
+		t.Skip("fits thousands of machines, or large ones")
+	}
+}
+
 func wantRefusal(t *testing.T, err error, message string) {
 	t.Helper()
 	if problem.KindOf(err) != problem.Invalid || !strings.Contains(err.Error(), message) {

@@ -80,6 +80,7 @@ func TestDefaultStructure(t *testing.T) {
 }
 
 func TestAccuracyWithNoOptions(t *testing.T) {
+	skipIfShort(t)
 	least := map[string]float64{"vehicle": 82.0, "satimage": 90.7, "letter": 97.0, "shuttle": 99.85}
 	eachSet(t, func(t *testing.T, set data.Set, trainRows, testRows *dataset.Table) {
 		if got := accuracy(t, fit(t, trainRows, nil), testRows); got < least[set.Name] {

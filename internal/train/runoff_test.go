@@ -25,9 +25,7 @@ func TestRunoffPairsNeighboursThatAreNotSiblings(t *testing.T) {
 }
 
 func TestRunoffGainsOnADeepTree(t *testing.T) {
-	if testing.Short() {
-		t.Skip("trains on letter")
-	}
+	skipIfShort(t)
 	trainRows, testRows, o := firstRows(data.Letter.Train(), 4000), data.Letter.Test(), reference(data.Letter, "")
 	plain := accuracy(t, fit(t, trainRows, o), testRows)
 	o.Runoff = true

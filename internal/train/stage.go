@@ -37,8 +37,7 @@ type visit struct {
 // visit tries a point, and returns nil if it is known already or overflows.
 func (s *stage) visit(ctx context.Context, p latticePoint, near *trial) (*trial, error) {
 	at := s.lattice.setting(p)
-	_, known := s.find(at)
-	if overflows := s.overflow(at.gamma) != nil; known || overflows {
+	if _, known := s.find(at); known || s.overflows(at.gamma) {
 		return nil, nil
 	}
 	t, err := s.try(ctx, at, near)
@@ -52,6 +51,8 @@ func (s *stage) visit(ctx context.Context, p latticePoint, near *trial) (*trial,
 	s.spend(1)
 	return t, nil
 }
+
+func (s *stage) overflows(gamma float64) bool { return s.overflow(gamma) != nil }
 
 func (s *stage) find(at setting) (visit, bool) {
 	i := slices.IndexFunc(s.visits, func(v visit) bool { return at == setting{v.Cost, v.Gamma} })

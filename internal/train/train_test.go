@@ -48,14 +48,14 @@ func TestAwkwardTablesWorkWithNoOptions(t *testing.T) {
 }
 
 func TestTwoHundredClasses(t *testing.T) {
+	skipIfShort(t)
 	sizes := slices.Repeat([]int{5}, 200)
 	trainRows, testRows := blobs(1, 0.05, sizes...), blobs(2, 0.05, sizes...)
-	cases := map[string]*options{"one-vs-one": {Structure: "one-vs-one", Cost: new(100.0), Gamma: new(30.0)}}
-	cases["runoff"] = &options{Runoff: true, Cost: new(100.0), Gamma: new(30.0)}
-	if !testing.Short() {
-		cases["no options"] = nil
-	}
-	for name, o := range cases {
+	for name, o := range map[string]*options{
+		"no options": nil,
+		"one-vs-one": {Structure: oneVsOne, Cost: new(100.0), Gamma: new(30.0)},
+		"runoff":     {Runoff: true, Cost: new(100.0), Gamma: new(30.0)},
+	} {
 		if got := accuracy(t, fit(t, trainRows, o), testRows); got < 99 {
 			t.Errorf("%s: accuracy %.1f, want at least 99", name, got)
 		}
@@ -63,6 +63,7 @@ func TestTwoHundredClasses(t *testing.T) {
 }
 
 func TestEveryKernelWithEveryScheme(t *testing.T) {
+	skipIfShort(t)
 	trainRows, testRows := blobs(1, 0.1, 20, 20, 20, 20), blobs(2, 0.1, 20, 20, 20, 20)
 	for number := range modelv1.Kernel_name {
 		for _, structure := range []string{"cluster", "((c000,c001),(c002,c003))", "one-vs-one", "one-vs-one-dag", "one-vs-rest"} {
@@ -88,7 +89,7 @@ func TestLinearMachinesAreWeightVectors(t *testing.T) {
 }
 
 func TestSameModelAtAnyThreadCount(t *testing.T) {
-	rows, cases := data.Vehicle.Train(), []*options{{Runoff: true}}
+	rows, cases := firstRows(data.Vehicle.Train(), 100), []*options{{Runoff: true}}
 	if !testing.Short() {
 		// Enough rows for the search to subsample, and for a node to borrow cores.
 		rows = firstRows(data.Shuttle.Train(), 4000)

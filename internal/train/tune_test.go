@@ -99,6 +99,7 @@ func heldOutLabels(t *testing.T, rows *dataset.Table, o *options) []string {
 }
 
 func TestRandomLabelsScoreNoBetterThanChance(t *testing.T) {
+	skipIfShort(t)
 	rows := blobs(1, 1, 400)
 	random := rand.New(rand.NewPCG(1, 1))
 	for row := range rows.Labels {
@@ -159,6 +160,7 @@ func TestOnlyWhatIsLeftOutIsTuned(t *testing.T) {
 }
 
 func TestQuickSearchFollowsTheScaleOfTheData(t *testing.T) {
+	skipIfShort(t)
 	for _, kind := range []modelv1.Kernel{modelv1.Kernel_KERNEL_RBF, modelv1.Kernel_KERNEL_LINEAR, modelv1.Kernel_KERNEL_POLY, modelv1.Kernel_KERNEL_SIGMOID} {
 		var scores []float64
 		for _, unit := range []float64{1, 0x1p-12, 0x1p12} {
@@ -175,9 +177,7 @@ func TestQuickSearchFollowsTheScaleOfTheData(t *testing.T) {
 }
 
 func TestQuickSearchFindsFineStructureThroughASample(t *testing.T) {
-	if testing.Short() {
-		t.Skip("needs enough rows to subsample")
-	}
+	skipIfShort(t)
 	board := func(seed uint64, count int) *dataset.Table {
 		random, rows := rand.New(rand.NewPCG(seed, 0)), &dataset.Table{Columns: make([]dataset.Column, 2)}
 		for range count {
@@ -194,9 +194,7 @@ func TestQuickSearchFindsFineStructureThroughASample(t *testing.T) {
 }
 
 func TestVotesOfManyClassesAreTunedByTheirDAG(t *testing.T) {
-	if testing.Short() {
-		t.Skip("fits many machines")
-	}
+	skipIfShort(t)
 	sizes := slices.Repeat([]int{2}, mostVotingClasses+1)
 	m := fit(t, blobs(1, 0.05, sizes...), &options{Structure: oneVsOne, Cost: new(10.0), Tune: &tuneOptions{Folds: 2}})
 	if got := accuracy(t, m, blobs(2, 0.05, sizes...)); got < 99 || m.Scheme != baselines[oneVsOne] {

@@ -67,6 +67,7 @@ func TestRowsOfWeightZeroLeaveNoTrace(t *testing.T) {
 }
 
 func TestTuningDoesNotUndoClassWeights(t *testing.T) {
+	skipIfShort(t)
 	trainRows, rare := blobs(1, 0.6, 300, 20), blobs(2, 0.6, 0, 300)
 	plain := accuracy(t, fit(t, trainRows, nil), rare)
 	for _, o := range []*options{{Balanced: true}, {ClassWeights: map[string]float64{"c001": 15}}} {
