@@ -98,7 +98,7 @@ func fitFeatures(t *Table, o *modelv1.TrainOptions) ([]*modelv1.Feature, error) 
 	if imputes(o) {
 		fitFills(features, t, o.GetImpute())
 	}
-	fitScaling(features, t, o.GetScale())
+	fitScaling(features, t, o)
 	return features, nil
 }
 

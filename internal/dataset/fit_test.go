@@ -18,7 +18,19 @@ func TestScaling(t *testing.T) {
 	checkScaled(t, fit(t, table, nil), table, -1, 0, -1, 0, 0, 0, 1, 0, 1)
 	checkScaled(t, fit(t, table, nil), numbers(",,", 10, 8, 1.7e9), 3, 0, -1)
 	checkScaled(t, fit(t, table, &modelv1.TrainOptions{Scale: modelv1.Scale_SCALE_STANDARD}), table, -z, 0, -z, 0, 0, 0, z, 0, z)
-	checkScaled(t, fit(t, table, &modelv1.TrainOptions{Scale: modelv1.Scale_SCALE_NONE}), numbers(",,", 2, 7, 1.7e9), 2, 0, 1.7e9)
+}
+
+func TestUnscaledFeaturesMoveOnlyWhereTheKernelCannotTell(t *testing.T) {
+	table := numbers("mixed,constant,time,debt", -2, 7, 1.7e9, -1e9, 4, 7, 1.7e9+1, -1e9-1)
+	unscaled := func(k modelv1.Kernel) *dataset.Schema {
+		return fit(t, table, &modelv1.TrainOptions{Kernel: k, Scale: modelv1.Scale_SCALE_NONE})
+	}
+	for _, k := range []modelv1.Kernel{modelv1.Kernel_KERNEL_RBF, modelv1.Kernel_KERNEL_LINEAR} {
+		checkScaled(t, unscaled(k), table, -2, 0, 0, 0, 4, 0, 1, -1)
+	}
+	for _, k := range []modelv1.Kernel{modelv1.Kernel_KERNEL_POLY, modelv1.Kernel_KERNEL_SIGMOID} {
+		checkScaled(t, unscaled(k), table, -2, 0, 1.7e9, -1e9, 4, 0, 1.7e9, -1e9)
+	}
 }
 
 func TestImputation(t *testing.T) {

@@ -32,7 +32,8 @@ func fitFills(features []*modelv1.Feature, t *Table, impute modelv1.Impute) {
 }
 
 // fitScaling sets the center and factor of each numeric feature that varies.
-func fitScaling(features []*modelv1.Feature, t *Table, scale modelv1.Scale) {
+func fitScaling(features []*modelv1.Feature, t *Table, o *modelv1.TrainOptions) {
+	scale := o.GetScale()
 	for _, f := range features {
 		switch span := f.GetMax() - f.GetMin(); {
 		case span < 1/maxRaw: // text, or as good as constant
@@ -40,6 +41,10 @@ func fitScaling(features []*modelv1.Feature, t *Table, scale modelv1.Scale) {
 			f.Center = f.GetMin()
 		case scale == modelv1.Scale_SCALE_NONE:
 			f.Factor = 1
+			if ignoresShifts(o.GetKernel()) {
+				// Far from 0, float32 would round the column's differences away.
+				f.Center = min(max(0, f.GetMin()), f.GetMax())
+			}
 		default:
 			f.Center, f.Factor = f.GetMin()+span/2, 2/span
 		}
@@ -47,6 +52,12 @@ func fitScaling(features []*modelv1.Feature, t *Table, scale modelv1.Scale) {
 	if scale == modelv1.Scale_SCALE_STANDARD {
 		standardise(features, t)
 	}
+}
+
+// ignoresShifts is true of the kernels whose machines give the same decision
+// values when a constant is added to a feature.
+func ignoresShifts(k modelv1.Kernel) bool {
+	return k != modelv1.Kernel_KERNEL_POLY && k != modelv1.Kernel_KERNEL_SIGMOID
 }
 
 // standardise turns min-max scaling into zero mean and unit variance. Summing
