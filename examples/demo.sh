@@ -62,7 +62,7 @@ step "A row that branched: inside the band, where -1 < f < 1, it goes both ways"
 sed 1d "$work/answers.csv" | LC_ALL=C sort -t, -k2,2n | sed 1q | {
 	IFS=, read -r label membership trace class
 	echo "labelled $label with membership $membership; its true class is $class"
-	echo "$trace" | tr '|' '\n' | sed 's/^ */  /'
+	echo "$trace" | tr '|' '\n' | sed 's/^ */  /; s/ $//'
 }
 
 step "Node metrics after those rows"
