@@ -57,7 +57,7 @@ func (s *scoring) run(ctx context.Context, args []string) error {
 	title := reportTitle(s.request.GetModel(), args[1])
 	// The report comes first, as a pipe that closes early ends the process.
 	if s.reportPath != "" {
-		err = s.writeReport(s.reportPath, title, model, evaluation)
+		err = s.writeReport(s.reportPath, func(w io.Writer) error { return report.HTML(w, title, model.GetSummary(), evaluation) })
 	}
 	return cmp.Or(err, s.printEvaluation(title, model, evaluation))
 }
@@ -111,8 +111,8 @@ func checkReportPath(path string, inputs ...string) error {
 	return checkWritable(path)
 }
 
-func (a *app) writeReport(path, title string, model *svmtreev1.Model, evaluation *modelv1.Evaluation) error {
-	err := writeFile(path, func(w io.Writer) error { return report.HTML(w, title, model.GetSummary(), evaluation) })
+func (a *app) writeReport(path string, page func(io.Writer) error) error {
+	err := writeFile(path, page)
 	if err == nil {
 		a.say("Wrote %s", path)
 	}

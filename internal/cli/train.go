@@ -6,6 +6,7 @@ import (
 	"crypto/rand"
 	"errors"
 	"fmt"
+	"io"
 	"strings"
 	"time"
 
@@ -15,6 +16,7 @@ import (
 	"google.golang.org/protobuf/types/known/durationpb"
 
 	"github.com/svmtree/svmtree/internal/dataset/tablefile"
+	"github.com/svmtree/svmtree/internal/report"
 	"github.com/svmtree/svmtree/internal/train"
 	modelv1 "github.com/svmtree/svmtree/proto/svmtree/model/v1"
 	svmtreev1 "github.com/svmtree/svmtree/proto/svmtree/v1"
@@ -156,7 +158,7 @@ func (t *training) report(ctx context.Context, ref string) error {
 	}
 	rows := t.reportRows()
 	if len(rows.batches) == 0 {
-		return t.writeReport(t.reportPath, ref, model, nil)
+		return t.writeReport(t.reportPath, func(w io.Writer) error { return report.HTML(w, ref, model.GetSummary(), nil) })
 	}
 	retained := func(yield func(*tablefile.Batch, error) bool) {
 		for _, batch := range rows.batches {
@@ -169,9 +171,10 @@ func (t *training) report(ctx context.Context, ref string) error {
 	if err != nil {
 		return err
 	}
-	title := ref + " on its own training rows"
-	if rows == &t.rows.heldOut {
-		title = reportTitle(ref, rows.path)
-	}
-	return t.writeReport(t.reportPath, title, model, evaluation)
+	return t.writeReport(t.reportPath, func(w io.Writer) error {
+		if rows == &t.rows.heldOut {
+			return report.HTML(w, reportTitle(ref, rows.path), model.GetSummary(), evaluation)
+		}
+		return report.TrainingRowsHTML(w, ref+" on its own training rows", model.GetSummary(), evaluation)
+	})
 }

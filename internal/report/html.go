@@ -45,6 +45,19 @@ type pageScores struct {
 // HTML writes one page that needs no other file and runs no script. Without an
 // evaluation it shows the model as trained.
 func HTML(w io.Writer, title string, summary *modelv1.Summary, e *modelv1.Evaluation) error {
+	return writePage(w, title, summary, e, false)
+}
+
+// TrainingRowsHTML is HTML for an evaluation on the rows that the model learned
+// from, whose accuracy must not be taken for a forecast.
+func TrainingRowsHTML(w io.Writer, title string, summary *modelv1.Summary, e *modelv1.Evaluation) error {
+	return writePage(w, title, summary, e, true)
+}
+
+const ownRowsWarning = "These scores are for the rows that the model learned from, so they flatter it. " +
+	"To see how it does on new rows, run svmtree evaluate on a file that was held out."
+
+func writePage(w io.Writer, title string, summary *modelv1.Summary, e *modelv1.Evaluation, ownRows bool) error {
 	if e != nil && !describes(e, summary) {
 		return problem.Conflict.Errorf("the evaluation is of another model than the one to draw; name a version and run again")
 	}
@@ -62,11 +75,27 @@ func HTML(w io.Writer, title string, summary *modelv1.Summary, e *modelv1.Evalua
 		if err != nil {
 			return fmt.Errorf("plotting coverage: %w", err)
 		}
-		// Next to the accuracy, which flatters if these are the training rows.
-		p.Figures, p.Classes = slices.Insert(figures(e), 1, crossValidated(summary.GetTraining())...), classScores(e)
+		p.Figures, p.Classes = headline(summary.GetTraining(), e, ownRows), classScores(e)
 		p.Scores = &pageScores{newMatrix(e), worstConfusions(e), plot, coverageSteps(e)}
 	}
+	if ownRows {
+		p.Warnings = append(p.Warnings, ownRowsWarning)
+	}
 	return templates().ExecuteTemplate(w, "page.html", p)
+}
+
+// headline leads with the figure that best predicts accuracy on new rows.
+func headline(training *modelv1.Training, e *modelv1.Evaluation, ownRows bool) []figure {
+	all := figures(e)
+	if !ownRows {
+		return slices.Insert(all, 1, crossValidated(training)...)
+	}
+	for i := range all {
+		if strings.HasSuffix(all[i].Name, "accuracy") {
+			all[i].Name += " on training rows"
+		}
+	}
+	return append(crossValidated(training), all...)
 }
 
 func describes(e *modelv1.Evaluation, summary *modelv1.Summary) bool {
