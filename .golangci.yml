@@ -38,6 +38,10 @@ linters:
       # Packages need a comment; a method whose name says it all does not.
       - linters: [revive]
         text: "^exported: exported (method|const)"
+      # With dot imports, avo programs read like the assembly they write.
+      - linters: [revive]
+        path: asmgen/
+        text: ^dot-imports
       # The classic dashboard format is the one that every Grafana can import.
       - linters: [staticcheck]
         text: "SA1019: .*Prefer using dashboardv2"
