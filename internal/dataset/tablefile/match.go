@@ -56,7 +56,7 @@ func (h *head) matchByPosition(l *layout) error {
 	need := len(h.options.Model.GetFeatures())
 	positions, label, width := h.trainedPositions()
 	columns := h.unclaimed(l)
-	if width > 0 && len(h.names) == width && len(columns) == width {
+	if width > 0 && len(h.names) == width && len(columns) == width && h.couldHoldLabels(label) {
 		l.features, l.label = positions, label
 		return nil
 	}
@@ -110,10 +110,10 @@ func (h *head) guessLabel(columns, trained []int, trainedLabel int) int {
 	}
 	if trainedLabel != none {
 		k, _ := slices.BinarySearch(trained, trainedLabel)
-		if columns[k] == trainedLabel && slices.Equal(slices.Delete(slices.Clone(columns), k, k+1), trained) || h.classShare(columns[k]) > 0.5 {
+		asTrained := columns[k] == trainedLabel && slices.Equal(slices.Delete(slices.Clone(columns), k, k+1), trained)
+		if asTrained && h.couldHoldLabels(trainedLabel) || h.classShare(columns[k]) > 0.5 {
 			return k
 		}
-		return none
 	}
 	last := len(columns) - 1
 	firstShare, lastShare := h.classShare(columns[0]), h.classShare(columns[last])
@@ -129,6 +129,13 @@ func (h *head) guessLabel(columns, trained []int, trainedLabel int) int {
 		return last // it cannot be the last feature
 	}
 	return none
+}
+
+// couldHoldLabels reports whether a column holds classes, words or one
+// placeholder. Other numbers are a feature that has moved to its place.
+func (h *head) couldHoldLabels(j int) bool {
+	numbers, _ := h.census(j)
+	return numbers == 0 || (numbers == 1 && len(h.sample) > 1) || h.classShare(j) > 0.5
 }
 
 // classShare is the share of a column's sampled cells that are the model's classes.

@@ -44,6 +44,7 @@ func TestMatchingByPosition(t *testing.T) {
 	skewed := func(o options) options {
 		return against(t, "7,x,1,2\n9,y,3,4\n", options{Label: "2", Ignore: []string{"1"}}, o)
 	}
+	unnamed := func(o options) options { return against(t, "0.5,3,1\n2,1.5,2\n", options{}, o) }
 	sparse := against(t, "1 1:5 2:1\n2 2:3\n", options{}, options{})
 	checkReadings(t, []reading{
 		{"features alone", "5,6\n", named(options{}), "a|b>: 5 6"},
@@ -56,12 +57,15 @@ func TestMatchingByPosition(t *testing.T) {
 		{"with the same flags", "8,y,5,6\n", skewed(options{Ignore: []string{"1"}}), ": 5 6"},
 		{"without what was ignored", "y,5,6\n", skewed(options{NeedLabels: true}), "5 6>y"},
 		{"a header that the model lacks", "p,q\n5,6\n", skewed(options{}), ": 5 6"},
+		{"a label that has moved", "2,5,6\n1,7,8\n", unnamed(options{NeedLabels: true}), "5 6>2; 7 8>1"},
+		{"a placeholder for the label", "5,6,0\n7,8,0\n", unnamed(options{}), ": 5 6; 7 8"},
 		{"a model from sparse rows", "p,q,class\n5,6,2\n", sparse, ">: 5 6"},
 	})
 	checkRefusals(t, []reading{
 		{"an id or a label", "77,5,6\n", named(options{}), "--label or --ignore"},
 		{"labels at either end", "1,5,2\n", named(options{}), "--label or --ignore"},
 		{"an id in the label's place", "8,5,6\n", skewed(options{}), "--label or --ignore"},
+		{"an index and no label", "10,5,6\n11,7,8\n", unnamed(options{}), "--label or --ignore"},
 		{"too few", "5\n", named(options{}), "line 1…1 column for features, but the model needs 2"},
 		{"no labels", "5,6\n", named(options{NeedLabels: true}), "no column of labels"},
 	})
