@@ -2,6 +2,8 @@ package tablefile
 
 import (
 	"fmt"
+	"regexp"
+	"slices"
 	"strings"
 
 	"github.com/svmtree/svmtree/internal/dataset"
@@ -36,6 +38,8 @@ func (t *tableReader) describe() []string {
 	return append(lines, t.remarks()...)
 }
 
+var date = regexp.MustCompile(`^(\d{4}[-/.]\d\d?[-/.]\d\d?|\d\d?[-/.]\d\d?[-/.]\d{4})($|[ T])`)
+
 // remarks points out what is allowed but may not be meant.
 func (t *tableReader) remarks() (lines []string) {
 	for _, j := range t.features {
@@ -48,6 +52,10 @@ func (t *tableReader) remarks() (lines []string) {
 		var words dataset.Dictionary
 		for _, r := range t.sample {
 			words.Add(dataset.NormalCategory(r.text(j)))
+		}
+		if slices.ContainsFunc(words.Words, date.MatchString) {
+			lines = append(lines, fmt.Sprintf("note: each date in %s is a category, so rows with new dates will be out of range; "+
+				"leave it out with --ignore, or turn it into numbers", dataset.DescribeColumn(j, t.names[j])))
 		}
 		if twins := dataset.CaseTwins(words.Words); twins != nil {
 			lines = append(lines, fmt.Sprintf("note: in %s, %s differ only in case and are different categories",

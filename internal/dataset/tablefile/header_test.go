@@ -1,8 +1,11 @@
 package tablefile_test
 
 import (
+	"fmt"
 	"strings"
 	"testing"
+
+	"github.com/svmtree/svmtree/internal/dataset/tablefile"
 )
 
 var (
@@ -32,6 +35,28 @@ func TestFindingTheHeader(t *testing.T) {
 		{"a margin", ",,a,class\n,0,5,x\n,1,6,y\n", options{}, "a>class: 5>x; 6>y"},
 		{"times are not LIBSVM entries", "5\t12:30\tx\n6\t12:30\ty\n7\t13:00\tx\n", options{}, "5 12:30>x; 6 12:30>y; 7 13:00>x"},
 	})
+}
+
+func TestShuffledRowNames(t *testing.T) {
+	file := `"a" "class"` + "\n"
+	for i := range 20 {
+		file += fmt.Sprintf("\"%d\" 5 \"x\"\n", 90-3*i)
+	}
+	checkReadings(t, []reading{{"from write.table", file, options{}, "a>class: " + strings.Repeat("5>x; ", 19) + "5>x"}})
+}
+
+func TestDatesAreText(t *testing.T) {
+	for _, day := range []string{"04.06.2020", "2020-06-04", "6/4/2020 12:30"} {
+		file := "day;size;class\n" + day + ";1,5;x\n" + day + ";2;y\n"
+		checkReadings(t, []reading{{day, file, options{}, day + " 1.5>x; " + day + " 2>y"}})
+		r, err := tablefile.NewReader("f", strings.NewReader(file), options{})
+		if err != nil {
+			t.Fatal(err)
+		}
+		if said := strings.Join(r.Describe(), "\n"); !strings.Contains(said, `each date in column "day"`) {
+			t.Errorf("%s is not pointed out in:\n%s", day, said)
+		}
+	}
 }
 
 func TestDoubtfulStarts(t *testing.T) {

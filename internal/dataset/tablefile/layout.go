@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"slices"
 	"strconv"
+	"strings"
 
 	"github.com/svmtree/svmtree/internal/dataset"
 )
@@ -28,7 +29,7 @@ func (h *head) layout() (*layout, error) {
 		columns *[]int
 	}{
 		{"--label", []string{o.Label}, &label}, {"--weight", []string{o.Weight}, &weight},
-		{"--ignore", o.Ignore, &l.ignore}, {"--keep", o.Keep, &l.keep}, {"--text", o.Text, &l.text},
+		{"--ignore", h.splitLists(o.Ignore), &l.ignore}, {"--keep", o.Keep, &l.keep}, {"--text", h.splitLists(o.Text), &l.text},
 	} {
 		for _, given := range flag.given {
 			if given == "" && flag.name != "--keep" {
@@ -57,6 +58,18 @@ func (h *head) layout() (*layout, error) {
 		return l, h.matchModel(l)
 	}
 	return l, h.chooseFeatures(l)
+}
+
+// splitLists reads "id,name" as two columns, unless one column has that name.
+func (h *head) splitLists(given []string) (columns []string) {
+	for _, list := range given {
+		if _, err := h.findColumn(list); err == nil {
+			columns = append(columns, list)
+		} else {
+			columns = append(columns, strings.Split(list, ",")...)
+		}
+	}
+	return columns
 }
 
 // findColumn finds a column by its name, or else by its number from 1.

@@ -9,6 +9,8 @@ func TestChoosingColumns(t *testing.T) {
 	checkReadings(t, []reading{
 		{"by name", file, options{Label: "Kind", Weight: "w", Ignore: []string{"id"}}, "a|b>kind: 1 2>x*0.5; 3 4>y*2"},
 		{"by number", withoutHeader(file), options{Label: "2", Ignore: []string{"1", "4"}}, "column 3|column 5>column 2: 1 2>x; 3 4>y"},
+		{"a list", file, options{Ignore: []string{"id,w"}, Label: "kind"}, "a|b>kind: 1 2>x; 3 4>y"},
+		{"a name with a comma", "a;b;a,b;class\n1;2;3;x\n", options{Ignore: []string{"a,b"}}, "a|b>class: 1 2>x"},
 		{"the last that is left", file, options{Ignore: []string{"a", "b"}, Weight: "w"}, "id>kind: 7>x*0.5; 9>y*2"},
 	})
 	checkRefusals(t, []reading{

@@ -119,12 +119,16 @@ var (
 	// numberLike also matches what a person would take for a number, so that a
 	// column of such cells is never mistaken for categories.
 	numberLike = regexp.MustCompile(`^[-+−(]?\p{Sc}?\s?[-+−]?[.,]?\p{Nd}[\p{Nd}.,．'’\p{Zs}]*([eE][-+]?\d+)?[%\p{Sc})]?$`)
+	dotted     = regexp.MustCompile(`^\d+(\.\d+){2,}$`)
 	infinite   = regexp.MustCompile(`^[-+]?(?i:inf|infinity|∞)$`)
 )
 
 func looksNumeric(text string) bool {
 	if _, ok := parsePlain([]byte(text), '.'); ok {
 		return true
+	}
+	if dotted.MatchString(text) { // a date or a version, unless the dots mark thousands
+		return markedGroups[','].MatchString(text)
 	}
 	return numberLike.MatchString(text) || isInfinite(text)
 }
