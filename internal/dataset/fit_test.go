@@ -112,6 +112,18 @@ func TestIdentifiers(t *testing.T) {
 	checkEqual(t, fit(t, words("name", names[:4]...), nil).Width(), 4)
 }
 
+func TestShuffledIdentifiers(t *testing.T) {
+	var values []float64
+	for i := range 30 {
+		values = append(values, float64(i*37%101), float64(i%3))
+	}
+	for _, name := range []string{"index", "PassengerId", "user_id"} {
+		_, err := dataset.Fit(numbers(name+",other", values...), nil, dataset.Limits{})
+		checkError(t, err, problem.Invalid, "--ignore")
+	}
+	checkEqual(t, fit(t, numbers("price index,shop id", values...), nil).Width(), 2)
+}
+
 func TestStoredSchemas(t *testing.T) {
 	table := numbers("a,c", 1, 0, 5, 1)
 	table.Columns[1] = dataset.Column{Name: "c", Text: true, Categories: []string{"x", "y"}}

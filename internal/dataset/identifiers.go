@@ -22,6 +22,9 @@ const leastTimestamp = 1e8
 
 var identifierName = regexp.MustCompile(`(?i:(^|[ _.-])(id|idx|index|row|no|nr|rownum|rowid)\.?$)|[a-z]I[dD]$|^#$`)
 
+// keyName is stricter, since "price index" or "order no" may be a real feature.
+var keyName = regexp.MustCompile(`(?i:^(idx|index|rownum|rowid)$|(^|[ _.-])id$)|[a-z]I[dD]$`)
+
 // checkIdentifiers refuses a column that identifies rows. In a file sorted by
 // label it would predict the training rows perfectly, and new rows not at all.
 func checkIdentifiers(t *Table, features []*modelv1.Feature) error {
@@ -32,6 +35,8 @@ func checkIdentifiers(t *Table, features []*modelv1.Feature) error {
 			what = "has a different text in every row, or nearly"
 		case !isText(f) && len(features) > 1 && isCounter(f, t, j):
 			what = "is a row counter"
+		case !isText(f) && len(features) > 1 && isShuffledKey(f, t, j):
+			what = "is named as an id and has a different whole number in every row"
 		default:
 			continue
 		}
@@ -63,4 +68,21 @@ func isCounter(f *modelv1.Feature, t *Table, j int) bool {
 		return t.Rows >= sureOfCounter || namedAsIdentifier(f, t.Rows)
 	}
 	return (t.Rows >= sureOfOffsetCounter && start > 0 && start < leastTimestamp) || namedAsIdentifier(f, t.Rows)
+}
+
+// isShuffledKey finds a counter whose rows were shuffled or sampled, which
+// leaks the labels just the same.
+func isShuffledKey(f *modelv1.Feature, t *Table, j int) bool {
+	if t.Rows < sureOfCounter || !keyName.MatchString(f.GetName()) {
+		return false
+	}
+	seen := map[float64]bool{}
+	for i := range t.Rows {
+		value := t.Row(i)[j]
+		if value != math.Trunc(value) || seen[value] {
+			return false
+		}
+		seen[value] = true
+	}
+	return true
 }

@@ -68,7 +68,7 @@ func checkClasses(classes []string, counts []int, rows int, limits Limits) error
 // looksContinuous tells measurements from numeric codes. Codes recur, and whole
 // ones are usually numbered with few gaps.
 func looksContinuous(classes []string, counts []int, rows int) bool {
-	least, greatest := math.Inf(1), math.Inf(-1)
+	values := make([]float64, len(classes))
 	var singles int
 	var fractional bool
 	for class, label := range classes {
@@ -76,17 +76,29 @@ func looksContinuous(classes []string, counts []int, rows int) bool {
 		if err != nil {
 			return false
 		}
-		least, greatest = min(least, value), max(greatest, value)
+		values[class] = value
 		fractional = fractional || value != math.Trunc(value)
 		if counts[class] == 1 {
 			singles++
 		}
 	}
+	slices.Sort(values)
 	k := len(classes)
 	if fractional {
-		return (k > 10 && 10*singles > k) || (k > 5 && 2*singles > k)
+		return (k > 10 && 10*singles > k) || (k > 5 && 2*singles > k) || (k > 15 && singles > 0 && fillsScale(values))
 	}
-	return k > 20 && 4*singles > k && rows < 5*k && greatest-least > 1.2*float64(k)
+	return k > 20 && 4*singles > k && rows < 5*k && values[k-1]-values[0] > 1.2*float64(k)
+}
+
+// fillsScale reports whether sorted values take most of the steps from the least
+// to the greatest, as rounded measurements do: 0.1, 0.2, 0.3 and so on.
+func fillsScale(values []float64) bool {
+	step := math.Inf(1)
+	for k := 1; k < len(values); k++ {
+		step = min(step, values[k]-values[k-1])
+	}
+	return values[len(values)-1]-values[0] < 1.25*step*float64(len(values)) &&
+		slices.ContainsFunc(values, func(value float64) bool { return value == math.Trunc(value) })
 }
 
 // A leading zero marks a code, which is not a number. An exponent counts only

@@ -44,6 +44,7 @@ func TestRefusedLabels(t *testing.T) {
 		{[]string{"1", "1.0"}, "at least two classes"},
 		{series(50, func(i int) float64 { return float64(i) / 7 }), "continuous"},
 		{series(50, func(i int) float64 { return float64(i * i) }), "continuous"},
+		{append(series(150, func(i int) float64 { return float64(i%24) / 10 }), "2.5"), "continuous"},
 	} {
 		_, _, err := dataset.Classes(c.labels, dataset.Limits{})
 		checkError(t, err, problem.Invalid, c.want)
