@@ -179,7 +179,7 @@ func (r *libsvmReader) readEntries() {
 		r.fail("index %d occurs twice", index)
 	}
 	// Zeros are left out, so only the line end proves that a short line is whole.
-	if r.unended && highest < r.last {
+	if r.splitter.Unended && highest < r.last {
 		r.fail("it lacks features that other lines have; if it is whole, add a line end")
 	}
 	r.vectors.EndRow()

@@ -2,7 +2,6 @@ package model
 
 import (
 	"bufio"
-	"bytes"
 	"errors"
 	"fmt"
 	"io"
@@ -12,6 +11,7 @@ import (
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
 
+	"github.com/svmtree/svmtree/internal/dataset"
 	"github.com/svmtree/svmtree/internal/problem"
 )
 
@@ -21,39 +21,19 @@ const maxLineBytes = 64 << 20
 // lines reads one of LIBSVM's text files, word by word. After its first error
 // it yields nothing more, so callers need only look at err when they finish.
 type lines struct {
-	name    string
-	scanner *bufio.Scanner
-	line    int
-	rest    string // of the line
-	unended bool   // the file stops inside the line
-	err     error
-
-	searched int // of a line still being read, so that a long one is searched once
+	name     string
+	scanner  *bufio.Scanner
+	line     int
+	rest     string // of the line
+	splitter dataset.LineSplitter
+	err      error
 }
 
 func newLines(name string, source io.Reader) *lines {
 	l := &lines{name: name, scanner: bufio.NewScanner(transform.NewReader(source, unicode.BOMOverride(transform.Nop)))}
 	l.scanner.Buffer(nil, maxLineBytes)
-	l.scanner.Split(l.split)
+	l.scanner.Split(l.splitter.Split)
 	return l
-}
-
-// split ends a line at LF, CRLF or CR.
-func (l *lines) split(data []byte, atEOF bool) (size int, line []byte, err error) {
-	end := len(data)
-	if i := bytes.IndexAny(data[l.searched:], "\r\n"); i >= 0 {
-		end = l.searched + i
-	}
-	// The last byte may be the first half of a CRLF.
-	if len(data) == 0 || end >= len(data)-1 && !atEOF {
-		l.searched = end
-		return 0, nil, nil
-	}
-	l.searched, l.unended = 0, end == len(data)
-	if bytes.HasPrefix(data[end:], []byte("\r\n")) {
-		return end + 2, data[:end], nil
-	}
-	return min(end+1, len(data)), data[:end], nil
 }
 
 // next moves to the next line that is not blank.
@@ -135,7 +115,7 @@ func (l *lines) fail(format string, args ...any) {
 		return
 	}
 	message := fmt.Sprintf(format, args...)
-	if l.unended {
+	if l.splitter.Unended {
 		message += "; the file stops inside this line, so it may be truncated"
 	}
 	l.err = problem.Invalid.Errorf("%s, line %d: %s", l.name, l.line, message)

@@ -7,21 +7,22 @@ import (
 	"fmt"
 	"io"
 	"slices"
+
+	"github.com/svmtree/svmtree/internal/dataset"
 )
 
 // lineReader yields lines that end in LF, CRLF or CR.
 type lineReader struct {
 	origin
-	scanner  *bufio.Scanner
-	number   int // of the latest line
-	searched int // bytes of the coming line that are known to hold no line end
-	skip     []int
+	scanner *bufio.Scanner
+	number  int // of the latest line
+	skip    []int
 }
 
 func newLineReader(from origin, text io.Reader, skip []int) *lineReader {
 	l := &lineReader{origin: from, scanner: bufio.NewScanner(text), skip: skip}
 	l.scanner.Buffer(make([]byte, readBytes), maxLineBytes)
-	l.scanner.Split(l.split)
+	l.scanner.Split(new(dataset.LineSplitter).Split)
 	return l
 }
 
@@ -41,41 +42,6 @@ func (l *lineReader) next() ([]byte, error) {
 			return l.scanner.Bytes(), nil
 		}
 	}
-}
-
-func (l *lineReader) split(data []byte, atEOF bool) (advance int, line []byte, err error) {
-	end := l.searched + lineLength(data[l.searched:])
-	l.searched = 0
-	switch rest := data[end:]; {
-	case bytes.HasPrefix(rest, []byte("\r\n")):
-		return end + 2, data[:end], nil
-	case len(rest) > 1, len(rest) == 1 && (rest[0] == '\n' || atEOF):
-		return end + 1, data[:end], nil
-	case atEOF && end > 0:
-		return end, data, nil
-	}
-	l.searched = end
-	return 0, nil, nil
-}
-
-// lineLength searches a window at a time, so that a file with no LF at all does
-// not cost a search of the whole buffer for each line.
-func lineLength(data []byte) int {
-	const windowBytes = 512
-	for start := 0; start < len(data); start += windowBytes {
-		window := data[start:min(start+windowBytes, len(data))]
-		lf := bytes.IndexByte(window, '\n')
-		if lf >= 0 {
-			window = window[:lf]
-		}
-		if cr := bytes.IndexByte(window, '\r'); cr >= 0 {
-			return start + cr
-		}
-		if lf >= 0 {
-			return start + lf
-		}
-	}
-	return len(data)
 }
 
 // firstLines yields the lines at the start of a file, without the last if it
