@@ -55,7 +55,7 @@ func (e Encoder) Encode(from int, into kernel.Matrix, outOfRange []bool) error {
 			return err
 		}
 		if outOfRange != nil {
-			outOfRange[i] = distance > farDistance
+			outOfRange[i] = distance > farDistance || e.isShrunk(from+i)
 		}
 	}
 	return nil

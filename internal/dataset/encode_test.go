@@ -93,7 +93,10 @@ func TestOutOfRangeOnReferenceSets(t *testing.T) {
 				t.Errorf("%s, %v: %v of ordinary rows are flagged", set.Name, scale, share)
 			}
 			units := []float64{100}
-			if set == data.Vehicle || set == data.Satimage { // the others' ranges include 0
+			if set == data.Letter {
+				units = append(units, 0.01, 0.001)
+			}
+			if set == data.Vehicle || set == data.Satimage {
 				units = append(units, 0.01, 2.54)
 			}
 			for _, unit := range units {
@@ -103,6 +106,25 @@ func TestOutOfRangeOnReferenceSets(t *testing.T) {
 			}
 		}
 	}
+}
+
+func TestShrunkRows(t *testing.T) {
+	var values []float64
+	for i := range 100 { // each feature is 0 at times, but never all at once
+		values = append(values, float64(i%2*20), float64((i+1)%2*20), float64(i%5), float64(i%7))
+	}
+	s := fit(t, numbers("a,b,c,d", values...), mean)
+	for _, table := range []*dataset.Table{
+		numbers(",,,", 0.2, 0, 0.03, 0.01, 10, 0, 0, 0, nan, 0, 0, 0),
+		numbers("d,c,b,a,id", 0.01, 0.03, 0, 0.2, 900, 0, 0, 0, 10, 901, 0, 0, 0, nan, 902),
+		sparse([]float64{1, 0.2}, []float64{1, 10}, []float64{1, nan}),
+	} {
+		_, outOfRange := encode(t, s, table)
+		checkEqual(t, outOfRange, []bool{true, false, false})
+	}
+	values[0] = -20
+	_, outOfRange := encode(t, fit(t, numbers("a,b,c,d", values...), nil), numbers(",,,", 0, 0, 0, 0))
+	checkEqual(t, outOfRange, []bool{false})
 }
 
 func flaggedShare(t *testing.T, s *dataset.Schema, table *dataset.Table, unit float64) float64 {

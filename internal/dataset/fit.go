@@ -29,7 +29,7 @@ func Fit(t *Table, o *modelv1.TrainOptions, limits Limits) (*Schema, error) {
 	if err := checkIdentifiers(t, features); err != nil {
 		return nil, err
 	}
-	s, err := SchemaFromProto(&modelv1.Schema{Features: features})
+	s, err := SchemaFromProto(&modelv1.Schema{Features: features, LeastSum: leastSum(t, features)})
 	if err != nil {
 		return nil, err
 	}
@@ -55,11 +55,12 @@ func fitSparse(rows *Sparse, o *modelv1.TrainOptions, limits Limits) (*Schema, e
 			}
 		}
 	}
-	features, err := fitFeatures(rows.dense(first, width), o)
+	t := rows.dense(first, width)
+	features, err := fitFeatures(t, o)
 	if err != nil {
 		return nil, err
 	}
-	return IndexedSchema(first, features, false)
+	return SchemaFromProto(&modelv1.Schema{Features: features, FirstIndex: &first, LeastSum: leastSum(t, features)})
 }
 
 func imputes(o *modelv1.TrainOptions) bool { return o.GetImpute() != modelv1.Impute_IMPUTE_UNSPECIFIED }

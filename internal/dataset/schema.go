@@ -91,6 +91,9 @@ func SchemaFromProto(stored *modelv1.Schema) (*Schema, error) {
 	if stored.GetFirstIndex() > 1 || (s.indexed() && s.hasText) || (stored.GetRemainder() && !s.indexed()) {
 		return nil, problem.Invalid.Errorf("the schema's LIBSVM indices are inconsistent")
 	}
+	if sum := stored.GetLeastSum(); !(sum >= 0) || math.IsInf(sum, 0) {
+		return nil, problem.Invalid.Errorf("the schema's least sum is negative or not a number")
+	}
 	if err := checkNames(s.names); err != nil {
 		return nil, err
 	}

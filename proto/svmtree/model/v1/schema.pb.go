@@ -31,7 +31,10 @@ type Schema struct {
 	FirstIndex *uint32 `protobuf:"varint,2,opt,name=first_index,json=firstIndex,proto3,oneof" json:"first_index,omitempty"`
 	// One more scaled column follows the features. It holds the length of a
 	// sparse row's entries at other indices, which LIBSVM's RBF kernel counts.
-	Remainder     bool `protobuf:"varint,3,opt,name=remainder,proto3" json:"remainder,omitempty"`
+	Remainder bool `protobuf:"varint,3,opt,name=remainder,proto3" json:"remainder,omitempty"`
+	// A row is out of range if the magnitudes of its numbers add up to less than
+	// this. Zero when training could not tell.
+	LeastSum      float64 `protobuf:"fixed64,4,opt,name=least_sum,json=leastSum,proto3" json:"least_sum,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -85,6 +88,13 @@ func (x *Schema) GetRemainder() bool {
 		return x.Remainder
 	}
 	return false
+}
+
+func (x *Schema) GetLeastSum() float64 {
+	if x != nil {
+		return x.LeastSum
+	}
+	return 0
 }
 
 // One column of a raw row.
@@ -192,12 +202,13 @@ var File_svmtree_model_v1_schema_proto protoreflect.FileDescriptor
 
 const file_svmtree_model_v1_schema_proto_rawDesc = "" +
 	"\n" +
-	"\x1dsvmtree/model/v1/schema.proto\x12\x10svmtree.model.v1\"\x93\x01\n" +
+	"\x1dsvmtree/model/v1/schema.proto\x12\x10svmtree.model.v1\"\xb0\x01\n" +
 	"\x06Schema\x125\n" +
 	"\bfeatures\x18\x01 \x03(\v2\x19.svmtree.model.v1.FeatureR\bfeatures\x12$\n" +
 	"\vfirst_index\x18\x02 \x01(\rH\x00R\n" +
 	"firstIndex\x88\x01\x01\x12\x1c\n" +
-	"\tremainder\x18\x03 \x01(\bR\tremainderB\x0e\n" +
+	"\tremainder\x18\x03 \x01(\bR\tremainder\x12\x1b\n" +
+	"\tleast_sum\x18\x04 \x01(\x01R\bleastSumB\x0e\n" +
 	"\f_first_index\"\xb3\x01\n" +
 	"\aFeature\x12\x12\n" +
 	"\x04name\x18\x01 \x01(\tR\x04name\x12\x1e\n" +
