@@ -58,7 +58,7 @@ func (t *tableReader) planFeature(target, j int) column {
 	switch numbers, words := t.census(j); {
 	case slices.Contains(t.text, j):
 		c.kind = textColumn
-	case words > numbers:
+	case words > numbers && !t.mostlyNumbers(j):
 		c.kind, c.guessed, c.words = textColumn, true, words
 	case numbers == 0:
 		c.kind = emptyColumn

@@ -172,13 +172,21 @@ func (h *head) isEmpty(j int) bool {
 func (h *head) census(j int) (numbers, words int) {
 	seen := map[string]bool{}
 	for _, r := range h.sample {
-		if text := r.text(j); !seen[text] && !h.options.isMissing(text) {
-			if seen[text] = true; looksNumeric(text) {
-				numbers++
-			} else {
-				words++
-			}
+		if text := r.text(j); !seen[text] {
+			number, word := h.options.judge(text)
+			seen[text], numbers, words = true, numbers+number, words+word
 		}
 	}
 	return numbers, words
+}
+
+// mostlyNumbers reports whether column j has over twice as many cells of numbers
+// as of words. A census misses that in a column of few numbers, such as 0 and 1.
+func (h *head) mostlyNumbers(j int) bool {
+	var numbers, words int
+	for _, r := range h.sample {
+		number, word := h.options.judge(r.text(j))
+		numbers, words = numbers+number, words+word
+	}
+	return numbers > 2*words
 }

@@ -35,7 +35,7 @@ func newShape(sample []*record, o *Options) *shape {
 	for j := range s.width {
 		var filled, numbers, words int
 		for _, r := range later {
-			number, word := s.judge(r.text(j))
+			number, word := s.options.judge(r.text(j))
 			filled, numbers, words = filled+min(1, len(r.text(j))), numbers+number, words+word
 		}
 		if filled > 0 {
@@ -48,9 +48,9 @@ func newShape(sample []*record, o *Options) *shape {
 	return s
 }
 
-func (s *shape) judge(text string) (number, word int) {
+func (o *Options) judge(text string) (number, word int) {
 	switch {
-	case s.options.isMissing(text):
+	case o.isMissing(text):
 		return 0, 0
 	case looksNumeric(text):
 		return 1, 0
@@ -61,7 +61,7 @@ func (s *shape) judge(text string) (number, word int) {
 // tally counts what a row holds where numbers are expected.
 func (s *shape) tally(r *record) (numbers, words int) {
 	for _, j := range s.numeric {
-		number, word := s.judge(r.text(j))
+		number, word := s.options.judge(r.text(j))
 		numbers, words = numbers+number, words+word
 	}
 	return numbers, words

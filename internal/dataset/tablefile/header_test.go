@@ -66,6 +66,7 @@ func TestDoubtfulStarts(t *testing.T) {
 		{"two headers", "shape,shape 2,look,kind\n" + clean, options{}, "second header row…--skip-lines 1"},
 		{"numbers for names", "400,410,420,kind\n" + threeNumbers, options{}, "line 1…--header yes or --header no"},
 		{"a stray word in the first row", "oops,2,x\n1,2,x\n3,4,y\n", options{}, `line 1, column 1: "oops"`},
+		{"stray words among zeros", "a,class\n" + strings.Repeat("0,x\n", 5) + "oops,y\nbad,y\n0,y\n", options{}, `line 7, column 1 ("a"): "oops"`},
 		{"a short first row", "a,b,c,class\n1,2\n" + threeNumbers, options{}, "line 2: the row has 2 cells"},
 		{"a short first row and no header", "1,2\n" + threeNumbers, options{}, "line 1: the row has 2 cells"},
 		{"a header that is too short", "a,b,c\n" + threeNumbers, options{}, "line 2: the row has 4 cells"},
