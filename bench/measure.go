@@ -31,15 +31,18 @@ type measurement struct {
 	PeakBytes    int64   `json:"peak_bytes"`
 }
 
-// quickest repeats work for a second, as the peers do, and returns its least time.
+// quickest repeats work for a second and returns its least time. A first run,
+// which may pay for warming up, stands alone only if it takes five seconds.
 func quickest(work func() error) (seconds float64, err error) {
 	seconds = math.Inf(1)
-	for first := time.Now(); err == nil && time.Since(first) < time.Second; {
+	for first, enough := time.Now(), 5*time.Second; ; enough = time.Second {
 		began := time.Now()
 		err = work()
 		seconds = min(seconds, time.Since(began).Seconds())
+		if err != nil || time.Since(first) >= enough {
+			return seconds, err
+		}
 	}
-	return seconds, err
 }
 
 func measureHere(ctx context.Context, taskJSON string) error {

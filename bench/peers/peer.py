@@ -16,9 +16,9 @@ import sets
 
 
 def quickest(work):
-    """Repeats work for a second and returns its least time and its last result."""
+    """Returns work's least time and its last result; the rule is measure.go's."""
     times = []
-    while sum(times) < 1:
+    while sum(times) < (5 if len(times) == 1 else 1):
         began = time.perf_counter()
         result = work()
         times.append(time.perf_counter() - began)
@@ -50,10 +50,11 @@ def onnx_predictor(fitted, x, threads):
 def measure(peer, task):
     dtype = np.float32 if peer in ("oneDAL float32", "ONNX Runtime") else np.float64
     x, y, test_x, test_y = sets.scaled(task["set"], dtype)
-    train_seconds, fitted = quickest(lambda: machine(task, peer.startswith("oneDAL")).fit(x, y))
-    predict = fitted.predict
+    svc = machine(task, peer.startswith("oneDAL"))
     if peer == "ONNX Runtime":  # it only serves what scikit-learn trained
-        train_seconds, predict = 0, onnx_predictor(fitted, x, len(os.sched_getaffinity(0)))
+        train_seconds, predict = 0, onnx_predictor(svc.fit(x, y), x, len(os.sched_getaffinity(0)))
+    else:
+        train_seconds, predict = quickest(lambda: svc.fit(x, y))[0], svc.predict
     seconds, labels = quickest(lambda: predict(test_x))
     peak = re.search(r"VmHWM:\s*(\d+)", Path("/proc/self/status").read_text())
     return {

@@ -86,8 +86,10 @@ def path(name, part):
 def write(name):
     x, labels, train_rows = MAKERS[name]() if name in MAKERS else reference(name)
     rows = np.column_stack([x, np.unique(labels, return_inverse=True)[1]])
+    # A small test set is repeated, so that a peer's fixed cost per call does not decide.
+    test = np.tile(rows[train_rows:], (-(-1000 // (len(rows) - train_rows)), 1))
     (CACHE / "data").mkdir(exist_ok=True)
-    for part, block in (("train", rows[:train_rows]), ("test", rows[train_rows:])):
+    for part, block in (("train", rows[:train_rows]), ("test", test)):
         np.append(x.shape[1], block).astype("<f8").tofile(path(name, part))
 
 

@@ -40,6 +40,7 @@ func (b *Batch) load(m Matrix, rows []int32, count int) {
 
 func (b *Batch) products(single, group products, p *Panels, from int) {
 	count := whole(b.out[0])
+	_ = b.x[0][0] // the routines read at least one feature
 	panels := p.span(from, count)
 	for r := range b.size {
 		if len(b.x[r]) != p.width || len(b.out[r]) != count {

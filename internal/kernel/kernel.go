@@ -51,3 +51,9 @@ func (p Params) Diagonal(x []float32) float32 {
 	}
 	return float32(p.Exact(x, x))
 }
+
+// Cost is the work of one kernel value on rows of this width, in multiply-adds.
+func Cost(width int) int {
+	const exponential = 12
+	return width + exponential
+}

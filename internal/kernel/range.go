@@ -24,7 +24,7 @@ func (p Params) Check(m Matrix) error {
 	// No dot product exceeds the larger of the two rows' squared lengths.
 	for i := range m.Rows {
 		if !p.fits(Params{Kind: Linear}.Exact(m.Row(i), m.Row(i))) {
-			return problem.Invalid.Errorf("the kernel overflows on row %d: scale the features (scale minmax), or lower gamma, coef0 or degree", i+1)
+			return problem.Invalid.Errorf("the kernel overflows on row %d: scale the features (--scale minmax), or lower --gamma, --coef0 or --degree", i+1)
 		}
 	}
 	return nil

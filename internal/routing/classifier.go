@@ -26,8 +26,8 @@ func New(m *model.Model) *Classifier {
 	if m.Schema != nil {
 		c.width = m.Schema.Width()
 	}
-	const exponential, bookkeeping = 12, 100 // their costs, in features and in vectors
-	c.rowCost = (m.Vectors.Rows/2 + bookkeeping) * (c.width + exponential)
+	const bookkeeping = 100 // its cost, in kernel values
+	c.rowCost = (m.Vectors.Rows/2 + bookkeeping) * kernel.Cost(c.width)
 
 	var newAnswerer func() answerer
 	if m.Scheme == model.Tree {

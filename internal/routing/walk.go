@@ -33,8 +33,9 @@ func (w *walker) answer(c *chunk) error {
 		w.searches[row].begin()
 		w.send(c, row, 0)
 	}
-	for i := 0; i < len(w.waiting); i++ {
-		index := w.waiting[i]
+	for served := 0; served < len(w.waiting); { // which grows meanwhile
+		index := w.waiting[served]
+		served++
 		w.rows, w.queues[index] = w.queues[index], w.rows[:0]
 		if err := w.evaluate(c, index); err != nil {
 			return err

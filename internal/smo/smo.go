@@ -47,7 +47,7 @@ type Solution struct {
 	Objective  float64 // ½ βᵀKβ - Σα
 	Gap        float64 // over all rows
 	Iterations int
-	Converged  bool // false if MaxIterations ended the search
+	Converged  bool // false if the steps ran out, or float32 is too coarse for the problem
 }
 
 // DefaultMaxIterations is the step limit for a problem with this many rows.
@@ -140,10 +140,8 @@ func (s *solver) start(ctx context.Context, order []int32) (*level, error) {
 
 func (s *solver) solution(all *level, order []int32) Solution {
 	bounds := all.extremes()
-	solution := Solution{
-		Alpha: make([]float64, len(order)), Iterations: s.iterations,
-		Gap: max(bounds.gap(), 0), Converged: bounds.gap() < s.Tolerance,
-	}
+	gap := max(bounds.gap(), s.roundingError(all))
+	solution := Solution{Alpha: make([]float64, len(order)), Iterations: s.iterations, Gap: gap, Converged: gap < s.Tolerance}
 	var free, freeScores float64
 	for t, b := range all.box {
 		solution.Alpha[order[t]] = math.Abs(b.beta)

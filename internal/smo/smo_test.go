@@ -130,6 +130,17 @@ func TestTheStepLimitIsReported(t *testing.T) {
 	}
 }
 
+func TestConvergingOnRoundingNoiseIsReported(t *testing.T) {
+	p := noisyBall(200, 4, kernel.Params{Kind: kernel.Poly, Gamma: 1, Degree: 3}, 1)
+	for i := range p.Data.Data {
+		p.Data.Data[i] += 100
+	}
+	p.MaxIterations = 1_000_000
+	if s := solve(t, NewPool(1, 0), p); s.Converged || s.Iterations == p.MaxIterations {
+		t.Errorf("converged %v after %d steps with gap %v", s.Converged, s.Iterations, s.Gap)
+	}
+}
+
 func TestCancellingStopsWithinARound(t *testing.T) {
 	ctx, cancel := context.WithCancel(t.Context())
 	p, pool, rounds := noisyBall(5000, 4, rbf(1), 1e5), NewPool(1, 0), 0

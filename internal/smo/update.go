@@ -73,8 +73,7 @@ func (s *solver) updateThroughCache(ctx context.Context, l *level, moved *moves)
 // kernelValues. It borrows idle cores when the work outlasts waking them.
 func (s *solver) spread(ctx context.Context, count, part, kernelValues int, work func(w *worker, from, to int)) error {
 	const operationsPerWorker = 4 << 20
-	const exponential = 12 // its cost, in features
-	helpers := s.turn.borrow(count*kernelValues*(s.Data.Width+exponential)/operationsPerWorker - 1)
+	helpers := s.turn.borrow(count*kernelValues*kernel.Cost(s.Data.Width)/operationsPerWorker - 1)
 	defer s.turn.giveBack(helpers)
 	for len(s.workers) <= helpers {
 		s.workers = append(s.workers, new(worker))
