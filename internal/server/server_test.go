@@ -73,13 +73,12 @@ func TestShutdownGoesUnreadyThenDrainsThenCutsOff(t *testing.T) {
 	config := servertest.Config(t)
 	config.ShutdownTimeout = time.Hour
 	s, ctx := servertest.Start(t, config), t.Context()
-	request := &svmtreev1.ClassifyRequest{Model: "vehicle", Rows: servertest.Rows(s.TrainSet(ctx, data.Vehicle))[:1]}
 	watch, err := grpc_health_v1.NewHealthClient(s.Conn).Watch(ctx, &grpc_health_v1.HealthCheckRequest{Service: "svmtree.v1.SVMTreeService"})
 	check(t, err)
 	if health, err := watch.Recv(); health.GetStatus() != grpc_health_v1.HealthCheckResponse_SERVING {
 		t.Fatalf("health is %v, %v", health, err)
 	}
-	stream, exchange := openStream(ctx, t, s, request)
+	upload := openUpload(ctx, t, s)
 
 	go s.Stop()
 	for err == nil {
@@ -89,30 +88,30 @@ func TestShutdownGoesUnreadyThenDrainsThenCutsOff(t *testing.T) {
 	wantStatus(t, server.CheckReady(ctx, s.HTTPAddr), codes.Unknown, "not ready")
 	_, err = testenv.Get("http://" + s.HTTPAddr + "/healthz")
 	check(t, err)
-	check(t, exchange())
-	check(t, stream.CloseSend())
+	check(t, upload.Send(&svmtreev1.UploadDatasetRequest{Rows: []*svmtreev1.Row{{Label: "a", Features: []float64{1}}}}))
+	_, err = upload.CloseAndRecv()
+	check(t, err)
 	s.Stop()
 
 	config.ShutdownTimeout = time.Millisecond
 	s = servertest.Start(t, config)
-	stream, _ = openStream(ctx, t, s, request)
+	upload = openUpload(ctx, t, s)
 	s.Stop()
-	_, err = stream.Recv()
-	wantStatus(t, err, codes.Unavailable)
+	wantStatus(t, upload.RecvMsg(&svmtreev1.Dataset{}), codes.Unavailable)
 }
 
-// openStream returns a stream that has been answered once, and a function that asks again.
-func openStream(ctx context.Context, t *testing.T, s *servertest.Server, request *svmtreev1.ClassifyRequest) (svmtreev1.SVMTreeService_ClassifyStreamClient, func() error) {
+// openUpload returns a call that is in flight until its client ends it.
+func openUpload(ctx context.Context, t *testing.T, s *servertest.Server) svmtreev1.SVMTreeService_UploadDatasetClient {
 	t.Helper()
-	stream, err := s.ClassifyStream(ctx)
+	upload, err := s.UploadDataset(ctx)
 	check(t, err)
-	exchange := func() error {
-		_ = stream.Send(request) // Recv gives the cause of a failure
-		_, err := stream.Recv()
-		return err
-	}
-	check(t, exchange())
-	return stream, exchange
+	testenv.Eventually(t, func() error {
+		if s.Sum("svmtree_calls_in_flight", `"stream"`) != 1 {
+			return errors.New("the upload has not begun")
+		}
+		return nil
+	})
+	return upload
 }
 
 func TestPprofOnlyOnRequest(t *testing.T) {

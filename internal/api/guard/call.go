@@ -2,11 +2,11 @@ package guard
 
 import (
 	"context"
+	"errors"
 	"sync/atomic"
 	"time"
 
 	"google.golang.org/grpc"
-	"google.golang.org/grpc/codes"
 	"google.golang.org/grpc/status"
 )
 
@@ -18,10 +18,6 @@ const (
 	// How long to wait for memory. A stream has more to lose by being shed.
 	callPatience   = time.Second
 	streamPatience = 30 * time.Second
-
-	// messageTime bounds the arrival of a message that is due or has begun,
-	// when the stall timeout is longer.
-	messageTime = time.Minute
 )
 
 // call is one call in flight: the stream that its handler sees, for one goroutine.
@@ -34,7 +30,8 @@ type call struct {
 
 	held, kept int64 // memory reserved until the next request, and until the end
 	stall      *time.Timer
-	stalled    atomic.Bool
+	pauses     atomic.Int64                  // counts each start and end of a pause, so it is odd during one
+	cutOff     atomic.Pointer[status.Status] // why the guard ended the call, if it did
 	header     [5]byte
 }
 
@@ -46,41 +43,18 @@ func (c *call) Context() context.Context { return c.ctx }
 func (c *call) run(service any) error {
 	ctx := c.ServerStream.Context()
 	c.ctx = context.WithValue(ctx, callKey{}, c)
-	c.transport = grpc.ServerTransportStreamFromContext(ctx).(transportStream)
-	if desc := &c.method.desc; desc.ServerStreams && !desc.ClientStreams {
+	var ok bool
+	if c.transport, ok = grpc.ServerTransportStreamFromContext(ctx).(transportStream); !ok {
+		return errors.New("this build's grpc-go cannot enforce the size limits; build with the version in go.mod")
+	}
+	switch desc := &c.method.desc; {
+	case desc.ServerStreams && desc.ClientStreams:
+		return c.runConversation(service)
+	case desc.ServerStreams:
 		return c.runUntilDrain(service)
+	default:
+		return desc.Handler(service, c)
 	}
-	return c.method.desc.Handler(service, c)
-}
-
-// runUntilDrain runs a stream that only sends. A watch has no end of its own,
-// so shutdown cancels its context instead of waiting for it.
-func (c *call) runUntilDrain(service any) error {
-	var cancel context.CancelFunc
-	c.ctx, cancel = context.WithCancel(c.ctx)
-	defer cancel()
-	defer context.AfterFunc(c.server.draining, cancel)()
-	err := c.method.desc.Handler(service, c)
-	if err != nil && c.server.draining.Err() != nil {
-		return status.Error(codes.Unavailable, "the server is shutting down; call again")
-	}
-	return err
-}
-
-// awaitClient ends the call unless c.stall is stopped in time.
-func (c *call) awaitClient(limit time.Duration) {
-	if c.stall != nil {
-		c.stall.Reset(limit)
-		return
-	}
-	c.stall = time.AfterFunc(limit, func() {
-		c.stalled.Store(true)
-		_ = c.transport.WriteStatus(c.stallStatus()) // fails only if the call has already ended
-	})
-}
-
-func (c *call) stallStatus() *status.Status {
-	return status.New(codes.DeadlineExceeded, "the client took too long to send or read a message (--stall-timeout)")
 }
 
 func (c *call) end() {
@@ -107,6 +81,15 @@ func Reserve(ctx context.Context, bytes int64) error {
 	}
 	c := ctx.Value(callKey{}).(*call)
 	return c.reserve(&c.held, bytes)
+}
+
+// Release gives back the memory of the current request and its answer. A
+// handler that goes on for long calls it once it has dropped the request.
+func Release(ctx context.Context) { ctx.Value(callKey{}).(*call).release() }
+
+func (c *call) release() {
+	c.server.memory.give(c.held)
+	c.held = 0
 }
 
 // Keep sets memory aside for a handler until its call ends.

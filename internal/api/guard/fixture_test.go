@@ -68,6 +68,11 @@ func (f *fixture) ClassifyStream(stream svmtreev1.SVMTreeService_ClassifyStreamS
 	}
 }
 
+func (*fixture) ImportModel(stream svmtreev1.SVMTreeService_ImportModelServer) error {
+	_, err := stream.Recv()
+	return err
+}
+
 func (*fixture) ExportModel(_ *svmtreev1.ExportModelRequest, stream svmtreev1.SVMTreeService_ExportModelServer) error {
 	for {
 		if err := stream.Send(&svmtreev1.ExportModelResponse{Data: make([]byte, 64<<10)}); err != nil {
@@ -76,7 +81,7 @@ func (*fixture) ExportModel(_ *svmtreev1.ExportModelRequest, stream svmtreev1.SV
 	}
 }
 
-func start(t *testing.T, limits guard.Limits) *fixture {
+func start(t *testing.T, limits guard.Limits, options ...grpc.ServerOption) *fixture {
 	t.Helper()
 	core, logs := observer.New(zap.InfoLevel)
 	f := &fixture{entered: make(chan struct{}, 1000), release: make(chan struct{}), metrics: telemetry.NewMetrics(), logs: logs}
@@ -88,7 +93,7 @@ func start(t *testing.T, limits guard.Limits) *fixture {
 			}
 			return guard.Admin
 		},
-	})
+	}, options...)
 	svmtreev1.RegisterSVMTreeServiceServer(f.server, f)
 	grpc_health_v1.RegisterHealthServer(f.server, health.NewServer())
 	listener, err := net.Listen("tcp", "127.0.0.1:0")

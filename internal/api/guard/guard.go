@@ -27,6 +27,7 @@ type Limits struct {
 	Streams       int   // streaming calls in flight
 	InFlightBytes int64 // memory for large requests and replies, all together
 	// Stall is how long a stream may wait for its client to send or to read.
+	// A stream that answers each request may pause between them without limit.
 	Stall time.Duration
 }
 
@@ -162,8 +163,8 @@ func (s *Server) rescue(m *method, cause any) error {
 
 // explain turns a handler's error into a status, and logs those that are our fault.
 func (s *Server) explain(c *call, err error) error {
-	if c.stalled.Load() {
-		return c.stallStatus().Err()
+	if why := c.cutOff.Load(); why != nil {
+		return why.Err()
 	}
 	result := s.config.Status(err)
 	if code := result.Code(); code == codes.Internal || code == codes.DataLoss {

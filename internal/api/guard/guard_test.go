@@ -154,10 +154,12 @@ func TestStalledClientsLoseTheirPlace(t *testing.T) {
 	limits := roomy
 	limits.Stall = 50 * time.Millisecond
 	f := start(t, limits)
-	silent, err := f.client.ClassifyStream(t.Context())
+	conversation, err := f.client.ClassifyStream(t.Context())
 	servertest.Check(t, err)
-	_, err = silent.Recv()
-	servertest.WantStatus(t, err, codes.DeadlineExceeded, "--stall-timeout")
+	f.awaitMetric(t, `svmtree_calls_in_flight{kind="stream"} 1`)
+	silent, err := f.client.ImportModel(t.Context())
+	servertest.Check(t, err)
+	servertest.WantStatus(t, silent.RecvMsg(&svmtreev1.Model{}), codes.DeadlineExceeded, "--stall-timeout")
 
 	headersOnly, err := f.conn.NewStream(t.Context(), &grpc.StreamDesc{ClientStreams: true}, svmtreev1.SVMTreeService_Classify_FullMethodName)
 	servertest.Check(t, err)
@@ -166,8 +168,13 @@ func TestStalledClientsLoseTheirPlace(t *testing.T) {
 	_, err = f.client.ExportModel(t.Context(), &svmtreev1.ExportModelRequest{}) // and never read
 	servertest.Check(t, err)
 	f.awaitMetric(t, `grpc_server_handled_total{grpc_code="DeadlineExceeded",grpc_method="ExportModel",grpc_service="svmtree.v1.SVMTreeService"} 1`)
-	f.awaitMetric(t, `svmtree_calls_in_flight{kind="stream"} 0`)
 	f.awaitMetric(t, `svmtree_calls_in_flight{kind="call"} 0`)
+
+	// The conversation has been silent for longer than all of those, and is still open.
+	f.awaitMetric(t, `svmtree_calls_in_flight{kind="stream"} 1`)
+	servertest.Check(t, conversation.CloseSend())
+	_, err = conversation.Recv()
+	servertest.WantStatus(t, err, codes.Unknown, "EOF") // the fixture returns what Recv gave it
 }
 
 func TestLargeReplyCountsUntilItIsRead(t *testing.T) {
@@ -216,13 +223,20 @@ func TestPanicEndsOnlyItsCall(t *testing.T) {
 	}
 }
 
-func TestGracefulStopEndsWatchesAndFinishesCalls(t *testing.T) {
+func TestGracefulStopEndsWatchesAndIdleStreamsAndFinishesCalls(t *testing.T) {
 	f := start(t, roomy)
 	watch, err := grpc_health_v1.NewHealthClient(f.conn).Watch(t.Context(), &grpc_health_v1.HealthCheckRequest{})
 	servertest.Check(t, err)
 	_, err = watch.Recv()
 	servertest.Check(t, err)
 	call := f.block(t.Context(), 0)
+	idle, err := f.client.ClassifyStream(t.Context())
+	servertest.Check(t, err)
+	busy, err := f.client.ClassifyStream(t.Context())
+	servertest.Check(t, err)
+	servertest.Check(t, busy.Send(sized("block", 0)))
+	<-f.entered
+	f.awaitMetric(t, `svmtree_calls_in_flight{kind="stream"} 2`)
 
 	stopped := make(chan struct{})
 	go func() {
@@ -231,7 +245,30 @@ func TestGracefulStopEndsWatchesAndFinishesCalls(t *testing.T) {
 	}()
 	_, err = watch.Recv()
 	servertest.WantStatus(t, err, codes.Unavailable, "shutting down")
+	_, err = idle.Recv()
+	servertest.WantStatus(t, err, codes.Unavailable, "shutting down")
 	close(f.release)
 	servertest.Check(t, <-call)
+	_, err = busy.Recv()
+	servertest.Check(t, err)
 	<-stopped
+}
+
+// plainStream shows only what grpc-go promises of its streams.
+type plainStream struct{ grpc.ServerStream }
+
+func (s plainStream) Context() context.Context {
+	ctx := s.ServerStream.Context()
+	return grpc.NewContextWithServerTransportStream(ctx, struct{ grpc.ServerTransportStream }{grpc.ServerTransportStreamFromContext(ctx)})
+}
+
+func TestCallsAreRefusedIfLimitsCannotBeEnforced(t *testing.T) {
+	f := start(t, roomy, grpc.StreamInterceptor(func(service any, stream grpc.ServerStream, _ *grpc.StreamServerInfo, handle grpc.StreamHandler) error {
+		return handle(service, plainStream{stream})
+	}))
+	stream, err := f.client.ClassifyStream(t.Context())
+	servertest.Check(t, err)
+	_ = stream.Send(sized("", 0)) // Recv gives the cause
+	_, err = stream.Recv()
+	servertest.WantStatus(t, err, codes.Unknown, "grpc-go", "go.mod")
 }

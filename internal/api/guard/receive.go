@@ -16,7 +16,7 @@ import (
 // transportStream is the part of grpc-go's own stream that lets a message's
 // length be read before its body. RecvMsg takes in the whole body first, so
 // through it memory is bounded only by calls times the largest message.
-// grpc-go does not promise these methods; every test here fails if one goes.
+// grpc-go does not promise these methods; without them every call is refused.
 type transportStream interface {
 	ReadMessageHeader(header []byte) error
 	Read(n int) (mem.BufferSlice, error)
@@ -45,8 +45,7 @@ var joinPool = func() mem.BufferPool {
 
 // RecvMsg admits, reads and decodes the next request.
 func (c *call) RecvMsg(request any) error {
-	c.server.memory.give(c.held)
-	c.held = 0
+	c.release()
 	frames, err := c.readMessage()
 	if err != nil {
 		return err
@@ -57,15 +56,24 @@ func (c *call) RecvMsg(request any) error {
 	return c.decode(joined.ReadOnlyData(), request.(proto.Message))
 }
 
-func (c *call) readMessage() (mem.BufferSlice, error) {
-	stall, many := c.server.config.Limits.Stall, c.method.desc.ClientStreams
-	if many {
+// readHeader waits for the next message to begin.
+func (c *call) readHeader() error {
+	switch desc, stall := &c.method.desc, c.server.config.Limits.Stall; {
+	case desc.ClientStreams && desc.ServerStreams:
+		c.pauses.Add(1)
+		defer c.pauses.Add(1)
+	case desc.ClientStreams:
 		c.awaitClient(stall)
-	} else {
+	default:
 		c.awaitClient(min(stall, messageTime))
 	}
-	defer c.stall.Stop()
-	if err := c.transport.ReadMessageHeader(c.header[:]); err != nil {
+	return c.transport.ReadMessageHeader(c.header[:])
+}
+
+func (c *call) readMessage() (mem.BufferSlice, error) {
+	many := c.method.desc.ClientStreams
+	defer c.stopAwaiting()
+	if err := c.readHeader(); err != nil {
 		if many && errors.Is(err, io.EOF) {
 			return nil, io.EOF
 		}
@@ -76,7 +84,7 @@ func (c *call) readMessage() (mem.BufferSlice, error) {
 		return nil, err
 	}
 	if many {
-		c.awaitClient(min(stall, messageTime))
+		c.awaitClient(min(c.server.config.Limits.Stall, messageTime))
 	}
 	frames, err := c.transport.Read(int(length))
 	if err != nil {

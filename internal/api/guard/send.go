@@ -14,7 +14,7 @@ func (c *call) SendMsg(reply any) error {
 	large := c.held > 0 && proto.Size(message) > streamWindow
 	if large || c.method.desc.ServerStreams { // a stream's send also waits for the one before
 		c.awaitClient(c.server.config.Limits.Stall)
-		defer c.stall.Stop()
+		defer c.stopAwaiting()
 	}
 	if !large {
 		return c.ServerStream.SendMsg(reply)
