@@ -6,6 +6,7 @@ import (
 	"google.golang.org/grpc/codes"
 	"google.golang.org/grpc/status"
 
+	"github.com/svmtree/svmtree/internal/api/guard"
 	svmtreev1 "github.com/svmtree/svmtree/proto/svmtree/v1"
 )
 
@@ -13,11 +14,19 @@ func (s *service) Train(ctx context.Context, request *svmtreev1.TrainRequest) (*
 	if err := s.checkRows(len(request.GetRows()) + len(request.GetGate().GetRows())); err != nil {
 		return nil, err
 	}
+	wait := request.GetWait()
+	request.Wait = false
 	job, err := s.Jobs.Train(ctx, request)
-	if err == nil && request.GetWait() {
-		err = failure(job)
+	if err != nil || !wait {
+		return job, err
 	}
-	return job, err
+	// The rows are stored by now. Held through a long job, they would shed other calls.
+	request.Reset()
+	guard.Release(ctx)
+	if job, err = s.Jobs.Wait(ctx, job); err != nil {
+		return nil, err
+	}
+	return job, failure(job)
 }
 
 func (s *service) Compare(ctx context.Context, request *svmtreev1.CompareRequest) (*svmtreev1.Job, error) {

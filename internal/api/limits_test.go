@@ -13,6 +13,7 @@ import (
 	"google.golang.org/protobuf/proto"
 
 	"github.com/svmtree/svmtree/examples/data"
+	"github.com/svmtree/svmtree/internal/server"
 	"github.com/svmtree/svmtree/internal/server/servertest"
 	"github.com/svmtree/svmtree/internal/testenv"
 	"github.com/svmtree/svmtree/internal/wire"
@@ -97,6 +98,27 @@ func TestReplyIsBoundedLikeARequest(t *testing.T) {
 	if err != nil || proto.Size(reply) > 128<<10 {
 		t.Errorf("the advised size gave %d bytes, %v", proto.Size(reply), err)
 	}
+}
+
+func TestWaitingTrainHoldsNoMemory(t *testing.T) {
+	config := servertest.Config(t)
+	config.Role = server.RoleServe // so the job stays queued
+	s, ended := servertest.Start(t, config), make(chan error, 1)
+	go func() {
+		_, err := s.Train(t.Context(), servertest.TrainRequest(data.Vehicle))
+		ended <- err
+	}()
+	testenv.Eventually(t, func() error {
+		if s.Sum("svmtree_jobs", `"queued"`) != 1 || s.Sum("svmtree_in_flight_bytes") != 0 {
+			return errors.New("the job is not queued, or its call still holds memory")
+		}
+		return nil
+	})
+	queued, err := s.ListJobs(t.Context(), &svmtreev1.ListJobsRequest{})
+	check(t, err)
+	_, err = s.CancelJob(t.Context(), &svmtreev1.CancelJobRequest{Id: queued.GetJobs()[0].GetId()})
+	check(t, err)
+	wantStatus(t, <-ended, codes.Canceled, "was cancelled")
 }
 
 func TestDeadlineStopsTheWork(t *testing.T) {

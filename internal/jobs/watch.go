@@ -77,6 +77,11 @@ func (q *Queue) reply(ctx context.Context, job *svmtreev1.Job, wait bool) (*svmt
 	if !wait && job.GetVersion() == 0 {
 		return job, nil
 	}
+	return q.Wait(ctx, job)
+}
+
+// Wait returns a job as it is once it has ended.
+func (q *Queue) Wait(ctx context.Context, job *svmtreev1.Job) (*svmtreev1.Job, error) {
 	err := q.Watch(ctx, job.GetId(), func(latest *svmtreev1.Job) error {
 		job = latest
 		return nil
