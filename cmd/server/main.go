@@ -10,6 +10,7 @@ import (
 	"syscall"
 
 	"github.com/spf13/cobra"
+	"go.uber.org/zap"
 
 	"github.com/svmtree/svmtree/internal/server"
 	"github.com/svmtree/svmtree/internal/store"
@@ -36,7 +37,7 @@ func newCommand() *cobra.Command {
 		Version:       version.String(),
 		SilenceUsage:  true,
 		SilenceErrors: true,
-		Args:          cobra.NoArgs,
+		Args:          flagsOnly,
 		PreRunE:       readEnvironment,
 		RunE:          func(cmd *cobra.Command, _ []string) error { return serve(cmd.Context(), settings) },
 	}
@@ -48,11 +49,26 @@ func newCommand() *cobra.Command {
 	return root
 }
 
+// flagsOnly does not quote a stray argument, which may be a token or a
+// database URL that lost its flag.
+func flagsOnly(cmd *cobra.Command, args []string) error {
+	if len(args) > 0 {
+		return fmt.Errorf("an argument is neither a command nor a flag's value; see %s --help", cmd.CommandPath())
+	}
+	return nil
+}
+
 func serve(ctx context.Context, settings settings) error {
 	log, err := telemetry.NewLogger(os.Stderr, settings.logLevel, settings.logFormat)
 	if err != nil {
 		return err
 	}
+	// The trace exporter reports its failures through the standard logger.
+	restore, err := zap.RedirectStdLogAt(log, zap.WarnLevel)
+	if err != nil {
+		return err
+	}
+	defer restore()
 	s, err := server.Listen(settings.Config, log)
 	if err != nil {
 		return err

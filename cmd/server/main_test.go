@@ -50,12 +50,20 @@ func TestBadSettingsAreNamed(t *testing.T) {
 		"--role=both", "--max-calls=0", "--train-memory=512", "--train-memory=1,5GiB", "--stall-timeout=0s", "--drain-delay=5",
 		"--token=", "--tls-cert=cert.pem", "--tls-client-ca=ca.pem", "--log-level=loud", "--log-format=xml", "--trace-sample=50",
 		"--grpc-addr=50051", "--otlp-endpoint=nowhere", "--import-dir=" + filepath.Join(t.TempDir(), "absent"), "--no-such-flag",
+		"--trace-sample=NaN",
 	} {
 		config := servertest.Config(t)
 		_, err := execute(t, "--grpc-addr", config.GRPCAddr, "--http-addr", config.HTTPAddr, "--store", config.Store, bad)
 		if flag, _, _ := strings.Cut(bad, "="); err == nil || !strings.Contains(err.Error(), flag) {
 			t.Errorf("%s gave %v", bad, err)
 		}
+	}
+}
+
+func TestStrayArgumentIsNotEchoed(t *testing.T) {
+	_, err := execute(t, "postgres://svmtree:s3cret@db/svmtree")
+	if err == nil || !strings.Contains(err.Error(), "--help") || strings.Contains(err.Error(), "s3cret") {
+		t.Errorf("a URL without --store gave %v", err)
 	}
 }
 

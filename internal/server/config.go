@@ -3,6 +3,7 @@ package server
 import (
 	"errors"
 	"fmt"
+	"math"
 	"net"
 	"os"
 	"strings"
@@ -87,7 +88,7 @@ func (c Config) check() error {
 	switch {
 	case c.Role != RoleAll && c.Role != RoleServe && c.Role != RoleTrain:
 		return fmt.Errorf("--role is %q; use all, serve or train", c.Role)
-	case c.TraceSample < 0 || c.TraceSample > 1:
+	case c.TraceSample < 0 || c.TraceSample > 1 || math.IsNaN(c.TraceSample):
 		return fmt.Errorf("--trace-sample is %v; it must be from 0 to 1", c.TraceSample)
 	case (c.TLS.Cert == "") != (c.TLS.Key == ""):
 		return errors.New("--tls-cert and --tls-key go together; set both")
