@@ -78,10 +78,16 @@ func (s served) classify(rows int) load.Call { return load.Classify(s.conn, s.mo
 func (s served) modelInfer(rows int) load.Call {
 	var requests []*inference.ModelInferRequest
 	for _, batch := range load.Batches(s.testRows, rows) {
-		input := &inference.ModelInferRequest_InferInputTensor{Name: "features", Datatype: "FP64", Shape: []int64{int64(rows), int64(len(batch.Columns))}}
+		// The cells go as Classify's do: as floats where those are exact.
+		packed := wire.Packed(batch)
+		datatype, cells := "FP32", packed.GetFloat32S()
+		if cells == nil {
+			datatype, cells = "FP64", packed.GetFloat64S()
+		}
+		input := &inference.ModelInferRequest_InferInputTensor{Name: "features", Datatype: datatype, Shape: []int64{int64(rows), int64(len(batch.Columns))}}
 		requests = append(requests, &inference.ModelInferRequest{
 			ModelName: s.model, Inputs: []*inference.ModelInferRequest_InferInputTensor{input},
-			RawInputContents: [][]byte{wire.Packed(batch).GetFloat64S()},
+			RawInputContents: [][]byte{cells},
 		})
 	}
 	client := inference.NewGRPCInferenceServiceClient(s.conn)

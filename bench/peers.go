@@ -60,6 +60,7 @@ func unpackDebianData(ctx context.Context) error {
 func python(ctx context.Context, script string, args ...string) *exec.Cmd {
 	command := exec.CommandContext(ctx, peersDir+"/bin/python", append([]string{"bench/peers/" + script}, args...)...)
 	command.Env = slices.DeleteFunc(os.Environ(), func(setting string) bool { return strings.HasPrefix(setting, "OPENBLAS_") })
+	command.Env = append(command.Env, "PYTHONWARNINGS=ignore")
 	return command
 }
 

@@ -42,31 +42,3 @@ func (e *Expansion) AddTo(b *Batch, x Matrix, rows []int32, sums []float64) {
 		}
 	}
 }
-
-// Dot returns weights·x in float64.
-func Dot(x []float32, weights []float64) (sum float64) {
-	weights = weights[:len(x)]
-	n := len(x) / Lanes * Lanes
-	if n > 0 {
-		sum = use.weightedSum(x[:n], weights[:n])
-	}
-	return sum + weightedSumGo(x[n:], weights[n:])
-}
-
-// GatheredDot returns Σ weights[i] × values[positions[i]] in float64.
-func GatheredDot(values []float32, positions []int32, weights []float64) float64 {
-	var a, b, c, d float64 // four sums, so that the additions overlap
-	weights = weights[:len(positions)]
-	i := 0
-	for ; i+4 <= len(positions); i += 4 {
-		p, w := (*[4]int32)(positions[i:]), (*[4]float64)(weights[i:])
-		a += w[0] * float64(values[p[0]])
-		b += w[1] * float64(values[p[1]])
-		c += w[2] * float64(values[p[2]])
-		d += w[3] * float64(values[p[3]])
-	}
-	for ; i < len(positions); i++ {
-		a += weights[i] * float64(values[positions[i]])
-	}
-	return a + b + c + d
-}

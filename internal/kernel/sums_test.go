@@ -50,8 +50,25 @@ func TestDots(t *testing.T) {
 		for _, n := range []int{0, 3, Lanes, 2*Lanes + 7} {
 			values, weights := fenced(t, random, n, 1), randomWeights(random, n)
 			want := weightedSumGo(values, weights)
-			if dot, gathered := Dot(values, weights), GatheredDot(values, Sequence(n), weights); !near(dot, want, 1e-12) || !near(gathered, want, 1e-12) {
-				t.Errorf("%d values: got %v and %v, want %v", n, dot, gathered, want)
+			if got := Dot(values, weights); !near(got, want, 1e-12) {
+				t.Errorf("%d values: got %v, want %v", n, got, want)
+			}
+		}
+	})
+}
+
+func TestCombinationsOfCloseAndScatteredPositions(t *testing.T) {
+	forEachImplementation(t, func(t *testing.T, random *rand.Rand) {
+		values := fenced(t, random, 8*Lanes, 1)
+		for _, count := range []int{0, 3, 200} {
+			positions, weights := make([]int32, count), randomWeights(random, count)
+			var want float64
+			for i := range positions {
+				positions[i] = int32(5*Lanes*random.IntN(2) + random.IntN(3*Lanes))
+				want += weights[i] * float64(values[positions[i]])
+			}
+			if c := NewCombination(positions, weights); !near(c.Of(values), want, 1e-12) || (len(c.runs) == 2) != (count == 200) {
+				t.Errorf("%d positions in %d runs: got %v, want %v", count, len(c.runs), c.Of(values), want)
 			}
 		}
 	})

@@ -25,14 +25,15 @@ func (m *Model) MemoryBytes() int64 {
 	for _, label := range m.Classes {
 		size += int(unsafe.Sizeof(label)) + len(label)
 	}
-	padded := 0
+	listed, padded := 0, 0
 	for _, machine := range m.allMachines() {
 		size += perMachine + 4*len(machine.Vectors) + 8*(len(machine.Coefficients)+len(machine.Weights))
+		listed += len(machine.Vectors)
 		padded += kernel.Padded(len(machine.Vectors))
 	}
 	rowBytes := float32Size * m.Vectors.Width
 	if m.Scheme != Tree {
-		return int64(size + kernel.Padded(m.Vectors.Rows)*rowBytes)
+		return int64(size + kernel.Padded(m.Vectors.Rows)*rowBytes + 8*kernel.MostPadding*listed)
 	}
 	return int64(size + 8*padded + min(padded*rowBytes, m.CopyBudget()))
 }

@@ -14,8 +14,16 @@ import (
 type baseline struct {
 	*model.Model
 	vectors *kernel.Panels // nil for a linear model
-	order   []int32        // the classes; the earlier wins a tie
-	pairOf  []int32        // for classes a and b, at a × classes + b
+	duels   []duel
+	order   []int32 // the classes; the earlier wins a tie
+	duelOf  []int32 // for classes a and b, at a × classes + b
+}
+
+// duel is a machine that sets one class against another, or against the rest (-1).
+type duel struct {
+	*model.Machine
+	left, right int32
+	terms       kernel.Combination
 }
 
 func newBaseline(m *model.Model) *baseline {
@@ -27,135 +35,179 @@ func newBaseline(m *model.Model) *baseline {
 	if len(b.order) == 0 {
 		b.order = kernel.Sequence(classes)
 	}
+	for class := range m.Machines {
+		b.addDuel(&m.Machines[class], int32(class), -1)
+	}
+	for i, pair := range m.Pairs {
+		b.addDuel(&m.Pairs[i].Machine, pair.Left, pair.Right)
+	}
 	if m.Scheme == model.OneVsOneDAG {
-		b.pairOf = make([]int32, classes*classes)
-		for i, pair := range m.Pairs {
-			b.pairOf[int(pair.Left)*classes+int(pair.Right)] = int32(i)
-			b.pairOf[int(pair.Right)*classes+int(pair.Left)] = int32(i)
+		b.duelOf = make([]int32, classes*classes)
+		for i, d := range b.duels {
+			b.duelOf[int(d.left)*classes+int(d.right)] = int32(i)
+			b.duelOf[int(d.right)*classes+int(d.left)] = int32(i)
 		}
 	}
 	return b
 }
 
-// voter answers with a baseline, one row at a time.
+func (b *baseline) addDuel(m *model.Machine, left, right int32) {
+	b.duels = append(b.duels, duel{m, left, right, kernel.NewCombination(m.Vectors, m.Coefficients)})
+}
+
+// voter answers with a baseline, a few rows at a time, so that each machine's
+// coefficients are fetched from memory once for all of them.
 type voter struct {
 	*baseline
-	batch  kernel.Batch
-	values [kernel.Group][]float32
-	scores []float64 // by class
-	ranked []Candidate
+	batch   kernel.Batch
+	ballots [2 * kernel.Group]ballot
+	ranked  []Candidate
 
 	chunk *chunk
-	row   int
 	err   error
 }
 
+// ballot is the state of one row.
+type ballot struct {
+	row    int
+	values []float32 // of the kernel, by support vector
+	scores []float64 // by class
+}
+
 func (b *baseline) newAnswerer() answerer {
-	v := &voter{baseline: b, scores: make([]float64, len(b.Classes))}
-	for r := range v.values {
-		v.values[r] = make([]float32, kernel.Padded(b.Vectors.Rows))
+	v := &voter{baseline: b}
+	for i := range v.ballots {
+		v.ballots[i] = ballot{values: make([]float32, kernel.Padded(b.Vectors.Rows)), scores: make([]float64, len(b.Classes))}
 	}
 	return v
 }
 
 func (v *voter) answer(c *chunk) error {
 	v.chunk = c
-	for v.row = 0; v.row < c.x.Rows && v.err == nil; v.row++ {
-		if v.row%kernel.Group == 0 && v.vectors != nil {
-			v.batch.Reset()
-			for r := range min(kernel.Group, c.x.Rows-v.row) {
-				v.batch.Add(c.x.Row(v.row+r), v.values[r])
-			}
-			v.Kernel.Values(&v.batch, v.vectors, 0)
-		}
-		c.KernelValues += int64(v.Vectors.Rows)
-
-		clear(v.scores)
+	for first := 0; first < c.x.Rows && v.err == nil; first += len(v.ballots) {
+		ballots := v.open(first)
 		switch v.Scheme {
 		case model.OneVsOneDAG:
-			v.eliminate()
+			v.eliminate(ballots)
 		case model.OneVsRest:
-			v.softmax()
+			v.softmax(ballots)
 		default:
-			v.vote()
+			v.vote(ballots)
 		}
-		c.record(v.row, v.rank())
+		for _, b := range ballots {
+			c.record(b.row, v.rank(b.scores))
+		}
 	}
 	return v.err
 }
 
-// decide returns a machine's decision value for the row.
-func (v *voter) decide(m *model.Machine, leftClass, rightClass int32) float64 {
-	f := m.Bias + kernel.Dot(v.chunk.x.Row(v.row)[:len(m.Weights)], m.Weights) +
-		kernel.GatheredDot(v.values[v.row%kernel.Group], m.Vectors, m.Coefficients)
+// open returns empty ballots for the rows from first on, with their kernel values.
+func (v *voter) open(first int) []ballot {
+	ballots := v.ballots[:min(len(v.ballots), v.chunk.x.Rows-first)]
+	for i := range ballots {
+		b := &ballots[i]
+		b.row = first + i
+		clear(b.scores)
+		if v.vectors == nil {
+			continue
+		}
+		v.batch.Add(v.chunk.x.Row(b.row), b.values)
+		if v.batch.Full() || i == len(ballots)-1 {
+			v.Kernel.Values(&v.batch, v.vectors, 0)
+			v.batch.Reset()
+		}
+	}
+	v.chunk.KernelValues += int64(len(ballots) * v.Vectors.Rows)
+	return ballots
+}
+
+// decide returns a machine's decision value for a row.
+func (v *voter) decide(d *duel, b *ballot) float64 {
+	f := d.Bias + d.terms.Of(b.values)
+	if d.Weights != nil {
+		f += kernel.Dot(v.chunk.x.Row(b.row), d.Weights)
+	}
 	v.chunk.Machines++
 	if v.err == nil {
-		v.err = v.chunk.check(v.row, f)
+		v.err = v.chunk.check(b.row, f)
 	}
 	if v.chunk.Trace {
-		step := Step{-1, leftClass, rightClass, f, 0, 1}
+		step := Step{-1, d.left, d.right, f, 0, 1}
 		if f > 0 {
 			step.Left, step.Right = 1, 0
 		}
-		v.chunk.trace(v.row, step)
+		v.chunk.trace(b.row, step)
 	}
 	return f
 }
 
 // winner follows LIBSVM in giving f = 0 to the right.
-func (v *voter) winner(pair *model.Pair) int32 {
-	if v.decide(&pair.Machine, pair.Left, pair.Right) > 0 {
-		return pair.Left
+func (v *voter) winner(d *duel, b *ballot) int32 {
+	winner, left := d.right, d.left
+	if v.decide(d, b) > 0 {
+		winner = left
 	}
-	return pair.Right
+	return winner
 }
 
 // vote scores each class by its share of the votes.
-func (v *voter) vote() {
-	for i := range v.Pairs {
-		v.scores[v.winner(&v.Pairs[i])]++
+func (v *voter) vote(ballots []ballot) {
+	for i := range v.duels {
+		for r := range ballots {
+			ballots[r].scores[v.winner(&v.duels[i], &ballots[r])]++
+		}
 	}
-	v.normalise(float64(len(v.Pairs)))
+	for _, b := range ballots {
+		normalise(b.scores)
+	}
 }
 
 // eliminate walks the DAG: the first and last classes left meet, and one goes.
-func (v *voter) eliminate() {
-	left := v.order
-	for len(left) > 1 {
-		first, last := left[0], left[len(left)-1]
-		if v.winner(&v.Pairs[v.pairOf[int(first)*len(v.order)+int(last)]]) == first {
-			left = left[:len(left)-1]
-		} else {
-			left = left[1:]
+func (v *voter) eliminate(ballots []ballot) {
+	for r := range ballots {
+		left := v.order
+		for len(left) > 1 {
+			first, last := left[0], left[len(left)-1]
+			if v.winner(&v.duels[v.duelOf[int(first)*len(v.order)+int(last)]], &ballots[r]) == first {
+				left = left[:len(left)-1]
+			} else {
+				left = left[1:]
+			}
+		}
+		ballots[r].scores[left[0]] = 1
+	}
+}
+
+func (v *voter) softmax(ballots []ballot) {
+	for class := range v.duels {
+		for r := range ballots {
+			ballots[r].scores[class] = v.decide(&v.duels[class], &ballots[r])
 		}
 	}
-	v.scores[left[0]] = 1
+	for _, b := range ballots {
+		highest := slices.Max(b.scores)
+		for class, f := range b.scores {
+			b.scores[class] = math.Exp(f - highest)
+		}
+		normalise(b.scores)
+	}
 }
 
-func (v *voter) softmax() {
-	for class := range v.Machines {
-		v.scores[class] = v.decide(&v.Machines[class], int32(class), -1)
-	}
+func normalise(scores []float64) {
 	var total float64
-	highest := slices.Max(v.scores)
-	for class, f := range v.scores {
-		v.scores[class] = math.Exp(f - highest)
-		total += v.scores[class]
+	for _, score := range scores {
+		total += score
 	}
-	v.normalise(total)
-}
-
-func (v *voter) normalise(total float64) {
-	for class := range v.scores {
-		v.scores[class] /= total
+	for class := range scores {
+		scores[class] /= total
 	}
 }
 
 // rank lists the classes by score, and equal ones in the model's tie order.
-func (v *voter) rank() []Candidate {
+func (v *voter) rank(scores []float64) []Candidate {
 	v.ranked = v.ranked[:0]
 	for _, class := range v.order {
-		v.ranked = append(v.ranked, Candidate{class, v.scores[class]})
+		v.ranked = append(v.ranked, Candidate{class, scores[class]})
 	}
 	higher := func(a, b Candidate) int { return cmp.Compare(b.Membership, a.Membership) }
 	if v.chunk.TopK == 1 {

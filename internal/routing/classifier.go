@@ -27,7 +27,7 @@ func New(m *model.Model) *Classifier {
 		c.width = m.Schema.Width()
 	}
 	const bookkeeping = 100 // its cost, in kernel values
-	c.rowCost = (m.Vectors.Rows/2 + bookkeeping) * kernel.Cost(c.width)
+	c.rowCost = (m.Vectors.Rows/2 + len(m.Pairs) + bookkeeping) * kernel.Cost(c.width)
 
 	var newAnswerer func() answerer
 	if m.Scheme == model.Tree {
