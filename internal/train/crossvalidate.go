@@ -52,10 +52,15 @@ type outcome struct {
 
 func newValidation(s solver, o *modelv1.TuneOptions) validation {
 	s.trial = true
-	v := validation{base: s, deck: deal(s.byClass, o), worth: s.worth(o.Metric), fitting: make(chan struct{}, s.pool.Cores()+1)}
+	original := s.originals()
+	v := validation{base: s, deck: deal(s.byClass, original, o), worth: s.worth(o.Metric), fitting: make(chan struct{}, s.pool.Cores()+1)}
+	// A row and its copies are right or wrong together, like one heavier row.
+	pooled := make([]float64, s.x.Rows)
+	for row, first := range original {
+		pooled[first] += max(weightOf(v.worth, int32(row)), minBound)
+	}
 	var total, squares float64
-	for row := range int32(s.x.Rows) {
-		worth := max(weightOf(v.worth, row), minBound)
+	for _, worth := range pooled {
 		total, squares = total+worth, squares+worth*worth
 	}
 	v.rowsPerFold = total * total / squares / float64(v.deck.folds)

@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"github.com/svmtree/svmtree/internal/dataset"
+	"github.com/svmtree/svmtree/internal/kernel"
 	modelv1 "github.com/svmtree/svmtree/proto/svmtree/model/v1"
 )
 
@@ -18,6 +19,7 @@ const leastSampledRows = 10
 
 // Folds returns the fold that holds out each row when tuning with these
 // options, which may be nil. It is in the form of scikit-learn's PredefinedSplit.
+// It sees no features, and so holds for a table in which no row is a copy of another.
 func Folds(labels []string, o *modelv1.TuneOptions) ([]int32, error) {
 	if err := Validate(&modelv1.TrainOptions{Tune: o}); err != nil {
 		return nil, err
@@ -26,33 +28,37 @@ func Folds(labels []string, o *modelv1.TuneOptions) ([]int32, error) {
 	if err != nil {
 		return nil, err
 	}
-	return deal(groupByClass(class, len(classes)), o).fold, nil
+	return deal(groupByClass(class, len(classes)), kernel.Sequence(len(class)), o).fold, nil
 }
 
 // deck is the rows dealt into stratified folds.
 type deck struct {
-	shuffled [][]int32 // the rows of each class
+	shuffled [][]int32 // the rows of each class, with any copies last
 	fold     []int32   // of each row
 	folds    int       // fewer than were asked for if the rows ran out
 }
 
 // deal shuffles each class and hands its rows to the folds in turn. So a class
-// of two or more rows is never held out whole.
-func deal(byClass [][]int32, o *modelv1.TuneOptions) deck {
+// of two or more rows is never held out whole. A copy goes where its original does.
+func deal(byClass [][]int32, original []int32, o *modelv1.TuneOptions) deck {
 	folds := int(cmp.Or(o.GetFolds(), defaultFolds))
 	random := rand.New(rand.NewPCG(o.GetSeed(), 0))
 	d := deck{fold: slices.Repeat([]int32{NeverHeldOut}, countRows(byClass))}
 	dealt := 0
-	for _, rows := range byClass {
-		rows = slices.Clone(rows)
+	for _, members := range byClass {
+		rows := slices.DeleteFunc(slices.Clone(members), func(row int32) bool { return original[row] != row })
+		copies := slices.DeleteFunc(slices.Clone(members), func(row int32) bool { return original[row] == row })
 		random.Shuffle(len(rows), func(i, j int) { rows[i], rows[j] = rows[j], rows[i] })
-		d.shuffled = append(d.shuffled, rows)
+		d.shuffled = append(d.shuffled, append(rows, copies...))
 		if len(rows) == 1 {
 			continue
 		}
 		for _, row := range rows {
 			d.fold[row] = int32(dealt % folds)
 			dealt++
+		}
+		for _, row := range copies {
+			d.fold[row] = d.fold[original[row]]
 		}
 	}
 	d.folds = min(folds, dealt)

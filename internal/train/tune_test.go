@@ -26,7 +26,7 @@ func TestFoldsAreStratifiedAndKeepEveryClass(t *testing.T) {
 		if err != nil {
 			t.Fatal(err)
 		}
-		d := deal(groupByClass(class, len(sizes)), &tuneOptions{Folds: int32(folds), Seed: uint64(seed)})
+		d := deal(groupByClass(class, len(sizes)), kernel.Sequence(rows.Rows), &tuneOptions{Folds: int32(folds), Seed: uint64(seed)})
 		for fold := range d.folds {
 			heldOut := d.heldOut(fold)
 			if len(heldOut) == 0 {
