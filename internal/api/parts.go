@@ -2,7 +2,7 @@ package api
 
 import (
 	"github.com/svmtree/svmtree/internal/dataset"
-	"github.com/svmtree/svmtree/internal/evaluate"
+	"github.com/svmtree/svmtree/internal/problem"
 )
 
 // parts reads one table that a client streams in several messages.
@@ -23,7 +23,7 @@ func (p *parts) add(request rowsRequest, use func(*dataset.Table) error) error {
 	}
 	table, err := p.service.table(request, p.names)
 	if err != nil {
-		return evaluate.AfterRows(p.rows, err)
+		return problem.AfterRows(p.rows, err)
 	}
 	p.rows += int64(table.Rows)
 	return use(table)

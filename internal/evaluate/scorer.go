@@ -45,7 +45,7 @@ func New(m *model.Model, c *routing.Classifier, o routing.Options) *Scorer {
 // scorer's use.
 func (s *Scorer) Add(ctx context.Context, t *dataset.Table) error {
 	earlier := s.rows
-	return AfterRows(earlier, s.add(ctx, t))
+	return problem.AfterRows(earlier, s.add(ctx, t))
 }
 
 func (s *Scorer) add(ctx context.Context, t *dataset.Table) error {

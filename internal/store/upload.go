@@ -10,7 +10,6 @@ import (
 	"google.golang.org/protobuf/encoding/protodelim"
 
 	"github.com/svmtree/svmtree/internal/dataset"
-	"github.com/svmtree/svmtree/internal/evaluate"
 	"github.com/svmtree/svmtree/internal/problem"
 	"github.com/svmtree/svmtree/internal/wire"
 	svmtreev1 "github.com/svmtree/svmtree/proto/svmtree/v1"
@@ -84,7 +83,7 @@ func (u *Upload) checkShape(t *dataset.Table) error {
 		u.firstRow = t.Select(first)
 		return nil
 	}
-	return evaluate.AfterRows(u.rows-1, u.firstRow.Select(first).Append(t.Select(first)))
+	return problem.AfterRows(u.rows-1, u.firstRow.Select(first).Append(t.Select(first)))
 }
 
 func (u *Upload) flush(ctx context.Context) error {

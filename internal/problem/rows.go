@@ -1,10 +1,8 @@
-package evaluate
+package problem
 
 import (
 	"regexp"
 	"strconv"
-
-	"github.com/svmtree/svmtree/internal/problem"
 )
 
 var leadingRow = regexp.MustCompile(`^row (\d+)\b`)
@@ -20,5 +18,5 @@ func AfterRows(earlier int64, err error) error {
 		return err
 	}
 	row, _ := strconv.ParseInt(match[1], 10, 64)
-	return problem.KindOf(err).Errorf("row %d%s", earlier+row, err.Error()[len(match[0]):])
+	return KindOf(err).Errorf("row %d%s", earlier+row, err.Error()[len(match[0]):])
 }
