@@ -10,10 +10,11 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/svmtree/svmtree/internal/structure"
+	"github.com/svmtree/svmtree/internal/train"
 	modelv1 "github.com/svmtree/svmtree/proto/svmtree/model/v1"
 )
 
-var structureNames = slices.Concat(structure.Rules, []string{"one-vs-one", "one-vs-one-dag", "one-vs-rest"})
+var structureNames = slices.Concat(structure.Rules, train.Baselines)
 
 // addTrainFlags adds the flags that train and compare share.
 func addTrainFlags(cmd *cobra.Command, o *modelv1.TrainOptions) {

@@ -16,14 +16,7 @@ import (
 	modelv1 "github.com/svmtree/svmtree/proto/svmtree/model/v1"
 )
 
-const (
-	maxStructures = 32
-
-	oneVsOne    = "one-vs-one"
-	oneVsOneDAG = "one-vs-one-dag"
-)
-
-var baselines = []string{oneVsOne, oneVsOneDAG, "one-vs-rest"}
+const maxStructures = 32
 
 // entrant is a structure to compare.
 type entrant struct {
@@ -73,13 +66,13 @@ func newEntrants(shared *modelv1.TrainOptions, structures []string) ([]entrant, 
 		return nil, problem.Limit.Errorf("there are %d structures to compare, over the limit of %d", len(structures), maxStructures)
 	}
 	if len(structures) == 0 {
-		structures = slices.Concat(structure.Rules, baselines, []string{shared.GetStructure()})
+		structures = slices.Concat(structure.Rules, train.Baselines, []string{shared.GetStructure()})
 	}
 	var entrants []entrant
 	for _, name := range structures {
 		o := cmp.Or(proto.CloneOf(shared), &modelv1.TrainOptions{})
 		o.Structure = cmp.Or(name, structure.Default)
-		o.Runoff = o.Runoff && !slices.Contains(baselines, name)
+		o.Runoff = o.Runoff && !slices.Contains(train.Baselines, name)
 		if err := train.Validate(o); err != nil {
 			return nil, err
 		}
@@ -110,9 +103,9 @@ func prepare(ctx context.Context, trainRows, testRows *dataset.Table, entrants [
 		return nil, err
 	}
 	for i, e := range entrants {
-		if name := e.options.Structure; name == oneVsOneDAG {
-			entrants[i].design = oneVsOne
-		} else if !slices.Contains(baselines, name) {
+		if name := e.options.Structure; name == train.OneVsOneDAG {
+			entrants[i].design = train.OneVsOne
+		} else if !slices.Contains(train.Baselines, name) {
 			shape, err := structure.Design(ctx, name, x, class, classes)
 			if err != nil {
 				return nil, err

@@ -24,14 +24,17 @@ const (
 	maxGridSide = 100
 )
 
-const oneVsOne, oneVsOneDAG = "one-vs-one", "one-vs-one-dag"
+// The names of the structures that are not trees.
+const (
+	OneVsOne    = "one-vs-one"
+	OneVsOneDAG = "one-vs-one-dag"
+	OneVsRest   = "one-vs-rest"
+)
 
-// baselines are the structures that are not trees.
-var baselines = map[string]model.Scheme{
-	oneVsOne:      model.OneVsOne,
-	oneVsOneDAG:   model.OneVsOneDAG,
-	"one-vs-rest": model.OneVsRest,
-}
+var schemes = map[string]model.Scheme{OneVsOne: model.OneVsOne, OneVsOneDAG: model.OneVsOneDAG, OneVsRest: model.OneVsRest}
+
+// Baselines lists the structures that are not trees.
+var Baselines = slices.Sorted(maps.Keys(schemes))
 
 // span is the closed range that a number may lie in.
 type span struct{ low, high float64 }
@@ -95,7 +98,7 @@ func checkEnum(name string, value protoreflect.Enum) error {
 }
 
 func checkStructure(o *modelv1.TrainOptions) error {
-	if baselines[o.Structure] == model.Tree {
+	if schemes[o.Structure] == model.Tree {
 		return structure.Validate(o.Structure)
 	}
 	if o.Runoff {

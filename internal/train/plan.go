@@ -21,7 +21,7 @@ type plan struct {
 
 // newPlan lays out the named structure for the rows in use.
 func newPlan(ctx context.Context, name string, e *examples) (plan, error) {
-	p := plan{scheme: baselines[name]}
+	p := plan{scheme: schemes[name]}
 	all := kernel.Sequence(len(e.classes))
 	switch p.scheme {
 	case model.OneVsOne, model.OneVsOneDAG:

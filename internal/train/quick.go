@@ -62,8 +62,8 @@ func (t *tuner) quickSearch(ctx context.Context) (chosen *modelv1.Trial, trials 
 // scoredStructure swaps the votes of many classes for the DAG walk, which has
 // the same machines and nearly the same answers.
 func (t *tuner) scoredStructure() string {
-	if t.options.Structure == oneVsOne && len(t.base.classes) > mostVotingClasses {
-		return oneVsOneDAG
+	if t.options.Structure == OneVsOne && len(t.base.classes) > mostVotingClasses {
+		return OneVsOneDAG
 	}
 	return t.options.Structure
 }

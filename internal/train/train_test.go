@@ -53,7 +53,7 @@ func TestTwoHundredClasses(t *testing.T) {
 	trainRows, testRows := blobs(1, 0.05, sizes...), blobs(2, 0.05, sizes...)
 	for name, o := range map[string]*options{
 		"no options": nil,
-		"one-vs-one": {Structure: oneVsOne, Cost: new(100.0), Gamma: new(30.0)},
+		"one-vs-one": {Structure: OneVsOne, Cost: new(100.0), Gamma: new(30.0)},
 		"runoff":     {Runoff: true, Cost: new(100.0), Gamma: new(30.0)},
 	} {
 		if got := accuracy(t, fit(t, trainRows, o), testRows); got < 99 {
@@ -67,9 +67,9 @@ func TestEveryKernelWithEveryScheme(t *testing.T) {
 	trainRows, testRows := blobs(1, 0.1, 20, 20, 20, 20), blobs(2, 0.1, 20, 20, 20, 20)
 	for number := range modelv1.Kernel_name {
 		for _, structure := range []string{"cluster", "((c000,c001),(c002,c003))", "one-vs-one", "one-vs-one-dag", "one-vs-rest"} {
-			o := &options{Kernel: modelv1.Kernel(number), Structure: structure, Runoff: baselines[structure] == model.Tree}
+			o := &options{Kernel: modelv1.Kernel(number), Structure: structure, Runoff: schemes[structure] == model.Tree}
 			m := fit(t, trainRows, o)
-			if got := accuracy(t, m, testRows); got < 97 || m.Scheme != baselines[structure] {
+			if got := accuracy(t, m, testRows); got < 97 || m.Scheme != schemes[structure] {
 				t.Errorf("%v: accuracy %.1f with scheme %d", o, got, m.Scheme)
 			}
 		}

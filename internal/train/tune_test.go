@@ -196,8 +196,8 @@ func TestQuickSearchFindsFineStructureThroughASample(t *testing.T) {
 func TestVotesOfManyClassesAreTunedByTheirDAG(t *testing.T) {
 	skipIfShort(t)
 	sizes := slices.Repeat([]int{2}, mostVotingClasses+1)
-	m := fit(t, blobs(1, 0.05, sizes...), &options{Structure: oneVsOne, Cost: new(10.0), Tune: &tuneOptions{Folds: 2}})
-	if got := accuracy(t, m, blobs(2, 0.05, sizes...)); got < 99 || m.Scheme != baselines[oneVsOne] {
+	m := fit(t, blobs(1, 0.05, sizes...), &options{Structure: OneVsOne, Cost: new(10.0), Tune: &tuneOptions{Folds: 2}})
+	if got := accuracy(t, m, blobs(2, 0.05, sizes...)); got < 99 || m.Scheme != schemes[OneVsOne] {
 		t.Errorf("accuracy %.1f with scheme %d", got, m.Scheme)
 	}
 }
