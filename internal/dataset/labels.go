@@ -135,6 +135,21 @@ func wholeNumbers(labels []string) (shortest []string, all bool) {
 	return shortest, true
 }
 
+// LabelSpeller returns a function that spells a label as it would be spelled
+// among classes: 7.0 is 7 if they are all whole numbers.
+func LabelSpeller(classes []string) func(label string) string {
+	if _, numbered := wholeNumbers(classes); !numbered {
+		return Normalise
+	}
+	return func(label string) string {
+		label = Normalise(label)
+		if whole, ok := wholeNumber(label); ok {
+			return whole
+		}
+		return label
+	}
+}
+
 // ClassMatcher returns a function that finds a label among classes, by the
 // rules of Classes. Goroutines may share it.
 func ClassMatcher(classes []string) func(label string) (class int32, ok bool) {
@@ -146,17 +161,12 @@ func ClassMatcher(classes []string) func(label string) (class int32, ok bool) {
 			truths[truth] = int32(class)
 		}
 	}
-	_, numbered := wholeNumbers(classes)
+	spell := LabelSpeller(classes)
 	return func(label string) (int32, bool) {
 		if class, ok := byName[label]; ok {
 			return class, true
 		}
-		label = Normalise(label)
-		if numbered {
-			if whole, ok := wholeNumber(label); ok {
-				label = whole
-			}
-		}
+		label = spell(label)
 		class, ok := byName[label]
 		if !ok { // true is TRUE in a workbook and True from pandas
 			class, ok = truths[NormalCategory(label)]

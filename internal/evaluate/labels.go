@@ -21,6 +21,7 @@ type labels struct {
 	names        []string
 	classes      int
 	match        func(label string) (class int32, ok bool)
+	spell        func(label string) string
 	unknown      map[string]int32
 	unknownBytes int
 }
@@ -28,7 +29,7 @@ type labels struct {
 func newLabels(classes []string) *labels {
 	return &labels{
 		names: slices.Clone(classes), classes: len(classes),
-		match: dataset.ClassMatcher(classes), unknown: map[string]int32{},
+		match: dataset.ClassMatcher(classes), spell: dataset.LabelSpeller(classes), unknown: map[string]int32{},
 	}
 }
 
@@ -44,7 +45,7 @@ func (l *labels) identify(t *dataset.Table) ([]int32, error) {
 			continue
 		}
 		var err error
-		if ids[row], err = l.identifyUnknown(dataset.Normalise(label), row); err != nil {
+		if ids[row], err = l.identifyUnknown(l.spell(label), row); err != nil {
 			return nil, err
 		}
 	}

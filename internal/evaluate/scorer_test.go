@@ -150,6 +150,12 @@ func TestLabelsMatchAsInTraining(t *testing.T) {
 	wantEqual(t, e.BalancedAccuracy, 0.5) // class 3 has no rows, so it is left out
 }
 
+func TestSpellingsOfAnUnknownNumberAreOneLabel(t *testing.T) {
+	rows := tableOf(row{"7", 2, 0}, row{"7.0", 2, 0})
+	wantEqual(t, score(t, toyTree(t, "1", "2", "3"), routing.Options{}, rows).UnknownLabels, []string{"7"})
+	wantEqual(t, score(t, toyTree(t, "a", "b", "c"), routing.Options{}, rows).UnknownLabels, []string{"7", "7.0"})
+}
+
 func TestScorerRefusals(t *testing.T) {
 	good, unlabelled := tableOf(workedRows[:3]...), tableOf(workedRows...)
 	unlabelled.Labels = nil
