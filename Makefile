@@ -72,8 +72,10 @@ up: ## Start the monitored stack; TRAFFIC=1 adds traffic, CLUSTER=1 PostgreSQL a
 	@echo "Grafana: http://127.0.0.1:$(or $(GRAFANA_PORT),3000), user admin, password in deploy/secrets/grafana-password"
 	@echo 'Client:  export SVMTREE_TOKEN_FILE=$(CURDIR)/deploy/secrets/token'
 
+# Each stack names only the volumes that it uses, so both are taken down.
 down: ## Stop the stack and keep its data; ARGS=--volumes deletes that too
 	$(COMPOSE) -f deploy/compose.yaml -f deploy/compose.cluster.yaml --profile traffic down $(ARGS)
+	$(COMPOSE) -f deploy/compose.yaml down $(ARGS)
 
 clean: ## Remove what was built
 	rm -rf bin dist .cache
