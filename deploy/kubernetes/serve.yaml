@@ -4,6 +4,9 @@ metadata:
   name: svmtree-serve
 spec:
   replicas: 2
+  # gRPC clients look the Service up at most every 30 seconds. A faster rollout
+  # could replace every pod that they know of.
+  minReadySeconds: 35
   strategy:
     rollingUpdate: {maxUnavailable: 0}
   selector:
