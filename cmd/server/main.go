@@ -12,6 +12,7 @@ import (
 	"github.com/spf13/cobra"
 	"go.uber.org/zap"
 
+	"github.com/svmtree/svmtree/internal/parallel"
 	"github.com/svmtree/svmtree/internal/server"
 	"github.com/svmtree/svmtree/internal/store"
 	"github.com/svmtree/svmtree/internal/telemetry"
@@ -69,6 +70,7 @@ func serve(ctx context.Context, settings settings) error {
 		return err
 	}
 	defer restore()
+	parallel.AddSpare()
 	s, err := server.Listen(settings.Config, log)
 	if err != nil {
 		return err

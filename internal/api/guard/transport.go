@@ -28,7 +28,7 @@ func transportOptions(limits Limits) []grpc.ServerOption {
 		grpc.WriteBufferSize(socketBuffer),
 		grpc.MaxHeaderListSize(headerBytes),
 		// Workers keep their grown stacks from call to call.
-		grpc.NumStreamWorkers(uint32(32 * runtime.GOMAXPROCS(0))),
+		grpc.NumStreamWorkers(uint32(16 * runtime.GOMAXPROCS(0))),
 		// Well above the limits, so that one connection's excess calls are
 		// refused rather than left queued in front of its health checks.
 		grpc.MaxConcurrentStreams(uint32(min(16*(limits.Calls+limits.Streams), 1<<30))),
