@@ -38,42 +38,34 @@ func (s *Schema) Transform(t *Table) (kernel.Matrix, error) {
 // is not nil, outOfRange[i] tells whether row i of into lies far outside the
 // training range. Goroutines may share an Encoder.
 func (e Encoder) Encode(from int, into kernel.Matrix, outOfRange []bool) error {
-	plain := e.mapping == nil && e.table.Sparse == nil
-	scalers := e.schema.scalers
 	for i := range into.Rows {
-		out := into.Row(i)
-		var distance float64
-		var err error
-		switch {
-		case plain && scaleInside(out, e.table.Row(from+i), scalers):
-		case e.table.Sparse != nil:
-			distance, err = e.encodeSparse(from+i, out)
-		default:
-			distance, err = e.encodeDense(from+i, out)
-		}
+		far, err := e.encodeRow(from+i, into.Row(i))
 		if err != nil {
 			return err
 		}
 		if outOfRange != nil {
-			outOfRange[i] = distance > farDistance || e.isShrunk(from+i)
+			outOfRange[i] = far
 		}
 	}
 	return nil
 }
 
-// scaleInside is the hot loop. It gives up at a value that is outside the
-// training range, which includes NaN and infinity.
-func scaleInside(out []float32, row []float64, scalers []scaler) bool {
-	out[len(out)-1] = 0 // the remainder, if there is one
-	out, scalers = out[:len(row)], scalers[:len(row)]
-	for j, value := range row {
-		c := &scalers[j]
-		if !(value >= c.low && value <= c.high) {
-			return false
+func (e Encoder) encodeRow(i int, out []float32) (outOfRange bool, err error) {
+	var distance float64
+	switch {
+	case e.table.Sparse != nil:
+		distance, err = e.encodeSparse(i, out)
+	case e.mapping == nil:
+		// The usual row: numbers in order, all inside the training range.
+		out[len(out)-1] = 0 // the remainder, if there is one
+		if magnitude, inside := e.schema.scaling.Apply(out, e.table.Row(i)); inside {
+			return magnitude < e.schema.stored.GetLeastSum(), nil
 		}
-		out[j] = float32(c.apply(value))
+		fallthrough
+	default:
+		distance, err = e.encodeDense(i, out)
 	}
-	return true
+	return distance > farDistance || e.isShrunk(i), err
 }
 
 func (e Encoder) encodeDense(i int, out []float32) (distance float64, err error) {
@@ -129,20 +121,21 @@ func (e Encoder) encodeCategory(f int, cell float64, out []float32) (excess floa
 // scale returns a value of numeric feature f scaled, and its share of the
 // row's squared distance from the training range.
 func (s *Schema) scale(f int, value float64) (scaled float32, excess float64, fault string) {
-	c, feature := &s.scalers[f], s.features[f]
+	c, feature := &s.scaling, s.features[f]
+	low, high := c.Range(f)
 	switch {
-	case value >= c.low && value <= c.high:
-		return float32(c.apply(value)), 0, ""
+	case value >= low && value <= high:
+		return float32(c.Of(f, value)), 0, ""
 	case math.IsInf(value, 0):
 		return 0, 0, faultInfinite
 	case math.IsNaN(value) && feature.Fill == nil:
 		return 0, 0, faultMissing
 	case math.IsNaN(value):
 		return s.scale(f, feature.GetFill())
-	case c.factor == 0:
+	case feature.GetFactor() == 0:
 		return 0, wild, ""
 	}
-	beyond := max(c.low-value, value-c.high) / (feature.GetMax() - feature.GetMin())
-	limit := max(clampScaled, 2*math.Abs(c.apply(c.low)), 2*math.Abs(c.apply(c.high)))
-	return float32(max(-limit, min(limit, c.apply(value)))), beyond * beyond, ""
+	beyond := max(low-value, value-high) / (feature.GetMax() - feature.GetMin())
+	limit := max(clampScaled, 2*math.Abs(c.Of(f, low)), 2*math.Abs(c.Of(f, high)))
+	return float32(max(-limit, min(limit, c.Of(f, value)))), beyond * beyond, ""
 }

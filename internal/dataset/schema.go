@@ -4,6 +4,7 @@ import (
 	"math"
 	"slices"
 
+	"github.com/svmtree/svmtree/internal/kernel"
 	"github.com/svmtree/svmtree/internal/problem"
 	modelv1 "github.com/svmtree/svmtree/proto/svmtree/model/v1"
 )
@@ -26,8 +27,8 @@ type Schema struct {
 	stored   *modelv1.Schema
 	features []*modelv1.Feature
 	names    []string
-	scalers  []scaler // one a feature
-	starts   []int    // each feature's first scaled column
+	scaling  kernel.Scaling
+	starts   []int // each feature's first scaled column
 	width    int
 	hasText  bool
 
@@ -37,21 +38,13 @@ type Schema struct {
 	zerosDistance float64
 }
 
-// scaler is all that the hot loop needs of a numeric feature. Values from low
-// to high need no further check.
-type scaler struct{ center, factor, low, high float64 }
-
-func (c *scaler) apply(value float64) float64 { return (value - c.center) * c.factor }
-
-func newScaler(f *modelv1.Feature) scaler {
-	c := scaler{center: f.GetCenter(), factor: f.GetFactor()}
+// insideRange returns the values of a numeric feature that need no further check.
+func insideRange(f *modelv1.Feature) (low, high float64) {
 	if span := f.GetMax() - f.GetMin(); span > 0 {
-		c.low, c.high = f.GetMin()-rangeSlack*span, f.GetMax()+rangeSlack*span
-	} else {
-		reach := min(maxRaw, clampScaled/math.Abs(c.factor))
-		c.low, c.high = c.center-reach, c.center+reach
+		return f.GetMin() - rangeSlack*span, f.GetMax() + rangeSlack*span
 	}
-	return c
+	reach := min(maxRaw, clampScaled/math.Abs(f.GetFactor()))
+	return f.GetCenter() - reach, f.GetCenter() + reach
 }
 
 // Width is the length of a scaled row, after one-hot encoding.
@@ -80,7 +73,8 @@ func SchemaFromProto(stored *modelv1.Schema) (*Schema, error) {
 			return nil, problem.Invalid.Errorf("%s %s", DescribeColumn(j, f.GetName()), fault)
 		}
 		s.names = append(s.names, f.GetName())
-		s.scalers = append(s.scalers, newScaler(f))
+		low, high := insideRange(f)
+		s.scaling.Add(f.GetCenter(), f.GetFactor(), low, high)
 		s.starts = append(s.starts, s.width)
 		s.width += max(1, len(f.GetCategories()))
 		s.hasText = s.hasText || isText(f)
@@ -130,8 +124,8 @@ func featureFault(f *modelv1.Feature) string {
 	if f.GetMin() > f.GetMax() {
 		return "has a range that ends before it starts"
 	}
-	c := newScaler(f)
-	if !(math.Abs(c.apply(c.low)) <= maxScaled && math.Abs(c.apply(c.high)) <= maxScaled) {
+	low, high := insideRange(f)
+	if reach := max(f.GetCenter()-low, high-f.GetCenter()) * math.Abs(f.GetFactor()); !(reach <= maxScaled) {
 		return "has values too large for the kernel: use --scale minmax or standard"
 	}
 	return ""

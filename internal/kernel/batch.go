@@ -32,9 +32,9 @@ func (b *Batch) load(m Matrix, rows []int32, count int) {
 	if b.scratch == nil {
 		b.scratch = make([]float32, Group*maxTile)
 	}
-	b.Reset()
-	for r, row := range rows[:min(Group, len(rows))] {
-		b.Add(m.Row(int(row)), b.scratch[r*count:][:count])
+	b.size = min(Group, len(rows))
+	for r, row := range rows[:b.size] {
+		b.x[r], b.out[r] = m.Data[int(row)*m.Width:][:m.Width], b.scratch[r*count:][:count]
 	}
 }
 

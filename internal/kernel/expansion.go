@@ -36,9 +36,7 @@ func (e *Expansion) AddTo(b *Batch, x Matrix, rows []int32, sums []float64) {
 		for first := 0; first < len(rows); first += Group {
 			b.load(x, rows[first:], to-from)
 			e.params.scratchValues(b, panels, offset)
-			for r, values := range b.out[:b.size] {
-				sums[first+r] += use.weightedSum(values, e.coefficients[from:to])
-			}
+			use.addWeightedSums(sums[first:first+b.size], b.scratch[:b.size*(to-from)], e.coefficients[from:to])
 		}
 	}
 }

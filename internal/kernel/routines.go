@@ -2,8 +2,8 @@ package kernel
 
 //go:generate go run -C ../../tools ./asmgen -pkg kernel -out ../internal/kernel/simd_amd64.s -stubs ../internal/kernel/simd_amd64.go
 
-// Lanes is the number of rows in a panel. Every slice that a routine loops
-// over has a length that is a positive multiple of it.
+// Lanes is the number of rows in a panel. The routines loop over slices of
+// kernel values whose length is a positive multiple of it.
 const Lanes = 64
 
 // Group is the number of rows that are computed together at full speed.
@@ -25,10 +25,12 @@ type routines struct {
 	power                  func(values []float32, scale, shift float32, degree int)
 	tanh                   func(values []float32, scale, shift float32)
 	weightedSum            func(values []float32, weights []float64) float64
+	addWeightedSums        func(sums []float64, rows []float32, weights []float64)
 	addScaled              func(sums []float64, rows *[Group][]float32, scales *[Group]float64)
 	step                   func(scores, barred, rowI, rowJ []float32, size float32) int
 	partner                func(scores, barred, rowI, diagonal []float32, scoreI, diagonalI, flattest float32) (int, float32)
 	firstBelow             func(values []float32, limit float32) int
+	scale                  func(out []float32, row []float64, columns *[4][]float64) (magnitude, outside float64)
 }
 
 // available lists what this processor can run, fastest first.

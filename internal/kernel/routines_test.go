@@ -151,3 +151,32 @@ func TestFirstBelowFindsEveryPosition(t *testing.T) {
 		}
 	})
 }
+
+func TestScalingFindsEveryValueOutsideItsRange(t *testing.T) {
+	forEachImplementation(t, func(t *testing.T, random *rand.Rand) {
+		const width = 19
+		var s Scaling
+		for range width {
+			s.Add(random.NormFloat64(), random.NormFloat64(), -9, 9)
+		}
+		row, out := randomWeights(random, width), fenced(t, random, width, 1)
+		magnitude, inside := s.Apply(out, row)
+		for f, value := range row {
+			magnitude -= math.Abs(value)
+			if out[f] != float32(s.Of(f, value)) {
+				t.Errorf("feature %d: got %v, want %v", f, out[f], s.Of(f, value))
+			}
+		}
+		if !inside || !near(magnitude, 0, 1e-12) {
+			t.Errorf("inside: %v, and the magnitude is off by %v", inside, magnitude)
+		}
+		for f, value := range row {
+			for _, row[f] = range []float64{9.001, -9.001, math.NaN(), math.Inf(-1)} {
+				if _, inside := s.Apply(out, row); inside {
+					t.Errorf("feature %d at %v counts as inside", f, row[f])
+				}
+			}
+			row[f] = value
+		}
+	})
+}

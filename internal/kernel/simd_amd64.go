@@ -29,6 +29,9 @@ func tanhAVX2(values []float32, scale float32, shift float32)
 func weightedSumAVX2(values []float32, weights []float64) float64
 
 //go:noescape
+func addWeightedSumsAVX2(sums []float64, rows []float32, weights []float64)
+
+//go:noescape
 func addScaledAVX2(sums []float64, rows *[4][]float32, scales *[4]float64)
 
 //go:noescape
@@ -39,6 +42,9 @@ func partnerAVX2(scores []float32, barred []float32, rowI []float32, diagonal []
 
 //go:noescape
 func firstBelowAVX2(values []float32, limit float32) int
+
+//go:noescape
+func scaleAVX2(out []float32, row []float64, columns *[4][]float64) (magnitude float64, outside float64)
 
 //go:noescape
 func distances1AVX512(x *[4][]float32, panels []float32, out *[4][]float32)
@@ -65,6 +71,9 @@ func tanhAVX512(values []float32, scale float32, shift float32)
 func weightedSumAVX512(values []float32, weights []float64) float64
 
 //go:noescape
+func addWeightedSumsAVX512(sums []float64, rows []float32, weights []float64)
+
+//go:noescape
 func addScaledAVX512(sums []float64, rows *[4][]float32, scales *[4]float64)
 
 //go:noescape
@@ -75,3 +84,6 @@ func partnerAVX512(scores []float32, barred []float32, rowI []float32, diagonal 
 
 //go:noescape
 func firstBelowAVX512(values []float32, limit float32) int
+
+//go:noescape
+func scaleAVX512(out []float32, row []float64, columns *[4][]float64) (magnitude float64, outside float64)

@@ -312,22 +312,38 @@ TEXT ·exp2AVX2(SB), NOSPLIT, $0-28
 
 next:
 	VMOVUPS     (AX)(DX*4), Y10
+	VMOVUPS     32(AX)(DX*4), Y11
 	VMULPS      Y0, Y10, Y10
+	VMULPS      Y0, Y11, Y11
 	VMAXPS      Y1, Y10, Y10
-	VADDPS      Y2, Y10, Y11
-	VSUBPS      Y2, Y11, Y12
-	VSUBPS      Y12, Y10, Y12
+	VMAXPS      Y1, Y11, Y11
+	VADDPS      Y2, Y10, Y12
+	VADDPS      Y2, Y11, Y13
+	VSUBPS      Y2, Y12, Y14
+	VSUBPS      Y2, Y13, Y15
+	VSUBPS      Y14, Y10, Y14
+	VPSLLD      $0x17, Y12, Y12
 	VMOVAPS     Y3, Y10
-	VFMADD213PS Y4, Y12, Y10
-	VFMADD213PS Y5, Y12, Y10
-	VFMADD213PS Y6, Y12, Y10
-	VFMADD213PS Y7, Y12, Y10
-	VFMADD213PS Y8, Y12, Y10
-	VFMADD213PS Y9, Y12, Y10
-	VPSLLD      $0x17, Y11, Y11
-	VPADDD      Y11, Y10, Y10
+	VSUBPS      Y15, Y11, Y15
+	VPSLLD      $0x17, Y13, Y13
+	VMOVAPS     Y3, Y11
+	VFMADD213PS Y4, Y14, Y10
+	VFMADD213PS Y4, Y15, Y11
+	VFMADD213PS Y5, Y14, Y10
+	VFMADD213PS Y5, Y15, Y11
+	VFMADD213PS Y6, Y14, Y10
+	VFMADD213PS Y6, Y15, Y11
+	VFMADD213PS Y7, Y14, Y10
+	VFMADD213PS Y7, Y15, Y11
+	VFMADD213PS Y8, Y14, Y10
+	VFMADD213PS Y8, Y15, Y11
+	VFMADD213PS Y9, Y14, Y10
+	VFMADD213PS Y9, Y15, Y11
+	VPADDD      Y12, Y10, Y10
+	VPADDD      Y13, Y11, Y11
 	VMOVUPS     Y10, (AX)(DX*4)
-	ADDQ        $0x00000008, DX
+	VMOVUPS     Y11, 32(AX)(DX*4)
+	ADDQ        $0x00000010, DX
 	CMPQ        DX, CX
 	JLT         next
 	VZEROUPPER
@@ -375,18 +391,36 @@ TEXT ·powerAVX2(SB), NOSPLIT, $0-40
 
 next:
 	VMOVUPS     (CX)(BX*4), Y3
-	VMOVUPS     Y1, Y4
-	VFMADD231PS Y0, Y3, Y4
+	VMOVUPS     32(CX)(BX*4), Y4
+	VMOVUPS     64(CX)(BX*4), Y5
+	VMOVUPS     96(CX)(BX*4), Y6
+	VMOVAPS     Y1, Y7
+	VFMADD231PS Y0, Y3, Y7
 	VMOVAPS     Y2, Y3
+	VMOVAPS     Y1, Y8
+	VFMADD231PS Y0, Y4, Y8
+	VMOVAPS     Y2, Y4
+	VMOVAPS     Y1, Y9
+	VFMADD231PS Y0, Y5, Y9
+	VMOVAPS     Y2, Y5
+	VMOVAPS     Y1, Y10
+	VFMADD231PS Y0, Y6, Y10
+	VMOVAPS     Y2, Y6
 	XORQ        SI, SI
 
 multiply:
-	VMULPS  Y4, Y3, Y3
+	VMULPS  Y7, Y3, Y3
+	VMULPS  Y8, Y4, Y4
+	VMULPS  Y9, Y5, Y5
+	VMULPS  Y10, Y6, Y6
 	ADDQ    $0x00000001, SI
 	CMPQ    SI, AX
 	JLT     multiply
 	VMOVUPS Y3, (CX)(BX*4)
-	ADDQ    $0x00000008, BX
+	VMOVUPS Y4, 32(CX)(BX*4)
+	VMOVUPS Y5, 64(CX)(BX*4)
+	VMOVUPS Y6, 96(CX)(BX*4)
+	ADDQ    $0x00000020, BX
 	CMPQ    BX, DX
 	JLT     next
 	VZEROUPPER
@@ -423,6 +457,7 @@ next:
 	VADDPS       Y3, Y11, Y12
 	VSUBPS       Y3, Y12, Y13
 	VSUBPS       Y13, Y11, Y13
+	VPSLLD       $0x17, Y12, Y12
 	VMOVAPS      Y4, Y11
 	VFMADD213PS  Y5, Y13, Y11
 	VFMADD213PS  Y6, Y13, Y11
@@ -430,7 +465,6 @@ next:
 	VFMADD213PS  Y8, Y13, Y11
 	VFMADD213PS  Y9, Y13, Y11
 	VFMADD213PS  Y10, Y13, Y11
-	VPSLLD       $0x17, Y12, Y12
 	VPADDD       Y12, Y11, Y11
 	VBROADCASTSS bits3f800000<>+0(SB), Y12
 	VADDPS       Y12, Y11, Y13
@@ -450,10 +484,11 @@ DATA bits42a00000<>+0(SB)/4, $0x42a00000
 GLOBL bits42a00000<>(SB), RODATA|NOPTR, $4
 
 // func weightedSumAVX2(values []float32, weights []float64) float64
-// Requires: AVX, FMA3, SSE2
+// Requires: AVX, FMA3
 TEXT ·weightedSumAVX2(SB), NOSPLIT, $0-56
 	MOVQ   values_base+0(FP), AX
 	MOVQ   weights_base+24(FP), CX
+	MOVQ   values_len+8(FP), DX
 	VXORPS Y0, Y0, Y0
 	VXORPS Y1, Y1, Y1
 	VXORPS Y2, Y2, Y2
@@ -462,7 +497,6 @@ TEXT ·weightedSumAVX2(SB), NOSPLIT, $0-56
 	VXORPS Y5, Y5, Y5
 	VXORPS Y6, Y6, Y6
 	VXORPS Y7, Y7, Y7
-	MOVQ   values_len+8(FP), DX
 	XORQ   BX, BX
 
 next:
@@ -496,8 +530,69 @@ next:
 	VADDPD       X1, X0, X0
 	VPERMILPD    $0x01, X0, X1
 	VADDPD       X1, X0, X0
+	VMOVSD       X0, ret+48(FP)
 	VZEROUPPER
-	MOVSD        X0, ret+48(FP)
+	RET
+
+// func addWeightedSumsAVX2(sums []float64, rows []float32, weights []float64)
+// Requires: AVX, FMA3
+TEXT ·addWeightedSumsAVX2(SB), NOSPLIT, $0-72
+	MOVQ sums_base+0(FP), AX
+	MOVQ rows_base+24(FP), CX
+	MOVQ weights_base+48(FP), DX
+	MOVQ weights_len+56(FP), BX
+	MOVQ sums_len+8(FP), SI
+	XORQ DI, DI
+
+row:
+	VXORPS Y0, Y0, Y0
+	VXORPS Y1, Y1, Y1
+	VXORPS Y2, Y2, Y2
+	VXORPS Y3, Y3, Y3
+	VXORPS Y4, Y4, Y4
+	VXORPS Y5, Y5, Y5
+	VXORPS Y6, Y6, Y6
+	VXORPS Y7, Y7, Y7
+	XORQ   R8, R8
+
+next:
+	VCVTPS2PD    (CX)(R8*4), Y8
+	VFMADD231PD  (DX)(R8*8), Y8, Y0
+	VCVTPS2PD    16(CX)(R8*4), Y8
+	VFMADD231PD  32(DX)(R8*8), Y8, Y1
+	VCVTPS2PD    32(CX)(R8*4), Y8
+	VFMADD231PD  64(DX)(R8*8), Y8, Y2
+	VCVTPS2PD    48(CX)(R8*4), Y8
+	VFMADD231PD  96(DX)(R8*8), Y8, Y3
+	VCVTPS2PD    64(CX)(R8*4), Y8
+	VFMADD231PD  128(DX)(R8*8), Y8, Y4
+	VCVTPS2PD    80(CX)(R8*4), Y8
+	VFMADD231PD  160(DX)(R8*8), Y8, Y5
+	VCVTPS2PD    96(CX)(R8*4), Y8
+	VFMADD231PD  192(DX)(R8*8), Y8, Y6
+	VCVTPS2PD    112(CX)(R8*4), Y8
+	VFMADD231PD  224(DX)(R8*8), Y8, Y7
+	ADDQ         $0x00000020, R8
+	CMPQ         R8, BX
+	JLT          next
+	VADDPD       Y4, Y0, Y0
+	VADDPD       Y5, Y1, Y1
+	VADDPD       Y6, Y2, Y2
+	VADDPD       Y7, Y3, Y3
+	VADDPD       Y2, Y0, Y0
+	VADDPD       Y3, Y1, Y1
+	VADDPD       Y1, Y0, Y0
+	VEXTRACTF128 $0x01, Y0, X1
+	VADDPD       X1, X0, X0
+	VPERMILPD    $0x01, X0, X1
+	VADDPD       X1, X0, X0
+	VADDSD       (AX)(DI*8), X0, X0
+	VMOVSD       X0, (AX)(DI*8)
+	LEAQ         (CX)(BX*4), CX
+	ADDQ         $0x00000001, DI
+	CMPQ         DI, SI
+	JLT          row
+	VZEROUPPER
 	RET
 
 // func addScaledAVX2(sums []float64, rows *[4][]float32, scales *[4]float64)
@@ -690,6 +785,55 @@ done:
 	MOVQ CX, ret+32(FP)
 	VZEROUPPER
 	RET
+
+// func scaleAVX2(out []float32, row []float64, columns *[4][]float64) (magnitude float64, outside float64)
+// Requires: AVX, AVX2
+TEXT ·scaleAVX2(SB), NOSPLIT, $0-72
+	MOVQ         out_base+0(FP), AX
+	MOVQ         row_base+24(FP), CX
+	MOVQ         columns+48(FP), DX
+	MOVQ         (DX), BX
+	MOVQ         24(DX), SI
+	MOVQ         48(DX), DI
+	MOVQ         72(DX), DX
+	VBROADCASTSS bitsffffffff<>+0(SB), Y0
+	VPSRLQ       $0x01, Y0, Y0
+	VXORPS       Y1, Y1, Y1
+	VXORPS       Y2, Y2, Y2
+	MOVQ         row_len+32(FP), R8
+	XORQ         R9, R9
+
+next:
+	VMOVUPS      (CX)(R9*8), Y3
+	VSUBPD       (BX)(R9*8), Y3, Y4
+	VMULPD       (SI)(R9*8), Y4, Y4
+	VCVTPD2PSY   Y4, X4
+	VMOVUPS      X4, (AX)(R9*4)
+	VMAXPD       (DI)(R9*8), Y3, Y4
+	VMINPD       (DX)(R9*8), Y4, Y4
+	VSUBPD       Y4, Y3, Y4
+	VANDPD       Y0, Y4, Y4
+	VADDPD       Y4, Y2, Y2
+	VANDPD       Y0, Y3, Y3
+	VADDPD       Y3, Y1, Y1
+	ADDQ         $0x00000004, R9
+	CMPQ         R9, R8
+	JLT          next
+	VEXTRACTF128 $0x01, Y1, X0
+	VADDPD       X0, X1, X1
+	VPERMILPD    $0x01, X1, X0
+	VADDPD       X0, X1, X1
+	VMOVSD       X1, magnitude+56(FP)
+	VEXTRACTF128 $0x01, Y2, X0
+	VADDPD       X0, X2, X2
+	VPERMILPD    $0x01, X2, X0
+	VADDPD       X0, X2, X2
+	VMOVSD       X2, outside+64(FP)
+	VZEROUPPER
+	RET
+
+DATA bitsffffffff<>+0(SB)/4, $0xffffffff
+GLOBL bitsffffffff<>(SB), RODATA|NOPTR, $4
 
 // func distances1AVX512(x *[4][]float32, panels []float32, out *[4][]float32)
 // Requires: AVX, AVX512DQ, AVX512F
@@ -1005,22 +1149,70 @@ TEXT ·exp2AVX512(SB), NOSPLIT, $0-28
 
 next:
 	VMOVUPS     (AX)(DX*4), Z10
+	VMOVUPS     64(AX)(DX*4), Z11
+	VMOVUPS     128(AX)(DX*4), Z12
+	VMOVUPS     192(AX)(DX*4), Z13
 	VMULPS      Z0, Z10, Z10
+	VMULPS      Z0, Z11, Z11
+	VMULPS      Z0, Z12, Z12
+	VMULPS      Z0, Z13, Z13
 	VMAXPS      Z1, Z10, Z10
-	VADDPS      Z2, Z10, Z11
-	VSUBPS      Z2, Z11, Z12
-	VSUBPS      Z12, Z10, Z12
+	VMAXPS      Z1, Z11, Z11
+	VMAXPS      Z1, Z12, Z12
+	VMAXPS      Z1, Z13, Z13
+	VADDPS      Z2, Z10, Z14
+	VADDPS      Z2, Z11, Z15
+	VADDPS      Z2, Z12, Z16
+	VADDPS      Z2, Z13, Z17
+	VSUBPS      Z2, Z14, Z18
+	VSUBPS      Z2, Z15, Z19
+	VSUBPS      Z2, Z16, Z20
+	VSUBPS      Z2, Z17, Z21
+	VSUBPS      Z18, Z10, Z18
+	VPSLLD      $0x17, Z14, Z14
 	VMOVAPS     Z3, Z10
-	VFMADD213PS Z4, Z12, Z10
-	VFMADD213PS Z5, Z12, Z10
-	VFMADD213PS Z6, Z12, Z10
-	VFMADD213PS Z7, Z12, Z10
-	VFMADD213PS Z8, Z12, Z10
-	VFMADD213PS Z9, Z12, Z10
-	VPSLLD      $0x17, Z11, Z11
-	VPADDD      Z11, Z10, Z10
+	VSUBPS      Z19, Z11, Z19
+	VPSLLD      $0x17, Z15, Z15
+	VMOVAPS     Z3, Z11
+	VSUBPS      Z20, Z12, Z20
+	VPSLLD      $0x17, Z16, Z16
+	VMOVAPS     Z3, Z12
+	VSUBPS      Z21, Z13, Z21
+	VPSLLD      $0x17, Z17, Z17
+	VMOVAPS     Z3, Z13
+	VFMADD213PS Z4, Z18, Z10
+	VFMADD213PS Z4, Z19, Z11
+	VFMADD213PS Z4, Z20, Z12
+	VFMADD213PS Z4, Z21, Z13
+	VFMADD213PS Z5, Z18, Z10
+	VFMADD213PS Z5, Z19, Z11
+	VFMADD213PS Z5, Z20, Z12
+	VFMADD213PS Z5, Z21, Z13
+	VFMADD213PS Z6, Z18, Z10
+	VFMADD213PS Z6, Z19, Z11
+	VFMADD213PS Z6, Z20, Z12
+	VFMADD213PS Z6, Z21, Z13
+	VFMADD213PS Z7, Z18, Z10
+	VFMADD213PS Z7, Z19, Z11
+	VFMADD213PS Z7, Z20, Z12
+	VFMADD213PS Z7, Z21, Z13
+	VFMADD213PS Z8, Z18, Z10
+	VFMADD213PS Z8, Z19, Z11
+	VFMADD213PS Z8, Z20, Z12
+	VFMADD213PS Z8, Z21, Z13
+	VFMADD213PS Z9, Z18, Z10
+	VFMADD213PS Z9, Z19, Z11
+	VFMADD213PS Z9, Z20, Z12
+	VFMADD213PS Z9, Z21, Z13
+	VPADDD      Z14, Z10, Z10
+	VPADDD      Z15, Z11, Z11
+	VPADDD      Z16, Z12, Z12
+	VPADDD      Z17, Z13, Z13
 	VMOVUPS     Z10, (AX)(DX*4)
-	ADDQ        $0x00000010, DX
+	VMOVUPS     Z11, 64(AX)(DX*4)
+	VMOVUPS     Z12, 128(AX)(DX*4)
+	VMOVUPS     Z13, 192(AX)(DX*4)
+	ADDQ        $0x00000040, DX
 	CMPQ        DX, CX
 	JLT         next
 	VZEROUPPER
@@ -1041,18 +1233,36 @@ TEXT ·powerAVX512(SB), NOSPLIT, $0-40
 
 next:
 	VMOVUPS     (CX)(BX*4), Z3
-	VMOVUPS     Z1, Z4
-	VFMADD231PS Z0, Z3, Z4
+	VMOVUPS     64(CX)(BX*4), Z4
+	VMOVUPS     128(CX)(BX*4), Z5
+	VMOVUPS     192(CX)(BX*4), Z6
+	VMOVAPS     Z1, Z7
+	VFMADD231PS Z0, Z3, Z7
 	VMOVAPS     Z2, Z3
+	VMOVAPS     Z1, Z8
+	VFMADD231PS Z0, Z4, Z8
+	VMOVAPS     Z2, Z4
+	VMOVAPS     Z1, Z9
+	VFMADD231PS Z0, Z5, Z9
+	VMOVAPS     Z2, Z5
+	VMOVAPS     Z1, Z10
+	VFMADD231PS Z0, Z6, Z10
+	VMOVAPS     Z2, Z6
 	XORQ        SI, SI
 
 multiply:
-	VMULPS  Z4, Z3, Z3
+	VMULPS  Z7, Z3, Z3
+	VMULPS  Z8, Z4, Z4
+	VMULPS  Z9, Z5, Z5
+	VMULPS  Z10, Z6, Z6
 	ADDQ    $0x00000001, SI
 	CMPQ    SI, AX
 	JLT     multiply
 	VMOVUPS Z3, (CX)(BX*4)
-	ADDQ    $0x00000010, BX
+	VMOVUPS Z4, 64(CX)(BX*4)
+	VMOVUPS Z5, 128(CX)(BX*4)
+	VMOVUPS Z6, 192(CX)(BX*4)
+	ADDQ    $0x00000040, BX
 	CMPQ    BX, DX
 	JLT     next
 	VZEROUPPER
@@ -1089,6 +1299,7 @@ next:
 	VADDPS       Z3, Z11, Z12
 	VSUBPS       Z3, Z12, Z13
 	VSUBPS       Z13, Z11, Z13
+	VPSLLD       $0x17, Z12, Z12
 	VMOVAPS      Z4, Z11
 	VFMADD213PS  Z5, Z13, Z11
 	VFMADD213PS  Z6, Z13, Z11
@@ -1096,7 +1307,6 @@ next:
 	VFMADD213PS  Z8, Z13, Z11
 	VFMADD213PS  Z9, Z13, Z11
 	VFMADD213PS  Z10, Z13, Z11
-	VPSLLD       $0x17, Z12, Z12
 	VPADDD       Z12, Z11, Z11
 	VBROADCASTSS bits3f800000<>+0(SB), Z12
 	VADDPS       Z12, Z11, Z13
@@ -1110,15 +1320,15 @@ next:
 	RET
 
 // func weightedSumAVX512(values []float32, weights []float64) float64
-// Requires: AVX, AVX512DQ, AVX512F, SSE2
+// Requires: AVX, AVX512DQ, AVX512F
 TEXT ·weightedSumAVX512(SB), NOSPLIT, $0-56
 	MOVQ   values_base+0(FP), AX
 	MOVQ   weights_base+24(FP), CX
+	MOVQ   values_len+8(FP), DX
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
 	VXORPS Z3, Z3, Z3
-	MOVQ   values_len+8(FP), DX
 	XORQ   BX, BX
 
 next:
@@ -1142,8 +1352,55 @@ next:
 	VADDPD        X1, X0, X0
 	VPERMILPD     $0x01, X0, X1
 	VADDPD        X1, X0, X0
+	VMOVSD        X0, ret+48(FP)
 	VZEROUPPER
-	MOVSD         X0, ret+48(FP)
+	RET
+
+// func addWeightedSumsAVX512(sums []float64, rows []float32, weights []float64)
+// Requires: AVX, AVX512DQ, AVX512F
+TEXT ·addWeightedSumsAVX512(SB), NOSPLIT, $0-72
+	MOVQ sums_base+0(FP), AX
+	MOVQ rows_base+24(FP), CX
+	MOVQ weights_base+48(FP), DX
+	MOVQ weights_len+56(FP), BX
+	MOVQ sums_len+8(FP), SI
+	XORQ DI, DI
+
+row:
+	VXORPS Z0, Z0, Z0
+	VXORPS Z1, Z1, Z1
+	VXORPS Z2, Z2, Z2
+	VXORPS Z3, Z3, Z3
+	XORQ   R8, R8
+
+next:
+	VCVTPS2PD     (CX)(R8*4), Z4
+	VFMADD231PD   (DX)(R8*8), Z4, Z0
+	VCVTPS2PD     32(CX)(R8*4), Z4
+	VFMADD231PD   64(DX)(R8*8), Z4, Z1
+	VCVTPS2PD     64(CX)(R8*4), Z4
+	VFMADD231PD   128(DX)(R8*8), Z4, Z2
+	VCVTPS2PD     96(CX)(R8*4), Z4
+	VFMADD231PD   192(DX)(R8*8), Z4, Z3
+	ADDQ          $0x00000020, R8
+	CMPQ          R8, BX
+	JLT           next
+	VADDPD        Z2, Z0, Z0
+	VADDPD        Z3, Z1, Z1
+	VADDPD        Z1, Z0, Z0
+	VEXTRACTF64X4 $0x01, Z0, Y1
+	VADDPD        Y1, Y0, Y0
+	VEXTRACTF128  $0x01, Y0, X1
+	VADDPD        X1, X0, X0
+	VPERMILPD     $0x01, X0, X1
+	VADDPD        X1, X0, X0
+	VADDSD        (AX)(DI*8), X0, X0
+	VMOVSD        X0, (AX)(DI*8)
+	LEAQ          (CX)(BX*4), CX
+	ADDQ          $0x00000001, DI
+	CMPQ          DI, SI
+	JLT           row
+	VZEROUPPER
 	RET
 
 // func addScaledAVX512(sums []float64, rows *[4][]float32, scales *[4]float64)
@@ -1338,5 +1595,55 @@ miss:
 
 done:
 	MOVQ CX, ret+32(FP)
+	VZEROUPPER
+	RET
+
+// func scaleAVX512(out []float32, row []float64, columns *[4][]float64) (magnitude float64, outside float64)
+// Requires: AVX, AVX512DQ, AVX512F
+TEXT ·scaleAVX512(SB), NOSPLIT, $0-72
+	MOVQ         out_base+0(FP), AX
+	MOVQ         row_base+24(FP), CX
+	MOVQ         columns+48(FP), DX
+	MOVQ         (DX), BX
+	MOVQ         24(DX), SI
+	MOVQ         48(DX), DI
+	MOVQ         72(DX), DX
+	VBROADCASTSS bitsffffffff<>+0(SB), Z0
+	VPSRLQ       $0x01, Z0, Z0
+	VXORPS       Z1, Z1, Z1
+	VXORPS       Z2, Z2, Z2
+	MOVQ         row_len+32(FP), R8
+	XORQ         R9, R9
+
+next:
+	VMOVUPS       (CX)(R9*8), Z3
+	VSUBPD        (BX)(R9*8), Z3, Z4
+	VMULPD        (SI)(R9*8), Z4, Z4
+	VCVTPD2PS     Z4, Y4
+	VMOVUPS       Y4, (AX)(R9*4)
+	VMAXPD        (DI)(R9*8), Z3, Z4
+	VMINPD        (DX)(R9*8), Z4, Z4
+	VSUBPD        Z4, Z3, Z4
+	VANDPD        Z0, Z4, Z4
+	VADDPD        Z4, Z2, Z2
+	VANDPD        Z0, Z3, Z3
+	VADDPD        Z3, Z1, Z1
+	ADDQ          $0x00000008, R9
+	CMPQ          R9, R8
+	JLT           next
+	VEXTRACTF64X4 $0x01, Z1, Y0
+	VADDPD        Y0, Y1, Y1
+	VEXTRACTF128  $0x01, Y1, X0
+	VADDPD        X0, X1, X1
+	VPERMILPD     $0x01, X1, X0
+	VADDPD        X0, X1, X1
+	VMOVSD        X1, magnitude+56(FP)
+	VEXTRACTF64X4 $0x01, Z2, Y0
+	VADDPD        Y0, Y2, Y2
+	VEXTRACTF128  $0x01, Y2, X0
+	VADDPD        X0, X2, X2
+	VPERMILPD     $0x01, X2, X0
+	VADDPD        X0, X2, X2
+	VMOVSD        X2, outside+64(FP)
 	VZEROUPPER
 	RET

@@ -6,8 +6,8 @@ import "math"
 // is no assembly.
 var twin = routines{
 	"go", eachRow(1, distancesGo), eachRow(Group, distancesGo), eachRow(1, dotsGo), eachRow(Group, dotsGo),
-	exp2Go, powerGo, tanhGo, weightedSumGo, addScaledGo,
-	stepGo, partnerGo, firstBelowGo,
+	exp2Go, powerGo, tanhGo, weightedSumGo, addWeightedSumsGo, addScaledGo,
+	stepGo, partnerGo, firstBelowGo, scaleGo,
 }
 
 // eachRow applies a routine for four lanes, whose sums stay in registers, to
@@ -76,6 +76,13 @@ func weightedSumGo(values []float32, weights []float64) (sum float64) {
 	return sum
 }
 
+// addWeightedSumsGo takes one row for each of sums, laid end to end.
+func addWeightedSumsGo(sums []float64, rows []float32, weights []float64) {
+	for r := range sums {
+		sums[r] += weightedSumGo(rows[r*len(weights):][:len(weights)], weights)
+	}
+}
+
 // addScaledGo adds the rows one after another, so their grouping cannot matter.
 func addScaledGo(sums []float64, rows *[Group][]float32, scales *[Group]float64) {
 	for r, row := range rows {
@@ -116,4 +123,21 @@ func firstBelowGo(values []float32, limit float32) int {
 		}
 	}
 	return len(values)
+}
+
+// scaleGo returns an outside other than 0 if any value is outside its range.
+func scaleGo(out []float32, row []float64, columns *[4][]float64) (magnitude, outside float64) {
+	return scaleFrom(0, out, row, columns)
+}
+
+func scaleFrom(first int, out []float32, row []float64, columns *[4][]float64) (magnitude, outside float64) {
+	for i := first; i < len(row); i++ {
+		v := row[i]
+		out[i] = float32((v - columns[centers][i]) * columns[factors][i])
+		magnitude += math.Abs(v)
+		if inside := v >= columns[lows][i] && v <= columns[highs][i]; !inside {
+			outside++
+		}
+	}
+	return magnitude, outside
 }

@@ -9,18 +9,23 @@ import (
 	"sync/atomic"
 )
 
-// For calls work for each part from 0 up to parts, on up to workers goroutines,
-// the caller's among them. Workers are numbered from 0, so that each can keep
-// its own scratch space. It stops at the first failure or when ctx ends, and
+// For calls work for each part from 0 up to parts, on up to workers goroutines.
+// Workers are numbered from 0, so that each can keep its own scratch space.
+// It stops at the first failure or when ctx ends, and
 // returns the error of the earliest part that failed. A panic is such a failure.
 func For(ctx context.Context, workers, parts int, work func(worker, part int) error) error {
 	l := &loop{parts: int64(parts), work: work}
-	var helpers sync.WaitGroup
-	for worker := 1; worker < min(workers, parts); worker++ {
-		helpers.Go(func() { l.run(ctx, worker) })
+	if min(workers, parts) <= 1 {
+		l.run(ctx, 0)
+		return l.err
 	}
-	l.run(ctx, 0)
-	helpers.Wait()
+	// The caller only waits. Go holds the newest goroutine back for its maker's
+	// core, so beside a working caller it would start some 50 µs late.
+	var running sync.WaitGroup
+	for worker := range min(workers, parts) {
+		running.Go(func() { l.run(ctx, worker) })
+	}
+	running.Wait()
 	return l.err
 }
 

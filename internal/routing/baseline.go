@@ -128,8 +128,8 @@ func (v *voter) decide(d *duel, b *ballot) float64 {
 		f += kernel.Dot(v.chunk.x.Row(b.row), d.Weights)
 	}
 	v.chunk.Machines++
-	if v.err == nil {
-		v.err = v.chunk.check(b.row, f)
+	if !finite(f) && v.err == nil {
+		v.err = v.chunk.overflow(b.row)
 	}
 	if v.chunk.Trace {
 		step := Step{-1, d.left, d.right, f, 0, 1}

@@ -44,10 +44,9 @@ func (c *chunk) trace(row int, step Step) {
 	c.result.Trace[c.first+row] = append(c.result.Trace[c.first+row], step)
 }
 
-func (c *chunk) check(row int, decision float64) error {
-	if math.Abs(decision) <= math.MaxFloat64 {
-		return nil
-	}
+func finite(decision float64) bool { return math.Abs(decision) <= math.MaxFloat64 }
+
+func (c *chunk) overflow(row int) error {
 	return problem.Invalid.Errorf("row %d: the kernel overflows, as its features lie far outside the training range; check their units", c.first+row+1)
 }
 

@@ -33,7 +33,8 @@ type search struct {
 }
 
 func (s *search) begin() {
-	*s = search{open: s.open[:0], leaves: s.leaves[:0], current: 1}
+	s.open, s.leaves = s.open[:0], s.leaves[:0]
+	s.current, s.inBand = 1, false
 }
 
 // pass opens a node's children, left with membership λ and right with 1-λ, and

@@ -71,8 +71,8 @@ func (w *walker) evaluate(c *chunk, index int32) error {
 	c.Machines += int64(len(w.rows))
 	c.KernelValues += int64(len(w.rows) * len(m.Vectors))
 	for i, row := range w.rows {
-		if err := c.check(int(row), w.decisions[i]); err != nil {
-			return err
+		if !finite(w.decisions[i]) {
+			return c.overflow(int(row))
 		}
 	}
 

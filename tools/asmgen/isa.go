@@ -106,6 +106,15 @@ func base(slice gotypes.Component) reg.Register { return Load(slice.Base(), GP64
 
 func length(slice gotypes.Component) reg.Register { return Load(slice.Len(), GP64()) }
 
+// address lets a result be stored with a VEX move; Store's SSE one would stall.
+func address(result gotypes.Component) Mem {
+	resolved, err := result.Resolve()
+	if err != nil {
+		panic(err)
+	}
+	return resolved.Addr
+}
+
 // at addresses element i of an array whose elements have the given size.
 func at(array, i reg.Register, size uint8) Mem { return Mem{Base: array, Index: i, Scale: size} }
 

@@ -18,10 +18,12 @@ func main() {
 		s.power()
 		s.tanh()
 		s.weightedSum()
+		s.addWeightedSums()
 		s.addScaled()
 		s.step()
 		s.partner()
 		s.firstBelow()
+		s.scale()
 	}
 	Generate()
 }

@@ -75,11 +75,7 @@ func (s isa) partner() {
 	})
 	widest := s.fold(gap, maximum)
 	Store(first, Return("j"))
-	result, err := Return("gap").Resolve()
-	if err != nil {
-		panic(err)
-	}
-	VMOVSS(widest.AsX(), result.Addr)
+	VMOVSS(widest.AsX(), address(Return("gap")))
 	finish()
 }
 

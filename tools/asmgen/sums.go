@@ -13,17 +13,32 @@ func (s isa) widen(from Mem) reg.VecVirtual {
 	return v
 }
 
-// weightedSum keeps 32 partial sums and adds them by halves on either
-// instruction set, so that both give the same bits.
 func (s isa) weightedSum() {
-	const partials = 32
 	s.function("weightedSum", "func(values []float32, weights []float64) float64")
-	values, weights := base(Param("values")), base(Param("weights"))
-	sums := make([]reg.VecVirtual, 2*partials/s.lanes)
-	for v := range sums {
-		sums[v] = s.zero()
-	}
-	loop("next", length(Param("values")), partials, func(i reg.Register) {
+	VMOVSD(s.weigh(base(Param("values")), base(Param("weights")), length(Param("values"))), address(ReturnIndex(0)))
+	finish()
+}
+
+func (s isa) addWeightedSums() {
+	s.function("addWeightedSums", "func(sums []float64, rows []float32, weights []float64)")
+	sums, row := base(Param("sums")), base(Param("rows"))
+	weights, count := base(Param("weights")), length(Param("weights"))
+	loop("row", length(Param("sums")), 1, func(r reg.Register) {
+		sum := s.weigh(row, weights, count)
+		VADDSD(at(sums, r, 8), sum, sum)
+		VMOVSD(sum, at(sums, r, 8))
+		LEAQ(at(row, count, 4), row)
+	})
+	finish()
+}
+
+// weigh returns Σ values × weights. It keeps 32 partial sums and adds them by
+// halves on either instruction set, so that both give the same bits.
+func (s isa) weigh(values, weights, count reg.Register) reg.Register {
+	const partials = 32
+	sums := s.vectors(2 * partials / s.lanes)
+	sums.each(func(_ int, sum reg.VecVirtual) { VXORPS(sum, sum, sum) })
+	loop("next", count, partials, func(i reg.Register) {
 		for v, sum := range sums {
 			value := s.widen(at(values, i, 4).Offset(v * s.bytes() / 2))
 			VFMADD231PD(at(weights, i, 8).Offset(v*s.bytes()), value, sum)
@@ -34,18 +49,21 @@ func (s isa) weightedSum() {
 			VADDPD(sums[v+half], sums[v], sums[v])
 		}
 	}
-	total, upper := sums[0], s.vector()
+	return s.total(sums[0])
+}
+
+// total adds up a vector of float64s.
+func (s isa) total(v reg.VecVirtual) reg.Register {
+	upper := s.vector()
 	if s.hasMasks() {
-		VEXTRACTF64X4(U8(1), total, upper.AsY())
-		VADDPD(upper.AsY(), total.AsY(), total.AsY())
+		VEXTRACTF64X4(U8(1), v, upper.AsY())
+		VADDPD(upper.AsY(), v.AsY(), v.AsY())
 	}
-	VEXTRACTF128(U8(1), total.AsY(), upper.AsX())
-	VADDPD(upper.AsX(), total.AsX(), total.AsX())
-	VPERMILPD(U8(1), total.AsX(), upper.AsX())
-	VADDPD(upper.AsX(), total.AsX(), total.AsX())
-	VZEROUPPER()
-	Store(total.AsX(), ReturnIndex(0))
-	RET()
+	VEXTRACTF128(U8(1), v.AsY(), upper.AsX())
+	VADDPD(upper.AsX(), v.AsX(), v.AsX())
+	VPERMILPD(U8(1), v.AsX(), upper.AsX())
+	VADDPD(upper.AsX(), v.AsX(), v.AsX())
+	return v.AsX()
 }
 
 func (s isa) addScaled() {
