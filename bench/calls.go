@@ -160,7 +160,7 @@ func (b *bench) oneRowCalls(ctx context.Context) error {
 }
 
 func (b *bench) batchCalls(ctx context.Context) error {
-	markdown.Header("set", "a row, one caller", "fastest peer in process", "ratio", "ModelInfer against Classify")
+	markdown.Header("set", "fastest peer in process", "a row, one caller", "ratio", "a row, two callers", "ratio", "ModelInfer against Classify")
 	return b.eachServed(ctx, referenceTasks, func(ctx context.Context, t task, s served) error {
 		c, err := b.contest(ctx, t)
 		if err != nil {
@@ -170,8 +170,13 @@ func (b *bench) batchCalls(ctx context.Context) error {
 		if err != nil {
 			return err
 		}
-		row := 1 / r[0].PerSecond / batchRows
-		markdown.Line(t.name(), markdown.Duration(row), markdown.Duration(c.classifier.RowSeconds), atLeast(c.classifier.RowSeconds/row, leastRatio),
+		two, err := inTurns(ctx, 2, s.classify(batchRows))
+		if err != nil {
+			return err
+		}
+		peer, alone, paired := c.classifier.RowSeconds, 1/r[0].PerSecond/batchRows, 1/two[0].PerSecond/batchRows
+		markdown.Line(t.name(), markdown.Duration(peer), markdown.Duration(alone), atLeast(peer/alone, leastRatio),
+			markdown.Duration(paired), atLeast(peer/paired, leastRatio),
 			atLeast(r[1].PerSecond/r[0].PerSecond, 0.9))
 		return nil
 	})

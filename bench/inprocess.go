@@ -30,8 +30,7 @@ func (b *bench) contest(ctx context.Context, t task) (contest, error) {
 			return c, err
 		}
 		peer.Name = name
-		log.Printf("%s, %s: training %s, %s a row, %s, %s", t.name(), name,
-			markdown.Duration(peer.TrainSeconds), markdown.Duration(peer.RowSeconds), percent(peer.Accuracy), mebibytes(peer.PeakBytes))
+		log.Printf("%s: %+v", t.name(), peer)
 		if peer.TrainSeconds > 0 && (c.trainer.Name == "" || peer.TrainSeconds < c.trainer.TrainSeconds) {
 			c.trainer = peer
 		}

@@ -17,6 +17,7 @@ type task struct {
 	Coef0     float64 `json:"coef0"`
 	Tolerance float64 `json:"tolerance"`
 	CacheMiB  int64   `json:"cache_mib"`
+	Structure string  `json:"structure,omitempty"` // ours; the peers always use one-vs-one
 	Folds     []int32 `json:"folds,omitempty"`
 
 	peers                       []string
@@ -70,7 +71,8 @@ var (
 	}
 	otherTasks = []task{
 		newTask("vowel", 16, 1), newTask("digits", 8, 1.0/32), newTask("dna", 8, 1.0/256), newTask("2-classes", 1, 1.0/16),
-		newTask("satimage", 1, 1).with("linear"), newTask("letter", 1, 1).with("linear"), newTask("dna", 1.0/64, 1).with("linear"),
+		newTask("satimage", 1, 1).with("linear"), newTask("dna", 1.0/64, 1).with("linear"),
+		newTask("letter", 1, 1).with("linear"), newTask("letter", 1, 1).with("linear").as("one-vs-one"),
 		newTask("satimage", 1, 0.25).with("poly"), newTask("letter", 1, 1).with("poly"),
 	}
 	largeTasks = []task{
@@ -80,7 +82,14 @@ var (
 	}
 )
 
-func (t task) name() string { return strings.TrimSuffix(t.Set+"-"+t.Kernel, "-rbf") }
+func (t task) as(structure string) task {
+	t.Structure = structure
+	return t
+}
+
+func (t task) name() string {
+	return strings.TrimSuffix(strings.TrimSuffix(t.Set+"-"+t.Kernel, "-rbf")+"-"+t.Structure, "-")
+}
 
 func (t task) json() string {
 	text, _ := json.Marshal(t) //nolint:errchkjson // a task holds only finite numbers
@@ -88,7 +97,7 @@ func (t task) json() string {
 }
 
 func (t task) options() *modelv1.TrainOptions {
-	o := &modelv1.TrainOptions{Kernel: modelv1.Kernel(modelv1.Kernel_value["KERNEL_"+strings.ToUpper(t.Kernel)]), Cost: &t.Cost, Tolerance: &t.Tolerance}
+	o := &modelv1.TrainOptions{Kernel: modelv1.Kernel(modelv1.Kernel_value["KERNEL_"+strings.ToUpper(t.Kernel)]), Cost: &t.Cost, Tolerance: &t.Tolerance, Structure: t.Structure}
 	if o.Kernel != modelv1.Kernel_KERNEL_LINEAR {
 		o.Gamma, o.Coef0 = &t.Gamma, t.Coef0
 	}

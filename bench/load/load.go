@@ -4,6 +4,7 @@ package load
 import (
 	"context"
 	"fmt"
+	"runtime/debug"
 	"slices"
 	"time"
 
@@ -34,6 +35,8 @@ func (r Result) String() string {
 // Run has each caller make one call after another until the time is up, or a
 // call fails.
 func Run(ctx context.Context, callers int, duration time.Duration, call Call) (Result, error) {
+	// The generator shares the machine with the server, so it should collect seldom.
+	defer debug.SetGCPercent(debug.SetGCPercent(800))
 	latencies := make([][]time.Duration, callers)
 	group, ctx := errgroup.WithContext(ctx)
 	began := time.Now()
@@ -58,9 +61,11 @@ func Run(ctx context.Context, callers int, duration time.Duration, call Call) (R
 	return Result{float64(len(all)) / elapsed.Seconds(), all[len(all)/2], all[len(all)*99/100]}, nil
 }
 
-// Dial connects in clear text.
+// Dial connects in clear text, with fixed flow-control windows like the client's.
 func Dial(address string) (*grpc.ClientConn, error) {
 	return grpc.NewClient(address, grpc.WithTransportCredentials(insecure.NewCredentials()),
+		grpc.WithStaticStreamWindowSize(4<<20), grpc.WithStaticConnWindowSize(4<<20),
+		grpc.WithWriteBufferSize(256<<10), // a batch goes out in one write
 		grpc.WithDefaultCallOptions(grpc.MaxCallRecvMsgSize(64<<20)))
 }
 
