@@ -5,6 +5,7 @@ import (
 	"context"
 	"encoding/binary"
 	"fmt"
+	"io"
 	"os"
 	"strconv"
 
@@ -53,11 +54,14 @@ func readPart(path string) (*dataset.Table, error) {
 		return nil, err
 	}
 	row := make([]float64, int(features)+1)
-	width := len(row) - 1
+	width, cells := len(row)-1, make([]byte, 8*len(row))
 	t := &dataset.Table{Columns: make([]dataset.Column, width), Rows: int(info.Size()) / 8 / len(row)}
 	t.Values = make([]float64, 0, t.Rows*width)
 	for range t.Rows {
-		if err := binary.Read(reader, binary.LittleEndian, row); err != nil {
+		if _, err = io.ReadFull(reader, cells); err == nil {
+			_, err = binary.Decode(cells, binary.LittleEndian, row)
+		}
+		if err != nil {
 			return nil, err
 		}
 		// Padding keeps the classes in the peers' order.

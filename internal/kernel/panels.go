@@ -21,6 +21,9 @@ func Pack(m Matrix, rows []int32) *Panels {
 	return p
 }
 
+// PanelsIn returns empty panels that Repack will lay out in memory.
+func PanelsIn(memory []float32) *Panels { return &Panels{data: memory} }
+
 // Sequence returns 0, 1, … n-1.
 func Sequence(n int) []int32 {
 	rows := make([]int32, n)

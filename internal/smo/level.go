@@ -62,7 +62,7 @@ func bit(condition bool) int {
 
 // enter makes l the level that is worked on.
 func (s *solver) enter(l *level) {
-	s.packed = false
+	s.releaseLayout()
 	if s.cache != nil {
 		s.cache.reset(l)
 	}

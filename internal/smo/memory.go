@@ -5,7 +5,7 @@ import "sync/atomic"
 // slabFloats is the usual size of a slab: a few huge pages.
 const slabFloats = 2 << 20
 
-// memory is the budget that all kernel caches share.
+// memory is the budget that all solvers share for their layouts and kernel caches.
 type memory struct{ left atomic.Int64 }
 
 // allocate returns a slab if the budget has room. An essential one is granted

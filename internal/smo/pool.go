@@ -17,13 +17,13 @@ type Pool struct {
 }
 
 // NewPool returns a pool of cores, or of all of them if cores is not positive,
-// whose kernel caches together stay within cacheBytes.
-func NewPool(cores int, cacheBytes int64) *Pool {
+// whose solvers together stay within memoryBytes.
+func NewPool(cores int, memoryBytes int64) *Pool {
 	if cores <= 0 {
 		cores = parallel.Cores()
 	}
 	p := &Pool{busy: make(chan struct{}, cores)}
-	p.memory.left.Store(cacheBytes)
+	p.memory.left.Store(memoryBytes)
 	return p
 }
 
@@ -32,11 +32,10 @@ func (p *Pool) Cores() int { return cap(p.busy) }
 
 // workspace is the memory that one solver reuses from round to round.
 type workspace struct {
-	workers []*worker
-	panels  kernel.Panels // of the level being worked on, once packed
-	packed  bool
-	working workingSet
-	moves   moves
+	workers     []*worker
+	smallPanels kernel.Panels
+	working     workingSet
+	moves       moves
 
 	list, chosen []int32
 	taken        []bool // all false between uses

@@ -60,6 +60,7 @@ type solver struct {
 	Problem
 	*workspace
 	turn       *turn
+	layout     layout
 	cache      *cache // nil where computing a kernel value is as quick as recalling it
 	iterations int
 }
@@ -78,9 +79,9 @@ func (p *Pool) Solve(ctx context.Context, task Problem) (Solution, error) {
 	if s.MaxIterations == 0 {
 		s.MaxIterations = DefaultMaxIterations(len(s.Rows))
 	}
-	// The solver's copy of its rows comes out of the caches' budget.
-	const bookkeeping = 100
-	own := int64(len(s.Rows)) * int64(4*s.Data.Width+bookkeeping)
+	defer s.releaseLayout()
+	const bytesPerRow = 100 // of variables and scores, which count against the budget too
+	own := bytesPerRow * int64(len(s.Rows))
 	p.memory.left.Add(-own)
 	defer p.memory.left.Add(own)
 	if s.Data.Width >= cachedWidth {

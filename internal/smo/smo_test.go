@@ -91,8 +91,10 @@ func TestSolutionsMeetTheKKTConditions(t *testing.T) {
 	}
 }
 
-func TestCoresAndCacheDoNotChangeTheSolution(t *testing.T) {
-	for _, p := range []Problem{noisyBall(2000, 4, rbf(1), 10), noisyBall(1500, 2*cachedWidth, rbf(0.01), 10)} {
+func TestCoresAndMemoryDoNotChangeTheSolution(t *testing.T) {
+	tooLargeForTheWorkspace := noisyBall(smallLayout/16+100, 16, rbf(0.1), 1)
+	tooLargeForTheWorkspace.MaxIterations = 20
+	for _, p := range []Problem{noisyBall(2000, 4, rbf(1), 10), noisyBall(1500, 2*cachedWidth, rbf(0.01), 10), tooLargeForTheWorkspace} {
 		want := solve(t, NewPool(1, 1<<28), p)
 		for _, budget := range []int64{0, 1 << 20, 1 << 28} {
 			pool := NewPool(4, budget)

@@ -28,15 +28,13 @@ func (s *solver) update(ctx context.Context, l *level, moved *moves) error {
 	if len(moved.rows) == 0 {
 		return nil
 	}
-	if !s.packed {
-		s.panels.Repack(s.Data, l.rows)
-		s.packed = true
-	}
+	s.layOut(l)
 	if s.cache != nil {
 		return s.updateThroughCache(ctx, l, moved)
 	}
 	return s.spread(ctx, len(l.score), kernel.Tile(s.Data.Width), len(moved.rows), func(w *worker, from, to int) {
-		s.Kernel.Accumulate(&w.batch, s.Data, moved.rows, moved.scales, &s.panels, from, l.score[from:to])
+		panels, offset := s.tile(w, l, from, to)
+		s.Kernel.Accumulate(&w.batch, s.Data, moved.rows, moved.scales, panels, offset, l.score[from:to])
 	})
 }
 
@@ -46,11 +44,12 @@ func (s *solver) updateThroughCache(ctx context.Context, l *level, moved *moves)
 	for done := 0; done < len(moved.positions); {
 		rows, missing := s.cache.claim(moved.positions[done:])
 		err := s.spread(ctx, len(l.score), kernel.Tile(s.Data.Width), len(missing), func(w *worker, from, to int) {
+			panels, offset := s.tile(w, l, from, to)
 			w.batch.Reset()
 			for n, i := range missing {
 				w.batch.Add(s.Data.Row(int(moved.rows[done+i])), rows[i][from:to])
 				if w.batch.Full() || n == len(missing)-1 {
-					s.Kernel.Values(&w.batch, &s.panels, from)
+					s.Kernel.Values(&w.batch, panels, offset)
 					w.batch.Reset()
 				}
 			}
@@ -58,7 +57,7 @@ func (s *solver) updateThroughCache(ctx context.Context, l *level, moved *moves)
 		if err != nil {
 			return err
 		}
-		err = s.spread(ctx, len(l.score), 32*kernel.Lanes, 16*len(rows)/s.Data.Width, func(w *worker, from, to int) {
+		err = s.spread(ctx, len(l.score), 32*kernel.Lanes, 1+16*len(rows)/s.Data.Width, func(w *worker, from, to int) {
 			w.batch.AddRows(l.score[from:to], rows, from, moved.scales[done:])
 		})
 		if err != nil {
@@ -72,6 +71,9 @@ func (s *solver) updateThroughCache(ctx context.Context, l *level, moved *moves)
 // spread calls work on each part of count rows, each of which costs about
 // kernelValues. It borrows idle cores when the work outlasts waking them.
 func (s *solver) spread(ctx context.Context, count, part, kernelValues int, work func(w *worker, from, to int)) error {
+	if kernelValues == 0 {
+		return nil
+	}
 	const operationsPerWorker = 4 << 20
 	helpers := s.turn.borrow(count*kernelValues*kernel.Cost(s.Data.Width)/operationsPerWorker - 1)
 	defer s.turn.giveBack(helpers)
