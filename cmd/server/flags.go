@@ -59,7 +59,7 @@ func (s *settings) addTelemetryFlags(flags *pflag.FlagSet) {
 }
 
 func (s *settings) addLimitFlags(flags *pflag.FlagSet) {
-	flags.Var(size{&s.TrainMemory}, "train-memory", "memory for kernel caches, shared by all running jobs")
+	flags.Var(size{&s.TrainMemory}, "train-memory", "memory for the solver and its kernel caches, shared by all running jobs")
 	flags.Var(size{&s.ModelMemory}, "model-memory", "memory for loaded versions that no alias points to")
 	flags.Var(count{&s.TrainJobs}, "train-jobs", "jobs that this process runs at once")
 	flags.Var(count{&s.MaxQueuedJobs}, "max-queued-jobs", "jobs that may wait in the queue")
