@@ -9,8 +9,8 @@ import (
 )
 
 // tree is a model's tree, laid out for classifying. Each machine has its own
-// copy of its support vectors: streaming through them is quicker than looking up
-// the few kernel values that the nodes on a path share.
+// copy of its support vectors: that keeps its product dense, at the price of
+// computing again the kernel values that the nodes on a path share.
 type tree struct {
 	nodes    []node
 	pairs    []model.Pair
