@@ -1,4 +1,4 @@
-// Package model owns a trained model and its file format.
+// Package model owns what training produces, in memory and saved as a file.
 package model
 
 import (

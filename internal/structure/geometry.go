@@ -12,8 +12,8 @@ import (
 	"github.com/svmtree/svmtree/internal/kernel"
 )
 
-// byHypersphere chains the classes by the radius of the ball around each
-// centroid that holds all the class's rows.
+// byHypersphere chains the classes by how far each one's outermost row is
+// from its centroid.
 func byHypersphere(ctx context.Context, d labelled) (*tree, error) {
 	centres, err := d.centroids(ctx)
 	if err != nil {
@@ -59,8 +59,8 @@ func (d labelled) largestFirst(size []float64) *tree {
 	return chain(order)
 }
 
-// byDistance chains the classes by taking, each time, the one whose nearest
-// remaining centroid is farthest away.
+// byDistance chains the classes by taking, each time, the most isolated of
+// those left, measured from its centroid to the next closest.
 func byDistance(ctx context.Context, d labelled) (*tree, error) {
 	centres, err := d.centroids(ctx)
 	if err != nil {

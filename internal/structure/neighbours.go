@@ -47,8 +47,8 @@ func (l Links) between(a, b int32) *Link {
 	return &l[a][i]
 }
 
-// Neighbours counts, on a bounded sample, how often rows of different classes
-// are each other's nearest neighbours. Row i of x is of class[i], below classes.
+// Neighbours counts, on a bounded sample, the rows of other classes that lie
+// closest to each class's rows. Row i of x is of class[i], below classes.
 func Neighbours(ctx context.Context, x kernel.Matrix, class []int32, classes int) (Links, error) {
 	quota := max(min(rowsPerClass, mostSampled/classes), leastRowsPerClass)
 	byClass, err := labelled{x, class, classes}.sample(ctx, quota)

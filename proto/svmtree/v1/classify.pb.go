@@ -267,7 +267,7 @@ type Prediction struct {
 	Label string `protobuf:"bytes,1,opt,name=label,proto3" json:"label,omitempty"`
 	// Its membership: a degree from 0 to 1, not a calibrated probability.
 	Membership float64 `protobuf:"fixed64,2,opt,name=membership,proto3" json:"membership,omitempty"`
-	// The row lies far outside the training range, so the answer has no basis.
+	// The row is unlike any seen in training, so do not trust the answer.
 	OutOfRange bool `protobuf:"varint,3,opt,name=out_of_range,json=outOfRange,proto3" json:"out_of_range,omitempty"`
 	// The row is out of range, or its membership is under min_membership.
 	Uncertain bool `protobuf:"varint,4,opt,name=uncertain,proto3" json:"uncertain,omitempty"`
@@ -506,7 +506,7 @@ type PackedPredictions struct {
 	ClassIndices []int32 `protobuf:"varint,2,rep,packed,name=class_indices,json=classIndices,proto3" json:"class_indices,omitempty"`
 	// Each row's membership.
 	Memberships []float64 `protobuf:"fixed64,3,rep,packed,name=memberships,proto3" json:"memberships,omitempty"`
-	// Whether each row lies far outside the training range.
+	// Each row's out_of_range, as in Prediction.
 	OutOfRange []bool `protobuf:"varint,4,rep,packed,name=out_of_range,json=outOfRange,proto3" json:"out_of_range,omitempty"`
 	// Whether each row is out of range or under min_membership.
 	Uncertain []bool `protobuf:"varint,5,rep,packed,name=uncertain,proto3" json:"uncertain,omitempty"`

@@ -310,7 +310,7 @@ type TrainOptions struct {
 	// "cluster", a written-out tree such as "((bus,van),(opel,saab))", or a
 	// baseline: "one-vs-one", "one-vs-one-dag" or "one-vs-rest".
 	Structure string `protobuf:"bytes,8,opt,name=structure,proto3" json:"structure,omitempty"`
-	// Also train machines for pairs of classes, to settle close contests.
+	// Settle close contests between two classes with a machine of their own.
 	Runoff bool `protobuf:"varint,9,opt,name=runoff,proto3" json:"runoff,omitempty"`
 	// The largest KKT violation at which the solver stops. Default: 0.001.
 	Tolerance *float64 `protobuf:"fixed64,10,opt,name=tolerance,proto3,oneof" json:"tolerance,omitempty"`
