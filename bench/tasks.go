@@ -49,7 +49,7 @@ func (t task) aiming(train, classify float64) task {
 	return t
 }
 
-// only leaves out peers that would take many minutes to come last.
+// only leaves out the peers that are slowest on such data, to keep the run short.
 func (t task) only(peers ...string) task {
 	t.peers = peers
 	return t
