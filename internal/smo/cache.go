@@ -6,8 +6,8 @@ import "container/list"
 // recall from memory than to compute again.
 const cachedWidth = 32
 
-// leastRows is the number of rows that a cache holds whatever the budget. They
-// take less memory than the level's own features.
+// leastRows is the fewest rows in a slab. A cache gets its first slab whatever
+// the budget, and so many rows take less memory than the level's own features.
 const leastRows = 16
 
 // cache keeps the kernel rows of one level, dropping the least recently used

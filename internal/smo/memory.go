@@ -15,7 +15,13 @@ func (m *memory) allocate(floats int, essential bool) (slab, bool) {
 		m.left.Add(4 * int64(floats))
 		return slab{}, false
 	}
-	return newSlab(floats), true
+	s, err := newSlab(floats)
+	if err != nil {
+		// Failing the job frees its memory. Carrying on would starve Go's heap, which is fatal.
+		m.left.Add(4 * int64(floats))
+		panic("smo: the system has no memory for the solver; lower --train-memory: " + err.Error())
+	}
+	return s, true
 }
 
 func (m *memory) free(s slab) {

@@ -2,9 +2,9 @@
 
 package smo
 
-// slab is cache memory.
+// slab holds a layout or cached rows.
 type slab struct{ values []float32 }
 
-func newSlab(floats int) slab { return slab{make([]float32, floats)} }
+func newSlab(floats int) (slab, error) { return slab{make([]float32, floats)}, nil }
 
 func (slab) free() {}

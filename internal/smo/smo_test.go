@@ -11,6 +11,7 @@ import (
 	"github.com/google/go-cmp/cmp"
 
 	"github.com/svmtree/svmtree/internal/kernel"
+	"github.com/svmtree/svmtree/internal/parallel"
 	"github.com/svmtree/svmtree/internal/problem"
 )
 
@@ -153,6 +154,32 @@ func TestCancellingStopsWithinARound(t *testing.T) {
 	}
 	if _, err := pool.Solve(ctx, p); !errors.Is(err, context.Canceled) || rounds != 3 || len(pool.busy) != 0 {
 		t.Errorf("got %v after %d rounds, with %d cores busy", err, rounds, len(pool.busy))
+	}
+}
+
+func TestASolverThatIsCutShortGivesEverythingBack(t *testing.T) {
+	const budget, width = 1 << 28, 16 * cachedWidth
+	p := noisyBall(smallLayout/width+100, width, rbf(0.01), 10)
+	for name, interrupt := range map[string]func(context.CancelFunc){
+		"cancel": func(cancel context.CancelFunc) { cancel() },
+		"panic":  func(context.CancelFunc) { panic("broken") },
+	} {
+		ctx, cancel := context.WithCancel(t.Context())
+		pool, interrupted := NewPool(2, budget), false
+		p.Progress = func(float64) {
+			if holdsSlabs := budget-pool.memory.left.Load() > 4*(smallLayout+slabFloats/2); holdsSlabs {
+				interrupted = true
+				interrupt(cancel)
+			}
+		}
+		err := parallel.For(ctx, 1, 1, func(_, _ int) error {
+			_, err := pool.Solve(ctx, p)
+			return err
+		})
+		cancel()
+		if left := pool.memory.left.Load(); !interrupted || err == nil || left != budget || len(pool.busy) != 0 {
+			t.Errorf("%s: got %v, with %d of %d bytes back and %d cores busy", name, err, left, budget, len(pool.busy))
+		}
 	}
 }
 
