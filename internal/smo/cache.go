@@ -6,8 +6,8 @@ import "container/list"
 // recall from memory than to compute again.
 const cachedWidth = 32
 
-// leastRows is the fewest rows in a slab. A cache gets its first slab whatever
-// the budget, and so many rows take less memory than the level's own features.
+// leastRows is the number of rows that a cache holds whatever the budget. They
+// take less memory than the level's own features.
 const leastRows = 16
 
 // cache keeps the kernel rows of one level, dropping the least recently used
@@ -77,11 +77,21 @@ func (c *cache) claim(positions []int32) (rows [][]float32, missing []int) {
 	return rows, missing
 }
 
+func (c *cache) nextSlab() (slab, bool) {
+	rows := min(max(leastRows, slabFloats/c.stride), len(c.entries)-c.recent.Len())
+	if len(c.slabs) > 0 {
+		return c.pool.memory.allocate(rows*c.stride, noOverdraft)
+	}
+	if s, ok := c.pool.memory.allocate(rows*c.stride, firstSlabs); ok {
+		return s, true
+	}
+	return c.pool.memory.allocate(min(rows, leastRows)*c.stride, unlimited)
+}
+
 // grow adds an empty row as the oldest, if there is memory for one.
 func (c *cache) grow() bool {
 	if len(c.spare) < c.stride {
-		wanted := min(max(leastRows, slabFloats/c.stride), len(c.entries)-c.recent.Len())
-		s, ok := c.pool.memory.allocate(wanted*c.stride, len(c.slabs) == 0)
+		s, ok := c.nextSlab()
 		if !ok {
 			return false
 		}

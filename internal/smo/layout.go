@@ -23,7 +23,7 @@ func (s *solver) layOut(l *level) {
 	panels := &s.smallPanels
 	if floats := len(l.score) * s.Data.Width; floats > smallLayout {
 		var granted bool
-		if s.layout.slab, granted = s.turn.pool.memory.allocate(floats, false); !granted {
+		if s.layout.slab, granted = s.turn.pool.memory.allocate(floats, noOverdraft); !granted {
 			return
 		}
 		panels = kernel.PanelsIn(s.layout.slab.values)

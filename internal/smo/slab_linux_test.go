@@ -12,5 +12,5 @@ func TestMemoryThatTheSystemRefusesStaysInTheBudget(t *testing.T) {
 			t.Errorf("got %v, and the budget changed by %d", cause, m.left.Load())
 		}
 	}()
-	m.allocate(math.MaxInt/8, true)
+	m.allocate(math.MaxInt/8, unlimited)
 }

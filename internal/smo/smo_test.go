@@ -97,7 +97,7 @@ func TestCoresAndMemoryDoNotChangeTheSolution(t *testing.T) {
 	tooLargeForTheWorkspace.MaxIterations = 20
 	for _, p := range []Problem{noisyBall(2000, 4, rbf(1), 10), noisyBall(1500, 2*cachedWidth, rbf(0.01), 10), tooLargeForTheWorkspace} {
 		want := solve(t, NewPool(1, 1<<28), p)
-		for _, budget := range []int64{0, 1 << 20, 1 << 28} {
+		for _, budget := range []int64{-int64(firstSlabs), 0, 1 << 20, 1 << 28} {
 			pool := NewPool(4, budget)
 			if diff := cmp.Diff(want, solve(t, pool, p)); diff != "" {
 				t.Errorf("width %d, budget %d:\n%s", p.Data.Width, budget, diff)
