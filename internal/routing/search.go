@@ -22,7 +22,7 @@ type branch struct {
 	firstClass int32 // under it; settles ties
 }
 
-// search is one row's best-first walk. Membership never grows along a path, so
+// search is one row's best-first walk. A child cannot outweigh its parent, so
 // always following the highest open branch reaches the leaves in order: the
 // first is the exact winner, and most of the tree is never visited.
 type search struct {
@@ -37,7 +37,7 @@ func (s *search) begin() {
 	s.current, s.inBand = 1, false
 }
 
-// pass opens a node's children, left with membership λ and right with 1-λ, and
+// pass divides a node's membership between its children, λ to 1-λ, and
 // returns the machine to evaluate next.
 func (s *search) pass(t *tree, n *node, left float64, topK int) int32 {
 	if !s.inBand { // so far the row has one path, as most rows do throughout
