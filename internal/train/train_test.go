@@ -233,3 +233,13 @@ func TestPanicInAWorkerIsAnError(t *testing.T) {
 		t.Errorf("got error %v, want the panic", err)
 	}
 }
+
+func TestClassesOfOneRowEachAreAllRecalled(t *testing.T) {
+	rows := &dataset.Table{Columns: make([]dataset.Column, 2)}
+	for class := range 200 {
+		addRow(rows, label(class), float64(class%20), float64(class/20))
+	}
+	if got := accuracy(t, fit(t, rows, nil), rows); got < 100 {
+		t.Errorf("accuracy on the training rows is %v", got)
+	}
+}

@@ -29,7 +29,8 @@ func tune(ctx context.Context, s solver, record *modelv1.Training) error {
 	began, o := time.Now(), record.Options
 	t := &tuner{newValidation(s, o.Tune), o}
 	if t.deck.folds == 0 {
-		choose(o, newLattice(s, o).setting(latticePoint{}))
+		// Each row is all that is known of its class, so none may be given up for a wider margin.
+		choose(o, newLattice(s, o).setting(latticePoint{cost: 12, gamma: 2}))
 		record.Warnings = append(record.Warnings, noRowToHoldOut)
 		return nil
 	}
