@@ -49,7 +49,7 @@ faults: ## Kill and restart servers and databases under load
 
 fuzz: ## Run every fuzz target for FUZZTIME
 	@git grep -Eo '^func Fuzz[A-Za-z0-9_]*' -- '*_test.go' | while IFS=': ' read -r file _ target; do \
-		go test -run '^$$' -fuzz "^$$target\$$" -fuzztime $(FUZZTIME) "./$${file%/*}" || exit; \
+		go test -run '^$$' -fuzz "^$$target\$$" -fuzztime $(FUZZTIME) -fuzzminimizetime 1s "./$${file%/*}" || exit; \
 	done
 
 dist: $(PLATFORMS:%=dist-%) ## Pack release archives for PLATFORMS into dist/
