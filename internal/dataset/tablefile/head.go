@@ -108,10 +108,13 @@ func (h *head) startsWithRowNames() bool {
 		}
 		seen[name] = true
 	}
+	if len(seen) < 2 {
+		return false
+	}
 	// R and pandas keep the numbers of rows that were shuffled or filtered.
 	const enoughRows = 20
 	first := h.sample[0].text(0)
-	return len(seen) > 1 && (first == "1" || !looksNumeric(first) || (h.delimiter == ' ' && len(seen) >= enoughRows))
+	return first == "1" || !looksNumeric(first) || (h.delimiter == ' ' && len(seen) >= enoughRows)
 }
 
 // nameColumns gives every column a name, and finds those that are no data.
