@@ -10,7 +10,7 @@ import (
 
 	"github.com/svmtree/svmtree/bench/internal/markdown"
 	"github.com/svmtree/svmtree/bench/load"
-	"github.com/svmtree/svmtree/internal/dataset"
+	"github.com/svmtree/svmtree/internal/table"
 	"github.com/svmtree/svmtree/internal/wire"
 	"github.com/svmtree/svmtree/proto/inference"
 	modelv1 "github.com/svmtree/svmtree/proto/svmtree/model/v1"
@@ -26,7 +26,7 @@ const (
 type served struct {
 	conn     *grpc.ClientConn
 	model    string
-	testRows *dataset.Table
+	testRows *table.Table
 }
 
 // eachServed calls measure with each task's model, and a context that carries the token.
@@ -53,7 +53,7 @@ func (b *bench) eachServed(ctx context.Context, tasks []task, measure func(conte
 	return nil
 }
 
-func startTraining(ctx context.Context, conn *grpc.ClientConn, name string, t *dataset.Table, o *modelv1.TrainOptions, wait bool) (*svmtreev1.Job, error) {
+func startTraining(ctx context.Context, conn *grpc.ClientConn, name string, t *table.Table, o *modelv1.TrainOptions, wait bool) (*svmtreev1.Job, error) {
 	client := svmtreev1.NewSVMTreeServiceClient(conn)
 	upload, err := client.UploadDataset(ctx)
 	for first := 0; err == nil && first < t.Rows; first += batchRows {

@@ -10,10 +10,10 @@ import (
 	"strconv"
 	"time"
 
-	"github.com/svmtree/svmtree/internal/dataset"
 	"github.com/svmtree/svmtree/internal/model"
 	"github.com/svmtree/svmtree/internal/routing"
 	"github.com/svmtree/svmtree/internal/smo"
+	"github.com/svmtree/svmtree/internal/table"
 	"github.com/svmtree/svmtree/internal/train"
 	modelv1 "github.com/svmtree/svmtree/proto/svmtree/model/v1"
 )
@@ -64,7 +64,7 @@ func measureHere(ctx context.Context, taskJSON string) error {
 	return json.NewEncoder(os.Stdout).Encode(result)
 }
 
-func measure(ctx context.Context, trainRows, testRows *dataset.Table, o *modelv1.TrainOptions, cacheMiB int64) (result measurement, m *model.Model, err error) {
+func measure(ctx context.Context, trainRows, testRows *table.Table, o *modelv1.TrainOptions, cacheMiB int64) (result measurement, m *model.Model, err error) {
 	env := train.Env{Pool: smo.NewPool(0, cacheMiB<<20)}
 	result.TrainSeconds, err = quickest(func() (err error) {
 		m, err = train.Fit(ctx, trainRows, o, env)

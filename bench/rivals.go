@@ -15,7 +15,8 @@ import (
 	"google.golang.org/protobuf/types/known/wrapperspb"
 
 	"github.com/svmtree/svmtree/bench/load"
-	"github.com/svmtree/svmtree/internal/dataset"
+	"github.com/svmtree/svmtree/internal/features"
+	"github.com/svmtree/svmtree/internal/table"
 	svmtreev1 "github.com/svmtree/svmtree/proto/svmtree/v1"
 )
 
@@ -74,8 +75,8 @@ func startRival(command *exec.Cmd) (conn *grpc.ClientConn, stop func(), err erro
 }
 
 // callONNX sends one scaled row at a time to the server of peers/peer.py.
-func callONNX(conn *grpc.ClientConn, t *dataset.Table) (load.Call, error) {
-	schema, err := dataset.Fit(t, nil, dataset.Limits{})
+func callONNX(conn *grpc.ClientConn, t *table.Table) (load.Call, error) {
+	schema, err := features.Fit(t, nil, table.Limits{})
 	if err != nil {
 		return nil, err
 	}

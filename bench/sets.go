@@ -10,7 +10,7 @@ import (
 	"strconv"
 
 	"github.com/svmtree/svmtree/bench/internal/product"
-	"github.com/svmtree/svmtree/internal/dataset"
+	"github.com/svmtree/svmtree/internal/table"
 )
 
 func setPath(set, part string) string { return fmt.Sprintf("%s/data/%s.%s.f64", cacheDir, set, part) }
@@ -28,7 +28,7 @@ func prepareSet(ctx context.Context, set string) error {
 }
 
 // readSet returns a set's training and test rows.
-func readSet(ctx context.Context, set string) (trainRows, testRows *dataset.Table, err error) {
+func readSet(ctx context.Context, set string) (trainRows, testRows *table.Table, err error) {
 	if err = prepareSet(ctx, set); err == nil {
 		trainRows, err = readPart(setPath(set, "train"))
 	}
@@ -38,7 +38,7 @@ func readSet(ctx context.Context, set string) (trainRows, testRows *dataset.Tabl
 	return trainRows, testRows, err
 }
 
-func readPart(path string) (*dataset.Table, error) {
+func readPart(path string) (*table.Table, error) {
 	file, err := os.Open(path)
 	if err != nil {
 		return nil, err
@@ -55,7 +55,7 @@ func readPart(path string) (*dataset.Table, error) {
 	}
 	row := make([]float64, int(features)+1)
 	width, cells := len(row)-1, make([]byte, 8*len(row))
-	t := &dataset.Table{Columns: make([]dataset.Column, width), Rows: int(info.Size()) / 8 / len(row)}
+	t := &table.Table{Columns: make([]table.Column, width), Rows: int(info.Size()) / 8 / len(row)}
 	t.Values = make([]float64, 0, t.Rows*width)
 	for range t.Rows {
 		if _, err = io.ReadFull(reader, cells); err == nil {
@@ -71,7 +71,7 @@ func readPart(path string) (*dataset.Table, error) {
 }
 
 // writeLines writes a first line, and then count rows of a table, wrapping round.
-func writeLines(path, first string, t *dataset.Table, count int, appendRow func(line []byte, row int) []byte) error {
+func writeLines(path, first string, t *table.Table, count int, appendRow func(line []byte, row int) []byte) error {
 	text := []byte(first)
 	for n := range count {
 		text = append(appendRow(text, n%t.Rows), '\n')
@@ -79,7 +79,7 @@ func writeLines(path, first string, t *dataset.Table, count int, appendRow func(
 	return os.WriteFile(path, text, 0o600)
 }
 
-func writeCSV(path string, t *dataset.Table, count int) error {
+func writeCSV(path string, t *table.Table, count int) error {
 	var names []byte
 	for j := range t.Columns {
 		names = fmt.Appendf(names, "x%d,", j+1)
@@ -92,7 +92,7 @@ func writeCSV(path string, t *dataset.Table, count int) error {
 	})
 }
 
-func writeLIBSVM(path string, t *dataset.Table) error {
+func writeLIBSVM(path string, t *table.Table) error {
 	return writeLines(path, "", t, t.Rows, func(line []byte, row int) []byte {
 		line = append(line, "1"+t.Labels[row][1:]...)
 		for j, value := range t.Row(row) {

@@ -13,8 +13,8 @@ import (
 	"google.golang.org/grpc/credentials/insecure"
 	"google.golang.org/grpc/metadata"
 
-	"github.com/svmtree/svmtree/internal/dataset"
 	"github.com/svmtree/svmtree/internal/kernel"
+	"github.com/svmtree/svmtree/internal/table"
 	"github.com/svmtree/svmtree/internal/wire"
 	svmtreev1 "github.com/svmtree/svmtree/proto/svmtree/v1"
 )
@@ -76,8 +76,8 @@ func WithToken(ctx context.Context, token string) context.Context {
 
 // Batches cuts a table into unlabelled tables of size rows, wrapping round to
 // fill the last.
-func Batches(t *dataset.Table, size int) []*dataset.Table {
-	var batches []*dataset.Table
+func Batches(t *table.Table, size int) []*table.Table {
+	var batches []*table.Table
 	for first := 0; first < t.Rows; first += size {
 		rows := kernel.Sequence(size)
 		for i := range rows {
@@ -92,7 +92,7 @@ func Batches(t *dataset.Table, size int) []*dataset.Table {
 
 // Classify returns a call that classifies the next size rows of a numeric table:
 // one as a plain row, more in packed form.
-func Classify(conn *grpc.ClientConn, model string, t *dataset.Table, size int) Call {
+func Classify(conn *grpc.ClientConn, model string, t *table.Table, size int) Call {
 	var requests []*svmtreev1.ClassifyRequest
 	for _, batch := range Batches(t, size) {
 		request := &svmtreev1.ClassifyRequest{Model: model}

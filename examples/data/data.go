@@ -5,8 +5,8 @@ import (
 	"bytes"
 	"embed"
 
-	"github.com/svmtree/svmtree/internal/dataset"
-	"github.com/svmtree/svmtree/internal/dataset/tablefile"
+	"github.com/svmtree/svmtree/internal/table"
+	"github.com/svmtree/svmtree/internal/tablefile"
 )
 
 // Files holds NAME.train.csv.gz and NAME.test.csv.gz for each set.
@@ -30,10 +30,10 @@ var (
 )
 
 // Train returns the set's training rows.
-func (s Set) Train() *dataset.Table { return must(read(s.Name + ".train.csv.gz")) }
+func (s Set) Train() *table.Table { return must(read(s.Name + ".train.csv.gz")) }
 
 // Test returns the set's test rows.
-func (s Set) Test() *dataset.Table { return must(read(s.Name + ".test.csv.gz")) }
+func (s Set) Test() *table.Table { return must(read(s.Name + ".test.csv.gz")) }
 
 // must panics on an error, which only a damaged checkout can cause.
 func must[T any](value T, err error) T {
@@ -43,7 +43,7 @@ func must[T any](value T, err error) T {
 	return value
 }
 
-func read(name string) (*dataset.Table, error) {
+func read(name string) (*table.Table, error) {
 	content := bytes.NewReader(must(Files.ReadFile(name)))
 	return must(tablefile.NewReader(name, content, tablefile.Options{})).ReadAll()
 }

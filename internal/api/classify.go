@@ -5,10 +5,10 @@ import (
 	"math"
 	"time"
 
-	"github.com/svmtree/svmtree/internal/dataset"
 	"github.com/svmtree/svmtree/internal/problem"
 	"github.com/svmtree/svmtree/internal/registry"
 	"github.com/svmtree/svmtree/internal/routing"
+	"github.com/svmtree/svmtree/internal/table"
 	"github.com/svmtree/svmtree/internal/telemetry"
 	"github.com/svmtree/svmtree/internal/wire"
 	svmtreev1 "github.com/svmtree/svmtree/proto/svmtree/v1"
@@ -58,7 +58,7 @@ func (s *service) ClassifyStream(stream svmtreev1.SVMTreeService_ClassifyStreamS
 }
 
 // classify routes live traffic, from either protocol, and counts it.
-func (s *service) classify(ctx context.Context, loaded *registry.Loaded, table *dataset.Table, options routing.Options) (*routing.Result, error) {
+func (s *service) classify(ctx context.Context, loaded *registry.Loaded, table *table.Table, options routing.Options) (*routing.Result, error) {
 	series := loaded.Observer.(*telemetry.Model)
 	options.Timed = series.ShouldTime(table.Rows)
 	start := time.Now()
@@ -78,7 +78,7 @@ type rowsRequest interface {
 	GetFeatureNames() []string
 }
 
-func (s *service) table(request rowsRequest, names []string) (*dataset.Table, error) {
+func (s *service) table(request rowsRequest, names []string) (*table.Table, error) {
 	table, err := wire.Table(request.GetRows(), request.GetPacked(), names)
 	if err != nil {
 		return nil, err

@@ -5,8 +5,8 @@ import (
 
 	"google.golang.org/protobuf/types/known/emptypb"
 
-	"github.com/svmtree/svmtree/internal/dataset"
 	"github.com/svmtree/svmtree/internal/store"
+	"github.com/svmtree/svmtree/internal/table"
 	svmtreev1 "github.com/svmtree/svmtree/proto/svmtree/v1"
 )
 
@@ -24,9 +24,9 @@ func (s *service) UploadDataset(stream svmtreev1.SVMTreeService_UploadDatasetSer
 			upload = s.Store.NewUpload(store.UploadOptions{Keep: request.GetKeep(), MaxBytes: s.Limits.DatasetBytes})
 			labelColumn = request.GetLabelColumn()
 		}
-		return parts.add(request, func(table *dataset.Table) error {
-			table.LabelColumn = labelColumn
-			return upload.Add(ctx, table)
+		return parts.add(request, func(data *table.Table) error {
+			data.LabelColumn = labelColumn
+			return upload.Add(ctx, data)
 		})
 	})
 	if err != nil {

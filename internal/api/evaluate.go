@@ -3,9 +3,9 @@ package api
 import (
 	"context"
 
-	"github.com/svmtree/svmtree/internal/dataset"
 	"github.com/svmtree/svmtree/internal/evaluate"
 	"github.com/svmtree/svmtree/internal/model"
+	"github.com/svmtree/svmtree/internal/table"
 	svmtreev1 "github.com/svmtree/svmtree/proto/svmtree/v1"
 )
 
@@ -18,11 +18,11 @@ func (s *service) Evaluate(stream svmtreev1.SVMTreeService_EvaluateServer) error
 				return err
 			}
 		}
-		return parts.add(request.GetBatch(), func(table *dataset.Table) error {
-			if err := s.reserve(ctx, scorer.model, table.Rows, scoringCost); err != nil {
+		return parts.add(request.GetBatch(), func(data *table.Table) error {
+			if err := s.reserve(ctx, scorer.model, data.Rows, scoringCost); err != nil {
 				return err
 			}
-			return scorer.Add(ctx, table)
+			return scorer.Add(ctx, data)
 		})
 	})
 	if err != nil {

@@ -9,8 +9,8 @@ import (
 	"testing"
 
 	"github.com/svmtree/svmtree/examples/data"
-	"github.com/svmtree/svmtree/internal/dataset"
 	"github.com/svmtree/svmtree/internal/server/servertest"
+	"github.com/svmtree/svmtree/internal/table"
 	modelv1 "github.com/svmtree/svmtree/proto/svmtree/model/v1"
 	svmtreev1 "github.com/svmtree/svmtree/proto/svmtree/v1"
 )
@@ -18,7 +18,7 @@ import (
 var check, wantStatus = servertest.Check, servertest.WantStatus
 
 // startVehicle returns a server with the model "vehicle", and its test rows.
-func startVehicle(t *testing.T) (*servertest.Server, *dataset.Table) {
+func startVehicle(t *testing.T) (*servertest.Server, *table.Table) {
 	t.Helper()
 	s := servertest.Start(t, servertest.Config(t))
 	return s, s.TrainSet(t.Context(), data.Vehicle)

@@ -1,8 +1,8 @@
 package api
 
 import (
-	"github.com/svmtree/svmtree/internal/dataset"
 	"github.com/svmtree/svmtree/internal/problem"
+	"github.com/svmtree/svmtree/internal/table"
 )
 
 // parts reads one table that a client streams in several messages.
@@ -14,7 +14,7 @@ type parts struct {
 
 // add hands a message's rows, if it has any, to use. Column names hold until a
 // message gives others.
-func (p *parts) add(request rowsRequest, use func(*dataset.Table) error) error {
+func (p *parts) add(request rowsRequest, use func(*table.Table) error) error {
 	if names := request.GetFeatureNames(); len(names) > 0 {
 		p.names = names
 	}

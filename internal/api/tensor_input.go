@@ -4,8 +4,8 @@ import (
 	"encoding/binary"
 	"math"
 
-	"github.com/svmtree/svmtree/internal/dataset"
 	"github.com/svmtree/svmtree/internal/problem"
+	"github.com/svmtree/svmtree/internal/table"
 	"github.com/svmtree/svmtree/internal/wire"
 	"github.com/svmtree/svmtree/proto/inference"
 	svmtreev1 "github.com/svmtree/svmtree/proto/svmtree/v1"
@@ -17,7 +17,7 @@ const (
 )
 
 // inputTable reads the request's one tensor, raw or typed.
-func (s *service) inputTable(request *inference.ModelInferRequest) (*dataset.Table, error) {
+func (s *service) inputTable(request *inference.ModelInferRequest) (*table.Table, error) {
 	inputs, raw := request.GetInputs(), request.GetRawInputContents()
 	if len(inputs) != 1 || inputs[0].GetName() != inputName {
 		return nil, problem.Invalid.Errorf("send exactly one input, named %q", inputName)
@@ -50,7 +50,7 @@ func (s *service) inputTable(request *inference.ModelInferRequest) (*dataset.Tab
 	}
 }
 
-func rawTable(datatype string, cells []byte, rows, width int) (*dataset.Table, error) {
+func rawTable(datatype string, cells []byte, rows, width int) (*table.Table, error) {
 	packed, cellBytes := svmtreev1.PackedRows{Width: int32(width)}, 8
 	if datatype == fp32 {
 		packed.Cells, cellBytes = &svmtreev1.PackedRows_Float32S{Float32S: cells}, 4
@@ -63,7 +63,7 @@ func rawTable(datatype string, cells []byte, rows, width int) (*dataset.Table, e
 	return wire.Table(nil, &packed, nil)
 }
 
-func typedTable(input *inference.ModelInferRequest_InferInputTensor, rows, width int) (*dataset.Table, error) {
+func typedTable(input *inference.ModelInferRequest_InferInputTensor, rows, width int) (*table.Table, error) {
 	singles, doubles := input.GetContents().GetFp32Contents(), input.GetContents().GetFp64Contents()
 	count, cells := len(singles), rawBytes(singles)
 	if input.GetDatatype() == fp64 {

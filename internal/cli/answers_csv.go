@@ -8,8 +8,8 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/svmtree/svmtree/internal/dataset/tablefile"
 	"github.com/svmtree/svmtree/internal/report"
+	"github.com/svmtree/svmtree/internal/tablefile"
 	svmtreev1 "github.com/svmtree/svmtree/proto/svmtree/v1"
 )
 

@@ -6,7 +6,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/svmtree/svmtree/internal/dataset/tablefile"
+	"github.com/svmtree/svmtree/internal/tablefile"
 	svmtreev1 "github.com/svmtree/svmtree/proto/svmtree/v1"
 )
 

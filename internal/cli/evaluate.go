@@ -11,9 +11,9 @@ import (
 	"github.com/spf13/cobra"
 	"google.golang.org/protobuf/proto"
 
-	"github.com/svmtree/svmtree/internal/dataset"
-	"github.com/svmtree/svmtree/internal/dataset/tablefile"
 	"github.com/svmtree/svmtree/internal/report"
+	"github.com/svmtree/svmtree/internal/table"
+	"github.com/svmtree/svmtree/internal/tablefile"
 	"github.com/svmtree/svmtree/internal/wire"
 	modelv1 "github.com/svmtree/svmtree/proto/svmtree/model/v1"
 	svmtreev1 "github.com/svmtree/svmtree/proto/svmtree/v1"
@@ -77,7 +77,7 @@ func (a *app) printEvaluation(title string, model *svmtreev1.Model, evaluation *
 // sayDoubts warns of what the printed form shows but a script would not look for.
 func (a *app) sayDoubts(e *modelv1.Evaluation) {
 	if labels := e.GetUnknownLabels(); len(labels) > 0 {
-		a.say("Warning: labels that the model never saw count as errors: %s", dataset.QuoteList(labels))
+		a.say("Warning: labels that the model never saw count as errors: %s", table.QuoteList(labels))
 	}
 	if e.GetOutOfRangeRows() > 0 {
 		a.say("Warning: far outside the training range: %d of %s.", e.GetOutOfRangeRows(), count(e.GetRows(), "row"))

@@ -10,8 +10,8 @@ import (
 	"google.golang.org/grpc/codes"
 	"google.golang.org/grpc/status"
 
-	"github.com/svmtree/svmtree/internal/dataset"
 	"github.com/svmtree/svmtree/internal/report"
+	"github.com/svmtree/svmtree/internal/table"
 	svmtreev1 "github.com/svmtree/svmtree/proto/svmtree/v1"
 )
 
@@ -103,7 +103,7 @@ func (a *app) printModel(model *svmtreev1.Model) {
 	}
 	features := count(len(model.GetSummary().GetFeatures()), "feature")
 	if len(names) > 0 {
-		features += ": " + dataset.QuoteList(names)
+		features += ": " + table.QuoteList(names)
 	}
 	a.printField("Input", "%s", features)
 	a.printTraining(model.GetSummary().GetTraining())

@@ -10,7 +10,7 @@ import (
 
 	"google.golang.org/grpc"
 
-	"github.com/svmtree/svmtree/internal/dataset/tablefile"
+	"github.com/svmtree/svmtree/internal/tablefile"
 	"github.com/svmtree/svmtree/internal/wire"
 	modelv1 "github.com/svmtree/svmtree/proto/svmtree/model/v1"
 	svmtreev1 "github.com/svmtree/svmtree/proto/svmtree/v1"

@@ -8,10 +8,11 @@ import (
 
 	"google.golang.org/protobuf/proto"
 
-	"github.com/svmtree/svmtree/internal/dataset"
+	"github.com/svmtree/svmtree/internal/features"
 	"github.com/svmtree/svmtree/internal/model"
 	"github.com/svmtree/svmtree/internal/problem"
 	"github.com/svmtree/svmtree/internal/structure"
+	"github.com/svmtree/svmtree/internal/table"
 	"github.com/svmtree/svmtree/internal/train"
 	modelv1 "github.com/svmtree/svmtree/proto/svmtree/model/v1"
 )
@@ -36,7 +37,7 @@ func ValidateComparison(o *modelv1.TrainOptions, structures []string) error {
 // Compare trains each structure and tests it under each routing, one at a time
 // so that they do not disturb each other's timing. With no structures it takes
 // every rule and baseline, and the one that the options name.
-func Compare(ctx context.Context, trainRows, testRows *dataset.Table, o *modelv1.TrainOptions, structures []string, env train.Env) (*modelv1.Comparison, error) {
+func Compare(ctx context.Context, trainRows, testRows *table.Table, o *modelv1.TrainOptions, structures []string, env train.Env) (*modelv1.Comparison, error) {
 	entrants, err := newEntrants(o, structures)
 	if err != nil {
 		return nil, err
@@ -85,12 +86,12 @@ func newEntrants(shared *modelv1.TrainOptions, structures []string) ([]entrant, 
 
 // prepare fills in the entrants' designs. It also finds faults in the test rows
 // and in a written-out tree, before any time goes into training.
-func prepare(ctx context.Context, trainRows, testRows *dataset.Table, entrants []entrant, limits dataset.Limits) (*testSet, error) {
-	schema, err := dataset.Fit(trainRows, entrants[0].options, limits)
+func prepare(ctx context.Context, trainRows, testRows *table.Table, entrants []entrant, limits table.Limits) (*testSet, error) {
+	schema, err := features.Fit(trainRows, entrants[0].options, limits)
 	if err != nil {
 		return nil, err
 	}
-	classes, class, err := dataset.Classes(trainRows.Labels, limits)
+	classes, class, err := table.Classes(trainRows.Labels, limits)
 	if err != nil {
 		return nil, err
 	}
@@ -118,7 +119,7 @@ func prepare(ctx context.Context, trainRows, testRows *dataset.Table, entrants [
 
 // fitter trains entrants, and tunes each design once.
 type fitter struct {
-	rows    *dataset.Table
+	rows    *table.Table
 	settled map[string]*modelv1.TrainOptions // by design, with cost and gamma
 }
 

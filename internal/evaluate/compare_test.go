@@ -9,11 +9,11 @@ import (
 	"testing"
 
 	"github.com/svmtree/svmtree/examples/data"
-	"github.com/svmtree/svmtree/internal/dataset"
 	"github.com/svmtree/svmtree/internal/model"
 	"github.com/svmtree/svmtree/internal/problem"
 	"github.com/svmtree/svmtree/internal/routing"
 	"github.com/svmtree/svmtree/internal/smo"
+	"github.com/svmtree/svmtree/internal/table"
 	"github.com/svmtree/svmtree/internal/train"
 	modelv1 "github.com/svmtree/svmtree/proto/svmtree/model/v1"
 )
@@ -34,7 +34,7 @@ func fit(t *testing.T, o *modelv1.TrainOptions) *model.Model {
 }
 
 // compare runs on Vehicle's training rows, and also returns the phases reported.
-func compare(ctx context.Context, testRows *dataset.Table, o *modelv1.TrainOptions, structures ...string) (*modelv1.Comparison, []string, error) {
+func compare(ctx context.Context, testRows *table.Table, o *modelv1.TrainOptions, structures ...string) (*modelv1.Comparison, []string, error) {
 	var phases []string
 	env := train.Env{Pool: pool, Progress: func(p *modelv1.Progress) { phases = append(phases, p.GetPhase()) }}
 	comparison, err := Compare(ctx, data.Vehicle.Train(), testRows, o, structures, env)
@@ -105,13 +105,13 @@ func TestCompareRefusesBeforeItTrains(t *testing.T) {
 	good, holed := data.Vehicle.Test(), data.Vehicle.Test()
 	holed.Row(4)[2] = math.NaN()
 	for _, c := range []struct {
-		rows       *dataset.Table
+		rows       *table.Table
 		structures []string
 		kind       problem.Kind
 		cause      string
 	}{
 		{holed, nil, problem.Invalid, "test rows: row 5"},
-		{&dataset.Table{}, nil, problem.Invalid, "test rows: there are no rows"},
+		{&table.Table{}, nil, problem.Invalid, "test rows: there are no rows"},
 		{good, []string{"cluster", "clusters"}, problem.Invalid, "clusters"},
 		{good, []string{"cluster", "(bus,(van,opel))"}, problem.Invalid, "saab"},
 		{good, make([]string, maxStructures+1), problem.Limit, "limit of 32"},

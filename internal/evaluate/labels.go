@@ -4,8 +4,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/svmtree/svmtree/internal/dataset"
 	"github.com/svmtree/svmtree/internal/problem"
+	"github.com/svmtree/svmtree/internal/table"
 )
 
 // Each unknown label is named in the result and gets a row of the confusion
@@ -29,12 +29,12 @@ type labels struct {
 func newLabels(classes []string) *labels {
 	return &labels{
 		names: slices.Clone(classes), classes: len(classes),
-		match: dataset.ClassMatcher(classes), spell: dataset.LabelSpeller(classes), unknown: map[string]int32{},
+		match: table.ClassMatcher(classes), spell: table.LabelSpeller(classes), unknown: map[string]int32{},
 	}
 }
 
 // identify returns the number of each row's label.
-func (l *labels) identify(t *dataset.Table) ([]int32, error) {
+func (l *labels) identify(t *table.Table) ([]int32, error) {
 	if len(t.Labels) != t.Rows {
 		return nil, problem.Invalid.Errorf("scoring needs a label for each row: there are %d rows and %d labels", t.Rows, len(t.Labels))
 	}

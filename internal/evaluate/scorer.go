@@ -5,10 +5,10 @@ package evaluate
 import (
 	"context"
 
-	"github.com/svmtree/svmtree/internal/dataset"
 	"github.com/svmtree/svmtree/internal/model"
 	"github.com/svmtree/svmtree/internal/problem"
 	"github.com/svmtree/svmtree/internal/routing"
+	"github.com/svmtree/svmtree/internal/table"
 	modelv1 "github.com/svmtree/svmtree/proto/svmtree/model/v1"
 )
 
@@ -43,12 +43,12 @@ func New(m *model.Model, c *routing.Classifier, o routing.Options) *Scorer {
 
 // Add scores a batch. An error counts rows from the first batch, and ends the
 // scorer's use.
-func (s *Scorer) Add(ctx context.Context, t *dataset.Table) error {
+func (s *Scorer) Add(ctx context.Context, t *table.Table) error {
 	earlier := s.rows
 	return problem.AfterRows(earlier, s.add(ctx, t))
 }
 
-func (s *Scorer) add(ctx context.Context, t *dataset.Table) error {
+func (s *Scorer) add(ctx context.Context, t *table.Table) error {
 	truth, err := s.labels.identify(t)
 	if err != nil {
 		return err
@@ -75,7 +75,7 @@ func (s *Scorer) add(ctx context.Context, t *dataset.Table) error {
 }
 
 // compareWithHard counts the errors that the band rescued and caused.
-func (s *Scorer) compareWithHard(ctx context.Context, t *dataset.Table, truth []int32, banded *routing.Result) error {
+func (s *Scorer) compareWithHard(ctx context.Context, t *table.Table, truth []int32, banded *routing.Result) error {
 	if s.model.Scheme != model.Tree || s.options.Rule == routing.Hard || banded.BandRows == 0 {
 		return nil
 	}

@@ -11,11 +11,12 @@ import (
 	"google.golang.org/protobuf/testing/protocmp"
 
 	"github.com/svmtree/svmtree/examples/data"
-	"github.com/svmtree/svmtree/internal/dataset"
+	"github.com/svmtree/svmtree/internal/features"
 	"github.com/svmtree/svmtree/internal/kernel"
 	"github.com/svmtree/svmtree/internal/model"
 	"github.com/svmtree/svmtree/internal/problem"
 	"github.com/svmtree/svmtree/internal/routing"
+	"github.com/svmtree/svmtree/internal/table"
 	modelv1 "github.com/svmtree/svmtree/proto/svmtree/model/v1"
 )
 
@@ -25,8 +26,8 @@ type row struct {
 	root, inner float64
 }
 
-func tableOf(rows ...row) *dataset.Table {
-	t := &dataset.Table{Columns: make([]dataset.Column, 2), Rows: len(rows)}
+func tableOf(rows ...row) *table.Table {
+	t := &table.Table{Columns: make([]table.Column, 2), Rows: len(rows)}
 	for _, r := range rows {
 		t.Values, t.Labels = append(t.Values, r.root, r.inner), append(t.Labels, r.label)
 	}
@@ -38,7 +39,7 @@ func tableOf(rows ...row) *dataset.Table {
 func toyTree(t *testing.T, a, b, c string) *model.Model {
 	t.Helper()
 	o := &modelv1.TrainOptions{Kernel: modelv1.Kernel_KERNEL_LINEAR, Scale: modelv1.Scale_SCALE_NONE}
-	schema, err := dataset.Fit(tableOf(row{a, -2, -2}, row{b, 2, 2}), o, dataset.Limits{})
+	schema, err := features.Fit(tableOf(row{a, -2, -2}, row{b, 2, 2}), o, table.Limits{})
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -49,7 +50,7 @@ func toyTree(t *testing.T, a, b, c string) *model.Model {
 	}
 }
 
-func tryScore(t *testing.T, m *model.Model, o routing.Options, batches ...*dataset.Table) (*modelv1.Evaluation, error) {
+func tryScore(t *testing.T, m *model.Model, o routing.Options, batches ...*table.Table) (*modelv1.Evaluation, error) {
 	scorer := New(m, routing.New(m), o)
 	for _, batch := range batches {
 		if err := scorer.Add(t.Context(), batch); err != nil {
@@ -59,7 +60,7 @@ func tryScore(t *testing.T, m *model.Model, o routing.Options, batches ...*datas
 	return scorer.Result()
 }
 
-func score(t *testing.T, m *model.Model, o routing.Options, batches ...*dataset.Table) *modelv1.Evaluation {
+func score(t *testing.T, m *model.Model, o routing.Options, batches ...*table.Table) *modelv1.Evaluation {
 	t.Helper()
 	e, err := tryScore(t, m, o, batches...)
 	if err != nil {
@@ -134,7 +135,7 @@ func TestRoutingOptionsApply(t *testing.T) {
 
 func TestBatchesDoNotMatter(t *testing.T) {
 	m, rows := toyTree(t, "a", "b", "c"), append([]row{{"van", 2, 2}}, workedRows...)
-	var singles []*dataset.Table
+	var singles []*table.Table
 	for i := range rows {
 		singles = append(singles, tableOf(rows[len(rows)-1-i]))
 	}
@@ -164,16 +165,16 @@ func TestScorerRefusals(t *testing.T) {
 		ids = append(ids, row{label: fmt.Sprint("id", i)})
 	}
 	for _, c := range []struct {
-		batches []*dataset.Table
+		batches []*table.Table
 		kind    problem.Kind
 		cause   string
 	}{
 		{nil, problem.Invalid, "there are no rows"},
-		{[]*dataset.Table{unlabelled}, problem.Invalid, "scoring needs a label"},
-		{[]*dataset.Table{good, tableOf(row{label: "a"}, row{label: " "})}, problem.Invalid, "row 5 has no label"},
-		{[]*dataset.Table{good, good, tableOf(row{"a", math.NaN(), 0})}, problem.Invalid, "row 7"},
-		{[]*dataset.Table{good, tableOf(ids...)}, problem.Limit, "row 1004: the labels that the model never saw"},
-		{[]*dataset.Table{tableOf(row{label: strings.Repeat("x", maxUnknownBytes+1)})}, problem.Limit, "row 1: the labels"},
+		{[]*table.Table{unlabelled}, problem.Invalid, "scoring needs a label"},
+		{[]*table.Table{good, tableOf(row{label: "a"}, row{label: " "})}, problem.Invalid, "row 5 has no label"},
+		{[]*table.Table{good, good, tableOf(row{"a", math.NaN(), 0})}, problem.Invalid, "row 7"},
+		{[]*table.Table{good, tableOf(ids...)}, problem.Limit, "row 1004: the labels that the model never saw"},
+		{[]*table.Table{tableOf(row{label: strings.Repeat("x", maxUnknownBytes+1)})}, problem.Limit, "row 1: the labels"},
 	} {
 		_, err := tryScore(t, toyTree(t, "a", "b", "c"), routing.Options{}, c.batches...)
 		wantError(t, err, c.kind, c.cause)

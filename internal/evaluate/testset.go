@@ -5,10 +5,11 @@ import (
 	"math"
 	"time"
 
-	"github.com/svmtree/svmtree/internal/dataset"
+	"github.com/svmtree/svmtree/internal/features"
 	"github.com/svmtree/svmtree/internal/model"
 	"github.com/svmtree/svmtree/internal/problem"
 	"github.com/svmtree/svmtree/internal/routing"
+	"github.com/svmtree/svmtree/internal/table"
 	modelv1 "github.com/svmtree/svmtree/proto/svmtree/model/v1"
 )
 
@@ -28,12 +29,12 @@ var routings = []namedRule{{"hard", routing.Hard}, {"membership", routing.Member
 
 // testSet is the rows on which every contender is measured.
 type testSet struct {
-	rows          *dataset.Table
+	rows          *table.Table
 	truth         []int32
 	unknownLabels []string
 }
 
-func newTestSet(rows *dataset.Table, schema *dataset.Schema, classes []string, limits dataset.Limits) (*testSet, error) {
+func newTestSet(rows *table.Table, schema *features.Schema, classes []string, limits table.Limits) (*testSet, error) {
 	if rows.Rows == 0 {
 		return nil, problem.Invalid.Errorf("there are no rows")
 	}

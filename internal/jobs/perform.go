@@ -6,12 +6,12 @@ import (
 
 	"google.golang.org/protobuf/proto"
 
-	"github.com/svmtree/svmtree/internal/dataset"
 	"github.com/svmtree/svmtree/internal/evaluate"
 	"github.com/svmtree/svmtree/internal/model"
 	"github.com/svmtree/svmtree/internal/problem"
 	"github.com/svmtree/svmtree/internal/routing"
 	"github.com/svmtree/svmtree/internal/store"
+	"github.com/svmtree/svmtree/internal/table"
 	"github.com/svmtree/svmtree/internal/train"
 	modelv1 "github.com/svmtree/svmtree/proto/svmtree/model/v1"
 	svmtreev1 "github.com/svmtree/svmtree/proto/svmtree/v1"
@@ -49,7 +49,7 @@ func (q *Queue) perform(ctx context.Context, t task) (result, error) {
 }
 
 // read returns nil for no id.
-func (q *Queue) read(ctx context.Context, id string) (rows *dataset.Table, err error) {
+func (q *Queue) read(ctx context.Context, id string) (rows *table.Table, err error) {
 	if id == "" {
 		return nil, nil
 	}
@@ -60,7 +60,7 @@ func (q *Queue) read(ctx context.Context, id string) (rows *dataset.Table, err e
 	return rows, err
 }
 
-func compare(ctx context.Context, t task, trainRows, testRows *dataset.Table, env train.Env) (result, error) {
+func compare(ctx context.Context, t task, trainRows, testRows *table.Table, env train.Env) (result, error) {
 	req := &svmtreev1.CompareRequest{}
 	if err := proto.Unmarshal(t.Request, req); err != nil {
 		return result{}, err
@@ -69,7 +69,7 @@ func compare(ctx context.Context, t task, trainRows, testRows *dataset.Table, en
 	return result{outcome: &svmtreev1.Job{Comparison: comparison}}, err
 }
 
-func fit(ctx context.Context, t task, trainRows, gateRows *dataset.Table, env train.Env) (result, error) {
+func fit(ctx context.Context, t task, trainRows, gateRows *table.Table, env train.Env) (result, error) {
 	req := &svmtreev1.TrainRequest{}
 	if err := proto.Unmarshal(t.Request, req); err != nil {
 		return result{}, err
@@ -103,7 +103,7 @@ func fit(ctx context.Context, t task, trainRows, gateRows *dataset.Table, env tr
 }
 
 // score returns m's accuracy as Classify would answer by default.
-func score(ctx context.Context, m *model.Model, rows *dataset.Table) (float64, error) {
+func score(ctx context.Context, m *model.Model, rows *table.Table) (float64, error) {
 	scorer := evaluate.New(m, routing.New(m), routing.Options{})
 	if err := scorer.Add(ctx, rows); err != nil {
 		return 0, err

@@ -14,11 +14,11 @@ import (
 	"go.uber.org/zap"
 	"google.golang.org/grpc/codes"
 
-	"github.com/svmtree/svmtree/internal/dataset"
 	"github.com/svmtree/svmtree/internal/problem"
 	"github.com/svmtree/svmtree/internal/registry"
 	"github.com/svmtree/svmtree/internal/smo"
 	"github.com/svmtree/svmtree/internal/store"
+	"github.com/svmtree/svmtree/internal/table"
 	svmtreev1 "github.com/svmtree/svmtree/proto/svmtree/v1"
 )
 
@@ -43,7 +43,7 @@ const (
 type Config struct {
 	Log    *zap.Logger
 	Pool   *smo.Pool
-	Limits dataset.Limits
+	Limits table.Limits
 	// Workers is how many jobs this process runs at once. They share Pool, so
 	// more of them cost memory for their data but no more cores. Zero: none.
 	Workers int

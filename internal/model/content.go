@@ -7,7 +7,7 @@ import (
 	"math"
 	"slices"
 
-	"github.com/svmtree/svmtree/internal/dataset"
+	"github.com/svmtree/svmtree/internal/features"
 	"github.com/svmtree/svmtree/internal/kernel"
 	modelv1 "github.com/svmtree/svmtree/proto/svmtree/model/v1"
 )
@@ -84,7 +84,7 @@ func fromContent(c *modelv1.Content) (*Model, error) {
 	if c.GetSchema() == nil {
 		return nil, errors.New("it has no feature schema")
 	}
-	schema, err := dataset.SchemaFromProto(c.GetSchema())
+	schema, err := features.SchemaFromProto(c.GetSchema())
 	if err != nil {
 		return nil, err
 	}

@@ -15,18 +15,19 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/svmtree/svmtree/examples/data"
-	"github.com/svmtree/svmtree/internal/dataset"
+	"github.com/svmtree/svmtree/internal/features"
 	"github.com/svmtree/svmtree/internal/model"
 	"github.com/svmtree/svmtree/internal/problem"
+	"github.com/svmtree/svmtree/internal/table"
 	"github.com/svmtree/svmtree/internal/train"
 	modelv1 "github.com/svmtree/svmtree/proto/svmtree/model/v1"
 )
 
-var sameModel = cmp.Options{protocmp.Transform(), cmpopts.EquateEmpty(), cmp.Transformer("stored", (*dataset.Schema).Proto)}
+var sameModel = cmp.Options{protocmp.Transform(), cmpopts.EquateEmpty(), cmp.Transformer("stored", (*features.Schema).Proto)}
 
-func drawTraining(t *rapid.T) (*dataset.Table, *modelv1.TrainOptions) {
+func drawTraining(t *rapid.T) (*table.Table, *modelv1.TrainOptions) {
 	classes, rows := rapid.IntRange(2, 6).Draw(t, "classes"), rapid.IntRange(6, 19).Draw(t, "rows")
-	table := &dataset.Table{Rows: rows, LabelColumn: "kind", Columns: []dataset.Column{
+	data := &table.Table{Rows: rows, LabelColumn: "kind", Columns: []table.Column{
 		{Name: "x"}, {Name: "y"}, {Name: "colour", Text: true, Categories: []string{"red", "green"}},
 	}}
 	number := rapid.Float64Range(-3, 3)
@@ -37,14 +38,14 @@ func drawTraining(t *rapid.T) (*dataset.Table, *modelv1.TrainOptions) {
 		Impute: modelv1.Impute(rapid.Int32Range(0, 2).Draw(t, "impute")),
 	}
 	for i := range rows {
-		table.Values = append(table.Values, number.Draw(t, "x"), number.Draw(t, "y"), float64(i/2%2))
-		table.Labels = append(table.Labels, fmt.Sprint("类", i%classes))
-		o.ClassWeights[table.Labels[i]] = float64(1 + i%classes)
+		data.Values = append(data.Values, number.Draw(t, "x"), number.Draw(t, "y"), float64(i/2%2))
+		data.Labels = append(data.Labels, fmt.Sprint("类", i%classes))
+		o.ClassWeights[data.Labels[i]] = float64(1 + i%classes)
 	}
 	if o.Runoff = rapid.Bool().Draw(t, "runoff"); !o.Runoff {
 		o.Structure = rapid.SampledFrom([]string{"", "distance", "one-vs-one", "one-vs-one-dag", "one-vs-rest"}).Draw(t, "structure")
 	}
-	return table, o
+	return data, o
 }
 
 func TestModelIsUnchangedBySaveAndLoad(t *testing.T) {
@@ -79,10 +80,10 @@ func TestFileIsOneProtobuf(t *testing.T) {
 func TestEveryTruncationIsNamed(t *testing.T) {
 	file := testdata("tree.svmtree")
 	for size := 1; size < len(file); size++ {
-		_, err := model.Import(file[:size], nil, dataset.Limits{})
+		_, err := model.Import(file[:size], nil, table.Limits{})
 		wantError(t, err, problem.Invalid, "the model file is truncated")
 	}
-	_, err := model.Import(nil, nil, dataset.Limits{})
+	_, err := model.Import(nil, nil, table.Limits{})
 	wantError(t, err, problem.Invalid, "the model file is empty")
 }
 
@@ -113,22 +114,22 @@ func TestNewerFormatAsksForAnUpgrade(t *testing.T) {
 func TestImportOfAModelFile(t *testing.T) {
 	file := testdata("tree.svmtree")
 	packed := gzipped(file)
-	if diff := cmp.Diff(must(model.Unmarshal(file)), must(model.Import(packed, nil, dataset.Limits{})), sameModel); diff != "" {
+	if diff := cmp.Diff(must(model.Unmarshal(file)), must(model.Import(packed, nil, table.Limits{})), sameModel); diff != "" {
 		t.Error(diff)
 	}
 	for _, c := range []struct {
 		file, ranges []byte
-		limits       dataset.Limits
+		limits       table.Limits
 		kind         problem.Kind
 		want         string
 	}{
-		{file, []byte("x\n-1 1\n"), dataset.Limits{}, problem.Invalid, "a range file goes only with a LIBSVM model"},
-		{packed[:len(packed)-5], nil, dataset.Limits{}, problem.Invalid, "the gzipped model file is truncated or corrupt"},
-		{[]byte("a,b\n1,2\n"), nil, dataset.Limits{}, problem.Invalid, "neither an svmtree model file nor a LIBSVM model"},
-		{file, nil, dataset.Limits{Classes: 3}, problem.Limit, "4 classes, over the limit of 3"},
-		{file, nil, dataset.Limits{Features: 2}, problem.Limit, "features, over the limit of 2"},
-		{file, nil, dataset.Limits{Bytes: 100}, problem.Limit, "over the size limit of 100 B"},
-		{gzipped(slices.Concat(file, make([]byte, 1<<20))), nil, dataset.Limits{Bytes: 1 << 16}, problem.Limit, "over the size limit of 64 KiB"},
+		{file, []byte("x\n-1 1\n"), table.Limits{}, problem.Invalid, "a range file goes only with a LIBSVM model"},
+		{packed[:len(packed)-5], nil, table.Limits{}, problem.Invalid, "the gzipped model file is truncated or corrupt"},
+		{[]byte("a,b\n1,2\n"), nil, table.Limits{}, problem.Invalid, "neither an svmtree model file nor a LIBSVM model"},
+		{file, nil, table.Limits{Classes: 3}, problem.Limit, "4 classes, over the limit of 3"},
+		{file, nil, table.Limits{Features: 2}, problem.Limit, "features, over the limit of 2"},
+		{file, nil, table.Limits{Bytes: 100}, problem.Limit, "over the size limit of 100 B"},
+		{gzipped(slices.Concat(file, make([]byte, 1<<20))), nil, table.Limits{Bytes: 1 << 16}, problem.Limit, "over the size limit of 64 KiB"},
 	} {
 		_, err := model.Import(c.file, c.ranges, c.limits)
 		wantError(t, err, c.kind, c.want)

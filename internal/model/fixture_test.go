@@ -7,15 +7,15 @@ import (
 	"github.com/google/go-cmp/cmp"
 	"github.com/google/go-cmp/cmp/cmpopts"
 
-	"github.com/svmtree/svmtree/internal/dataset"
 	"github.com/svmtree/svmtree/internal/model"
+	"github.com/svmtree/svmtree/internal/table"
 )
 
 // The fixtures have format version 1 and were trained on 48 made-up fruit. Every
 // later version must open them and answer the same, so never write them again.
 func TestFixturesGiveFixedAnswers(t *testing.T) {
-	rows := &dataset.Table{
-		Columns: []dataset.Column{{Name: "grams"}, {Name: "length"}, {Name: "colour", Text: true, Categories: []string{"green", "red", "yellow"}}},
+	rows := &table.Table{
+		Columns: []table.Column{{Name: "grams"}, {Name: "length"}, {Name: "colour", Text: true, Categories: []string{"green", "red", "yellow"}}},
 		Rows:    5,
 		Values:  []float64{170, 7, 1, 120, 18, 2, 180, 11, 2, 70, 5, 1, 175, 8.5, 0},
 	}

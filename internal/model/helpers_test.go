@@ -10,11 +10,11 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/svmtree/svmtree/internal/dataset"
 	"github.com/svmtree/svmtree/internal/model"
 	"github.com/svmtree/svmtree/internal/problem"
 	"github.com/svmtree/svmtree/internal/routing"
 	"github.com/svmtree/svmtree/internal/smo"
+	"github.com/svmtree/svmtree/internal/table"
 	"github.com/svmtree/svmtree/internal/train"
 	modelv1 "github.com/svmtree/svmtree/proto/svmtree/model/v1"
 )
@@ -56,11 +56,11 @@ func allocatedBy(f func()) int {
 }
 
 // rowsOf returns a table of numbers whose columns are known by position.
-func rowsOf(width int, values ...float64) *dataset.Table {
-	return &dataset.Table{Columns: make([]dataset.Column, width), Rows: len(values) / width, Values: values}
+func rowsOf(width int, values ...float64) *table.Table {
+	return &table.Table{Columns: make([]table.Column, width), Rows: len(values) / width, Values: values}
 }
 
-func classify(tb testing.TB, m *model.Model, rows *dataset.Table) (labels []string, result *routing.Result) {
+func classify(tb testing.TB, m *model.Model, rows *table.Table) (labels []string, result *routing.Result) {
 	result = must(routing.New(m).Classify(tb.Context(), rows, routing.Options{Trace: true}))
 	for _, class := range result.Class {
 		labels = append(labels, m.Classes[class])
@@ -69,10 +69,10 @@ func classify(tb testing.TB, m *model.Model, rows *dataset.Table) (labels []stri
 }
 
 // cornersOf returns rows at the ends of a schema's ranges, and far beyond them.
-func cornersOf(schema *modelv1.Schema) *dataset.Table {
-	t := &dataset.Table{Rows: 3, Values: make([]float64, 3*len(schema.GetFeatures()))}
+func cornersOf(schema *modelv1.Schema) *table.Table {
+	t := &table.Table{Rows: 3, Values: make([]float64, 3*len(schema.GetFeatures()))}
 	for j, f := range schema.GetFeatures() {
-		t.Columns = append(t.Columns, dataset.Column{Text: len(f.GetCategories()) > 0, Categories: f.GetCategories()})
+		t.Columns = append(t.Columns, table.Column{Text: len(f.GetCategories()) > 0, Categories: f.GetCategories()})
 		if !t.Columns[j].Text {
 			for i, value := range []float64{f.GetMin(), f.GetMax(), -1e300} {
 				t.Values[i*len(schema.GetFeatures())+j] = value

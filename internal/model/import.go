@@ -9,14 +9,14 @@ import (
 
 	"github.com/dustin/go-humanize"
 
-	"github.com/svmtree/svmtree/internal/dataset"
 	"github.com/svmtree/svmtree/internal/problem"
+	"github.com/svmtree/svmtree/internal/table"
 )
 
 // Import reads a model that a user brings, plain or gzipped: a model file, or a
 // LIBSVM model with, optionally, the ranges that svm-scale saved for it.
 // limits.Bytes bounds each file after decompression, and the support vectors.
-func Import(file, libsvmRange []byte, limits dataset.Limits) (*Model, error) {
+func Import(file, libsvmRange []byte, limits table.Limits) (*Model, error) {
 	source, err := open("model file", file, limits.Bytes)
 	if err != nil {
 		return nil, err
@@ -46,7 +46,7 @@ func Import(file, libsvmRange []byte, limits dataset.Limits) (*Model, error) {
 	return m, nil
 }
 
-func checkClassLimit(classes int, limits dataset.Limits) error {
+func checkClassLimit(classes int, limits table.Limits) error {
 	if limits.Classes > 0 && classes > limits.Classes {
 		return problem.Limit.Errorf("the model has %d classes, over the limit of %d (--max-classes)", classes, limits.Classes)
 	}
@@ -54,7 +54,7 @@ func checkClassLimit(classes int, limits dataset.Limits) error {
 }
 
 // checkDenseSize refuses rows of float32 that would take too much memory.
-func checkDenseSize(rows, width int, limits dataset.Limits) error {
+func checkDenseSize(rows, width int, limits table.Limits) error {
 	if err := limits.CheckSize(0, width); err != nil {
 		return err
 	}

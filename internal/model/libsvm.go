@@ -9,14 +9,15 @@ import (
 
 	"gonum.org/v1/gonum/floats"
 
-	"github.com/svmtree/svmtree/internal/dataset"
+	"github.com/svmtree/svmtree/internal/features"
 	"github.com/svmtree/svmtree/internal/kernel"
 	"github.com/svmtree/svmtree/internal/problem"
+	"github.com/svmtree/svmtree/internal/table"
 	modelv1 "github.com/svmtree/svmtree/proto/svmtree/model/v1"
 )
 
 // importLIBSVM returns a LIBSVM classifier as a one-vs-one model.
-func importLIBSVM(source io.Reader, rangeFile []byte, limits dataset.Limits) (*Model, error) {
+func importLIBSVM(source io.Reader, rangeFile []byte, limits table.Limits) (*Model, error) {
 	f, err := readLIBSVM(source, limits)
 	if err != nil {
 		return nil, err
@@ -70,15 +71,15 @@ func (f *libsvmFile) options() *modelv1.TrainOptions {
 // plainSchema passes rows through unscaled. The training range is not in the
 // file, so every feature is given the widest that any support vector shows:
 // enough to flag raw rows that reach a model of scaled ones.
-func (f *libsvmFile) plainSchema() (*dataset.Schema, error) {
+func (f *libsvmFile) plainSchema() (*features.Schema, error) {
 	reach := floats.Norm(f.vectors.Values, math.Inf(1))
-	features := slices.Repeat([]*modelv1.Feature{{Factor: 1, Min: -reach, Max: reach}}, f.last-f.first+1)
+	columns := slices.Repeat([]*modelv1.Feature{{Factor: 1, Min: -reach, Max: reach}}, f.last-f.first+1)
 	// An index that no support vector has still adds to an RBF distance.
-	return dataset.IndexedSchema(uint32(f.first), features, f.kernel.Kind == kernel.RBF)
+	return features.IndexedSchema(uint32(f.first), columns, f.kernel.Kind == kernel.RBF)
 }
 
 // scaledSchema scales rows as svm-scale does, dropping features without a range.
-func (f *libsvmFile) scaledSchema(rangeFile []byte, limits dataset.Limits) (*dataset.Schema, error) {
+func (f *libsvmFile) scaledSchema(rangeFile []byte, limits table.Limits) (*features.Schema, error) {
 	ranges, err := readRanges(rangeFile, limits)
 	if err != nil {
 		return nil, err
@@ -92,11 +93,11 @@ func (f *libsvmFile) scaledSchema(rangeFile []byte, limits dataset.Limits) (*dat
 	for index := range ranges {
 		f.first, f.last = min(f.first, index), max(f.last, index)
 	}
-	features, dropped := make([]*modelv1.Feature, f.last-f.first+1), &modelv1.Feature{}
-	for j := range features {
-		features[j] = cmp.Or(ranges[f.first+j], dropped)
+	columns, dropped := make([]*modelv1.Feature, f.last-f.first+1), &modelv1.Feature{}
+	for j := range columns {
+		columns[j] = cmp.Or(ranges[f.first+j], dropped)
 	}
-	return dataset.IndexedSchema(uint32(f.first), features, false)
+	return features.IndexedSchema(uint32(f.first), columns, false)
 }
 
 func (f *libsvmFile) denseVectors(width int) kernel.Matrix {

@@ -1,7 +1,7 @@
 package model
 
 import (
-	"github.com/svmtree/svmtree/internal/dataset"
+	"github.com/svmtree/svmtree/internal/table"
 	modelv1 "github.com/svmtree/svmtree/proto/svmtree/model/v1"
 )
 
@@ -13,7 +13,7 @@ import (
 //	x
 //	lower upper
 //	index min max       for each feature that was not constant
-func readRanges(file []byte, limits dataset.Limits) (map[int]*modelv1.Feature, error) {
+func readRanges(file []byte, limits table.Limits) (map[int]*modelv1.Feature, error) {
 	source, err := open("range file", file, limits.Bytes)
 	if err != nil {
 		return nil, err

@@ -5,9 +5,9 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/svmtree/svmtree/internal/dataset"
 	"github.com/svmtree/svmtree/internal/kernel"
 	"github.com/svmtree/svmtree/internal/problem"
+	"github.com/svmtree/svmtree/internal/table"
 )
 
 // libsvmFile is a model as svm-train saves it. Classes are in the file's order.
@@ -16,7 +16,7 @@ type libsvmFile struct {
 	labels  []int
 	counts  []int     // of each class's support vectors, which lie class by class
 	rho     []float64 // minus the bias of each pair: (0,1), (0,2), … (1,2), …
-	vectors dataset.Sparse
+	vectors table.Sparse
 	// coefficients has, for each vector, one for each class but its own.
 	coefficients []float64
 
@@ -37,11 +37,11 @@ var libsvmConstants = map[kernel.Kind][]string{
 type libsvmReader struct {
 	*lines
 	libsvmFile
-	limits dataset.Limits
+	limits table.Limits
 	seen   map[string]bool // the header's lines
 }
 
-func readLIBSVM(source io.Reader, limits dataset.Limits) (*libsvmFile, error) {
+func readLIBSVM(source io.Reader, limits table.Limits) (*libsvmFile, error) {
 	r := &libsvmReader{
 		lines: newLines("LIBSVM model", source), libsvmFile: libsvmFile{first: 1, last: 1},
 		limits: limits, seen: map[string]bool{},
@@ -175,7 +175,7 @@ func (r *libsvmReader) readEntries() {
 			break
 		}
 	}
-	if index, found := dataset.RepeatedIndex(r.vectors.Indices[start:]); found {
+	if index, found := table.RepeatedIndex(r.vectors.Indices[start:]); found {
 		r.fail("index %d occurs twice", index)
 	}
 	// Zeros are left out, so only the line end proves that a short line is whole.

@@ -9,9 +9,9 @@ import (
 	"github.com/google/go-cmp/cmp"
 	"golang.org/x/text/encoding/unicode"
 
-	"github.com/svmtree/svmtree/internal/dataset"
 	"github.com/svmtree/svmtree/internal/model"
 	"github.com/svmtree/svmtree/internal/problem"
+	"github.com/svmtree/svmtree/internal/table"
 )
 
 // threeClasses has one support vector for each class, at a corner of the square
@@ -35,7 +35,7 @@ SV
 	threeRanges = "x\n-1 1\n1 0 10\n3 100 300\n"
 )
 
-var smallLimits = dataset.Limits{Features: 1000, Classes: 100, Bytes: 1 << 20}
+var smallLimits = table.Limits{Features: 1000, Classes: 100, Bytes: 1 << 20}
 
 func importText(file, ranges string) (*model.Model, error) {
 	return model.Import([]byte(file), []byte(ranges), smallLimits)
@@ -74,8 +74,8 @@ func TestLIBSVMTies(t *testing.T) {
 }
 
 func TestIndicesInNoSupportVectorCountInTheDistance(t *testing.T) {
-	row := &dataset.Sparse{RowEnds: []uint32{5}, Indices: []uint32{0, 1, 2, 3, 900}, Values: []float64{0.5, 1, 0.25, 1, 1}}
-	_, result := classify(t, must(importText(threeClasses, "")), &dataset.Table{Rows: 1, Sparse: row})
+	row := &table.Sparse{RowEnds: []uint32{5}, Indices: []uint32{0, 1, 2, 3, 900}, Values: []float64{0.5, 1, 0.25, 1, 1}}
+	_, result := classify(t, must(importText(threeClasses, "")), &table.Table{Rows: 1, Sparse: row})
 	const extra = 0.25 + 0.0625 + 1
 	if got, want := result.Trace[0][0].Decision, math.Exp(-0.5*extra)-math.Exp(-0.5*(4+extra)); math.Abs(got-want) > 1e-5 {
 		t.Errorf("f = %g, want %g", got, want)
@@ -172,7 +172,7 @@ func TestEndlessLineIsRefused(t *testing.T) {
 	if testing.Short() {
 		t.Skip("reads 64 MiB")
 	}
-	_, err := model.Import([]byte("svm_type c_svc\nrho"+strings.Repeat(" 0", 32<<20)), nil, dataset.Limits{})
+	_, err := model.Import([]byte("svm_type c_svc\nrho"+strings.Repeat(" 0", 32<<20)), nil, table.Limits{})
 	wantError(t, err, problem.Limit, "line 2: it is longer than the limit of 64 MiB")
 }
 

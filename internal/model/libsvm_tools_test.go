@@ -10,9 +10,9 @@ import (
 	"testing"
 
 	"github.com/svmtree/svmtree/examples/data"
-	"github.com/svmtree/svmtree/internal/dataset"
 	"github.com/svmtree/svmtree/internal/kernel"
 	"github.com/svmtree/svmtree/internal/model"
+	"github.com/svmtree/svmtree/internal/table"
 	"github.com/svmtree/svmtree/internal/testenv"
 )
 
@@ -40,14 +40,14 @@ func (w workbench) run(command string) []byte {
 }
 
 // newWorkbench writes the files train and test, with the classes numbered.
-func newWorkbench(tb testing.TB, train, test *dataset.Table) workbench {
+func newWorkbench(tb testing.TB, train, test *table.Table) workbench {
 	w := workbench{tb, tb.TempDir()}
 	classes := slices.Compact(slices.Sorted(slices.Values(train.Labels)))
-	for name, table := range map[string]*dataset.Table{"train": train, "test": test} {
+	for name, rows := range map[string]*table.Table{"train": train, "test": test} {
 		var file []byte
-		for i, label := range table.Labels {
+		for i, label := range rows.Labels {
 			file = fmt.Append(file, 4*slices.Index(classes, label)-1)
-			for j, value := range table.Row(i) {
+			for j, value := range rows.Row(i) {
 				if value != 0 {
 					file = fmt.Appendf(file, " %d:%g", j+1, value)
 				}
@@ -67,10 +67,10 @@ func (w workbench) scale(flags string) []byte {
 }
 
 // agree trains a model, imports it, and compares its labels with svm-predict's.
-func (w workbench) agree(flags string, ranges []byte, test *dataset.Table) {
+func (w workbench) agree(flags string, ranges []byte, test *table.Table) {
 	w.run("svm-train -q " + flags + " train model")
 	w.run("svm-predict -q test model labels")
-	imported := must(model.Import(w.read("model"), ranges, dataset.Limits{}))
+	imported := must(model.Import(w.read("model"), ranges, table.Limits{}))
 	got, _ := classify(w, must(model.Unmarshal(must(imported.Marshal()))), test)
 	want, same := strings.Fields(string(w.read("labels"))), 0
 	for i := range got {

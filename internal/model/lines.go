@@ -11,8 +11,8 @@ import (
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
 
-	"github.com/svmtree/svmtree/internal/dataset"
 	"github.com/svmtree/svmtree/internal/problem"
+	"github.com/svmtree/svmtree/internal/table"
 )
 
 // maxLineBytes leaves room for a million features, or the biases of 2,000 classes.
@@ -25,7 +25,7 @@ type lines struct {
 	scanner  *bufio.Scanner
 	line     int
 	rest     string // of the line
-	splitter dataset.LineSplitter
+	splitter table.LineSplitter
 	err      error
 }
 

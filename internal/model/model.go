@@ -4,14 +4,14 @@ package model
 import (
 	"iter"
 
-	"github.com/svmtree/svmtree/internal/dataset"
+	"github.com/svmtree/svmtree/internal/features"
 	"github.com/svmtree/svmtree/internal/kernel"
 	modelv1 "github.com/svmtree/svmtree/proto/svmtree/model/v1"
 )
 
 // Model is everything needed to classify. It never changes once built.
 type Model struct {
-	Schema  *dataset.Schema
+	Schema  *features.Schema
 	Classes []string // sorted
 	Kernel  kernel.Params
 	Vectors kernel.Matrix // each support vector once, scaled

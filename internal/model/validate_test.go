@@ -10,7 +10,7 @@ import (
 
 	"google.golang.org/protobuf/proto"
 
-	"github.com/svmtree/svmtree/internal/dataset"
+	"github.com/svmtree/svmtree/internal/features"
 	"github.com/svmtree/svmtree/internal/kernel"
 	"github.com/svmtree/svmtree/internal/model"
 	"github.com/svmtree/svmtree/internal/problem"
@@ -93,8 +93,8 @@ func TestEmptyMessagesAreRefusedBeforeTheyAreBuilt(t *testing.T) {
 
 // longChain returns a chain whose every machine lists every vector.
 func longChain(classes, vectors, width int) *model.Model {
-	features := slices.Repeat([]*modelv1.Feature{{Factor: 1, Max: 1}}, width)
-	m := &model.Model{Schema: must(dataset.IndexedSchema(1, features, false)), Vectors: kernel.NewMatrix(vectors, width)}
+	columns := slices.Repeat([]*modelv1.Feature{{Factor: 1, Max: 1}}, width)
+	m := &model.Model{Schema: must(features.IndexedSchema(1, columns, false)), Vectors: kernel.NewMatrix(vectors, width)}
 	machine := model.Machine{Vectors: kernel.Sequence(vectors), Coefficients: make([]float64, vectors), SupportVectors: vectors}
 	for class := range int32(classes) {
 		m.Classes = append(m.Classes, fmt.Sprintf("%04d%s", class, strings.Repeat("x", 96)))

@@ -12,11 +12,11 @@ import (
 	"go.uber.org/zap"
 	"golang.org/x/sync/singleflight"
 
-	"github.com/svmtree/svmtree/internal/dataset"
 	"github.com/svmtree/svmtree/internal/model"
 	"github.com/svmtree/svmtree/internal/problem"
 	"github.com/svmtree/svmtree/internal/routing"
 	"github.com/svmtree/svmtree/internal/store"
+	"github.com/svmtree/svmtree/internal/table"
 )
 
 // DefaultMemoryBytes is the default of Config.MemoryBytes.
@@ -29,7 +29,7 @@ type Config struct {
 	// last stays even if it alone is larger.
 	MemoryBytes int64
 	// Limits applies to imported models.
-	Limits dataset.Limits
+	Limits table.Limits
 	// Lazy loads nothing ahead of use, for a process that only trains.
 	Lazy bool
 	// Observe is called as a version is loaded. It and Unload are never called

@@ -8,16 +8,16 @@ import (
 	"sync"
 	"testing"
 
-	"github.com/svmtree/svmtree/internal/dataset"
 	"github.com/svmtree/svmtree/internal/problem"
 	"github.com/svmtree/svmtree/internal/smo"
 	"github.com/svmtree/svmtree/internal/store"
+	"github.com/svmtree/svmtree/internal/table"
 	"github.com/svmtree/svmtree/internal/train"
 	modelv1 "github.com/svmtree/svmtree/proto/svmtree/model/v1"
 )
 
 var modelFile = sync.OnceValue(func() []byte {
-	rows := &dataset.Table{Columns: make([]dataset.Column, 1), Rows: 2, Values: []float64{-1, 1}, Labels: []string{"low", "high"}}
+	rows := &table.Table{Columns: make([]table.Column, 1), Rows: 2, Values: []float64{-1, 1}, Labels: []string{"low", "high"}}
 	m, err := train.Fit(context.Background(), rows, &modelv1.TrainOptions{Cost: new(1.0), Gamma: new(1.0)}, train.Env{Pool: smo.NewPool(1, 1<<20)})
 	if err != nil {
 		panic(err)

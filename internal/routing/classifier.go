@@ -5,11 +5,12 @@ import (
 	"context"
 	"sync"
 
-	"github.com/svmtree/svmtree/internal/dataset"
+	"github.com/svmtree/svmtree/internal/features"
 	"github.com/svmtree/svmtree/internal/kernel"
 	"github.com/svmtree/svmtree/internal/model"
 	"github.com/svmtree/svmtree/internal/parallel"
 	"github.com/svmtree/svmtree/internal/problem"
+	"github.com/svmtree/svmtree/internal/table"
 )
 
 // Classifier answers rows with one model. Any number of goroutines may use it.
@@ -41,7 +42,7 @@ func New(m *model.Model) *Classifier {
 
 // Classify answers rows of raw features. A row's answer is the same, bit for
 // bit, whatever rows are with it.
-func (c *Classifier) Classify(ctx context.Context, t *dataset.Table, o Options) (*Result, error) {
+func (c *Classifier) Classify(ctx context.Context, t *table.Table, o Options) (*Result, error) {
 	encoder, err := c.model.Schema.Bind(t)
 	if err != nil {
 		return nil, err
@@ -61,7 +62,7 @@ func (c *Classifier) ClassifyScaled(ctx context.Context, x kernel.Matrix, o Opti
 type source struct {
 	rows    int
 	scaled  kernel.Matrix
-	encoder dataset.Encoder
+	encoder features.Encoder
 }
 
 const (

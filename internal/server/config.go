@@ -11,9 +11,9 @@ import (
 
 	"github.com/svmtree/svmtree/internal/api"
 	"github.com/svmtree/svmtree/internal/api/guard"
-	"github.com/svmtree/svmtree/internal/dataset"
 	"github.com/svmtree/svmtree/internal/jobs"
 	"github.com/svmtree/svmtree/internal/registry"
+	"github.com/svmtree/svmtree/internal/table"
 )
 
 // Role is the share of the work that a process does.
@@ -79,8 +79,8 @@ func DefaultConfig() Config {
 	}
 }
 
-func (c Config) datasetLimits() dataset.Limits {
-	return dataset.Limits{Features: c.MaxFeatures, Classes: c.MaxClasses, Bytes: c.Limits.DatasetBytes}
+func (c Config) datasetLimits() table.Limits {
+	return table.Limits{Features: c.MaxFeatures, Classes: c.MaxClasses, Bytes: c.Limits.DatasetBytes}
 }
 
 // check refuses settings that are wrong together, or unsafe.

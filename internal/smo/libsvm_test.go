@@ -12,24 +12,25 @@ import (
 	"testing"
 
 	"github.com/svmtree/svmtree/examples/data"
-	"github.com/svmtree/svmtree/internal/dataset"
+	"github.com/svmtree/svmtree/internal/features"
 	"github.com/svmtree/svmtree/internal/kernel"
+	"github.com/svmtree/svmtree/internal/table"
 	"github.com/svmtree/svmtree/internal/testenv"
 )
 
 // oneAgainstRest returns the problem of telling one class of a set from the others.
 func oneAgainstRest(t *testing.T, set data.Set, class string, k kernel.Params, cost, positiveWeight float64) Problem {
 	t.Helper()
-	table := set.Train()
-	schema, err := dataset.Fit(table, nil, dataset.Limits{})
+	rows := set.Train()
+	schema, err := features.Fit(rows, nil, table.Limits{})
 	if err != nil {
 		t.Fatal(err)
 	}
-	p := Problem{Kernel: k, Rows: kernel.Sequence(table.Rows), Tolerance: tolerance}
-	if p.Data, err = schema.Transform(table); err != nil {
+	p := Problem{Kernel: k, Rows: kernel.Sequence(rows.Rows), Tolerance: tolerance}
+	if p.Data, err = schema.Transform(rows); err != nil {
 		t.Fatal(err)
 	}
-	for _, label := range table.Labels {
+	for _, label := range rows.Labels {
 		bound := cost
 		if label == class {
 			bound *= positiveWeight

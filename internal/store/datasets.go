@@ -10,8 +10,8 @@ import (
 
 	"google.golang.org/protobuf/encoding/protodelim"
 
-	"github.com/svmtree/svmtree/internal/dataset"
 	"github.com/svmtree/svmtree/internal/problem"
+	"github.com/svmtree/svmtree/internal/table"
 	"github.com/svmtree/svmtree/internal/wire"
 	svmtreev1 "github.com/svmtree/svmtree/proto/svmtree/v1"
 )
@@ -58,7 +58,7 @@ func (c *session) dataset(id string) (d storedDataset, err error) {
 }
 
 // ReadDataset returns all of a dataset's rows.
-func (s *Store) ReadDataset(ctx context.Context, id string) (table *dataset.Table, err error) {
+func (s *Store) ReadDataset(ctx context.Context, id string) (table *table.Table, err error) {
 	err = s.read(ctx, func(c *session) error {
 		stored, err := c.dataset(id)
 		if err != nil {
@@ -71,8 +71,8 @@ func (s *Store) ReadDataset(ctx context.Context, id string) (table *dataset.Tabl
 }
 
 // decodeBatches joins the batches that an Upload wrote.
-func decodeBatches(blob io.Reader) (*dataset.Table, error) {
-	whole := &dataset.Table{}
+func decodeBatches(blob io.Reader) (*table.Table, error) {
+	whole := &table.Table{}
 	for in := bufio.NewReader(blob); ; {
 		batch := &svmtreev1.UploadDatasetRequest{}
 		if err := (protodelim.UnmarshalOptions{MaxSize: -1}).UnmarshalFrom(in, batch); errors.Is(err, io.EOF) {

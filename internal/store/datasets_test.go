@@ -11,14 +11,14 @@ import (
 	"github.com/google/go-cmp/cmp"
 	"github.com/google/go-cmp/cmp/cmpopts"
 
-	"github.com/svmtree/svmtree/internal/dataset"
 	"github.com/svmtree/svmtree/internal/problem"
+	"github.com/svmtree/svmtree/internal/table"
 	svmtreev1 "github.com/svmtree/svmtree/proto/svmtree/v1"
 )
 
-func mixedRows() *dataset.Table {
-	return &dataset.Table{
-		Columns:     []dataset.Column{{Name: "size"}, {Name: "colour", Text: true, Categories: []string{"red", "蓝"}}},
+func mixedRows() *table.Table {
+	return &table.Table{
+		Columns:     []table.Column{{Name: "size"}, {Name: "colour", Text: true, Categories: []string{"red", "蓝"}}},
 		Rows:        3,
 		Values:      []float64{0.1, 0, math.NaN(), 1, 1.7e9, 0},
 		Labels:      []string{"a", "b", "a"},
@@ -28,12 +28,12 @@ func mixedRows() *dataset.Table {
 }
 
 // bulkRows is large enough that the next batch makes an upload flush.
-func bulkRows() *dataset.Table {
+func bulkRows() *table.Table {
 	const width, rows = 1024, flushBytes / 4 / 1024
-	return &dataset.Table{Columns: make([]dataset.Column, width), Rows: rows, Values: make([]float64, width*rows)}
+	return &table.Table{Columns: make([]table.Column, width), Rows: rows, Values: make([]float64, width*rows)}
 }
 
-func upload(t *testing.T, s *Store, options UploadOptions, batches ...*dataset.Table) string {
+func upload(t *testing.T, s *Store, options UploadOptions, batches ...*table.Table) string {
 	t.Helper()
 	u := s.NewUpload(options)
 	defer u.Abort()
@@ -59,7 +59,7 @@ func datasetIDs(t *testing.T, s *Store) (ids []string) {
 	}
 }
 
-func wantDataset(t *testing.T, s *Store, id string, want *dataset.Table) {
+func wantDataset(t *testing.T, s *Store, id string, want *table.Table) {
 	t.Helper()
 	got, err := s.ReadDataset(t.Context(), id)
 	check(t, err)
@@ -70,12 +70,12 @@ func wantDataset(t *testing.T, s *Store, id string, want *dataset.Table) {
 
 func datasetsComeBackAsSent(t *testing.T, location string) {
 	s := open(t, location)
-	sparse := &dataset.Table{
+	sparse := &table.Table{
 		Rows: 3, Labels: []string{"1", "2", "1"},
-		Sparse: &dataset.Sparse{RowEnds: []uint32{2, 2, 3}, Indices: []uint32{0, 7, 3}, Values: []float64{1, 2, 3}},
+		Sparse: &table.Sparse{RowEnds: []uint32{2, 2, 3}, Indices: []uint32{0, 7, 3}, Values: []float64{1, 2, 3}},
 	}
-	for _, batch := range []*dataset.Table{mixedRows(), sparse} {
-		want := &dataset.Table{}
+	for _, batch := range []*table.Table{mixedRows(), sparse} {
+		want := &table.Table{}
 		check(t, errors.Join(want.Append(batch), want.Append(batch)))
 		wantDataset(t, s, upload(t, s, UploadOptions{}, batch, batch), want)
 	}
@@ -86,11 +86,11 @@ func datasetsComeBackAsSent(t *testing.T, location string) {
 
 func TestUploadRefusesRowsOfAnotherShape(t *testing.T) {
 	s := open(t, filepath.Join(t.TempDir(), "s.db"))
-	for want, spoil := range map[string]func(*dataset.Table){
-		"row 7 has 1 features, but earlier rows have 2": func(t *dataset.Table) { t.Columns, t.Values = t.Columns[:1], t.Values[:3] },
-		"row 7: either every row has a label":           func(t *dataset.Table) { t.Labels = nil },
-		`row 7: column 1 is now named "mass"`:           func(t *dataset.Table) { t.Columns[0].Name = "mass" },
-		"mixes numbers and text":                        func(t *dataset.Table) { t.Columns[1] = dataset.Column{} },
+	for want, spoil := range map[string]func(*table.Table){
+		"row 7 has 1 features, but earlier rows have 2": func(t *table.Table) { t.Columns, t.Values = t.Columns[:1], t.Values[:3] },
+		"row 7: either every row has a label":           func(t *table.Table) { t.Labels = nil },
+		`row 7: column 1 is now named "mass"`:           func(t *table.Table) { t.Columns[0].Name = "mass" },
+		"mixes numbers and text":                        func(t *table.Table) { t.Columns[1] = table.Column{} },
 	} {
 		u, odd := s.NewUpload(UploadOptions{}), mixedRows()
 		spoil(odd)

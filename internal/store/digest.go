@@ -7,7 +7,7 @@ import (
 
 	"github.com/cespare/xxhash/v2"
 
-	"github.com/svmtree/svmtree/internal/dataset"
+	"github.com/svmtree/svmtree/internal/table"
 )
 
 // rowDigest identifies a dataset by its content, however that was cut into
@@ -18,7 +18,7 @@ type rowDigest struct {
 	row  []byte
 }
 
-func (d *rowDigest) add(t *dataset.Table) {
+func (d *rowDigest) add(t *table.Table) {
 	if d.hash == nil {
 		d.hash = xxhash.New()
 		d.text(t.LabelColumn)
@@ -43,7 +43,7 @@ func (d *rowDigest) add(t *dataset.Table) {
 	}
 }
 
-func (d *rowDigest) denseCells(t *dataset.Table, row int) {
+func (d *rowDigest) denseCells(t *table.Table, row int) {
 	for j, cell := range t.Row(row) {
 		if column := &t.Columns[j]; column.Text && !math.IsNaN(cell) {
 			d.text(column.Categories[int(cell)])

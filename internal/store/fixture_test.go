@@ -10,11 +10,11 @@ import (
 	"slices"
 	"testing"
 
-	"github.com/svmtree/svmtree/internal/dataset"
 	"github.com/svmtree/svmtree/internal/model"
 	"github.com/svmtree/svmtree/internal/problem"
 	"github.com/svmtree/svmtree/internal/routing"
 	"github.com/svmtree/svmtree/internal/smo"
+	"github.com/svmtree/svmtree/internal/table"
 	"github.com/svmtree/svmtree/internal/train"
 	modelv1 "github.com/svmtree/svmtree/proto/svmtree/model/v1"
 )
@@ -25,9 +25,9 @@ const fixturePath = "testdata/schema1.db.gz"
 
 var writeFixture = flag.String("write-fixture", "", "write a gzipped fixture of the present schema to this file")
 
-func fixtureRows() *dataset.Table {
-	return &dataset.Table{
-		Columns: []dataset.Column{{Name: "x"}, {Name: "y"}}, Rows: 3,
+func fixtureRows() *table.Table {
+	return &table.Table{
+		Columns: []table.Column{{Name: "x"}, {Name: "y"}}, Rows: 3,
 		Values: []float64{0, 0.5, 4, 0.25, 2, 3}, Labels: []string{"a", "b", "c"}, LabelColumn: "kind",
 	}
 }

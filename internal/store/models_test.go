@@ -11,8 +11,8 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
-	"github.com/svmtree/svmtree/internal/dataset"
 	"github.com/svmtree/svmtree/internal/problem"
+	"github.com/svmtree/svmtree/internal/table"
 	svmtreev1 "github.com/svmtree/svmtree/proto/svmtree/v1"
 )
 
@@ -156,8 +156,8 @@ func noValueGrowsWithItsContent(t *testing.T, location string) {
 	_, err := s.AddVersion(t.Context(), NewVersion{Name: "m", File: file})
 	check(t, err)
 	label := strings.Repeat("x", 2*chunkBytes)
-	id := upload(t, s, UploadOptions{}, &dataset.Table{
-		Columns: []dataset.Column{{Name: label}}, Rows: 1, Values: []float64{1}, Labels: []string{label}, LabelColumn: label,
+	id := upload(t, s, UploadOptions{}, &table.Table{
+		Columns: []table.Column{{Name: label}}, Rows: 1, Values: []float64{1}, Labels: []string{label}, LabelColumn: label,
 	})
 	if largest := count(t, s, `SELECT max(length(data)) FROM chunks`); largest != chunkBytes {
 		t.Errorf("the largest value has %d bytes", largest)

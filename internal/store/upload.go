@@ -9,8 +9,8 @@ import (
 	"github.com/dustin/go-humanize"
 	"google.golang.org/protobuf/encoding/protodelim"
 
-	"github.com/svmtree/svmtree/internal/dataset"
 	"github.com/svmtree/svmtree/internal/problem"
+	"github.com/svmtree/svmtree/internal/table"
 	"github.com/svmtree/svmtree/internal/wire"
 	svmtreev1 "github.com/svmtree/svmtree/proto/svmtree/v1"
 )
@@ -37,7 +37,7 @@ type Upload struct {
 	pending    bytes.Buffer
 	chunks     int // stored so far
 	rows, size int64
-	firstRow   *dataset.Table
+	firstRow   *table.Table
 	digest     rowDigest
 	committed  bool
 }
@@ -48,7 +48,7 @@ func (s *Store) NewUpload(options UploadOptions) *Upload {
 }
 
 // Add appends rows. The first table gives the name of the label column.
-func (u *Upload) Add(ctx context.Context, t *dataset.Table) error {
+func (u *Upload) Add(ctx context.Context, t *table.Table) error {
 	if t.Rows == 0 {
 		return nil
 	}
@@ -77,7 +77,7 @@ func (u *Upload) Add(ctx context.Context, t *dataset.Table) error {
 
 // checkShape refuses rows that could not be joined to the earlier ones when the
 // dataset is read. One row of each stands for all.
-func (u *Upload) checkShape(t *dataset.Table) error {
+func (u *Upload) checkShape(t *table.Table) error {
 	first := []int32{0}
 	if u.firstRow == nil {
 		u.firstRow = t.Select(first)

@@ -7,9 +7,10 @@ import (
 	"testing"
 
 	"github.com/svmtree/svmtree/examples/data"
-	"github.com/svmtree/svmtree/internal/dataset"
+	"github.com/svmtree/svmtree/internal/features"
 	"github.com/svmtree/svmtree/internal/kernel"
 	"github.com/svmtree/svmtree/internal/model"
+	"github.com/svmtree/svmtree/internal/table"
 )
 
 // examples is what Design takes.
@@ -21,13 +22,13 @@ type examples struct {
 
 func reference(tb testing.TB, set data.Set) examples {
 	tb.Helper()
-	table := set.Train()
-	schema, err := dataset.Fit(table, nil, dataset.Limits{})
+	rows := set.Train()
+	schema, err := features.Fit(rows, nil, table.Limits{})
 	check(tb, err)
 	var e examples
-	e.x, err = schema.Transform(table)
+	e.x, err = schema.Transform(rows)
 	check(tb, err)
-	e.classes, e.class, err = dataset.Classes(table.Labels, dataset.Limits{})
+	e.classes, e.class, err = table.Classes(rows.Labels, table.Limits{})
 	check(tb, err)
 	return e
 }

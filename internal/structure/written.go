@@ -6,8 +6,8 @@ import (
 	"unicode"
 	"unicode/utf8"
 
-	"github.com/svmtree/svmtree/internal/dataset"
 	"github.com/svmtree/svmtree/internal/problem"
+	"github.com/svmtree/svmtree/internal/table"
 )
 
 // A written-out tree follows this grammar, with white space allowed between
@@ -37,12 +37,12 @@ func writtenOut(text string, classes []string) (*tree, error) {
 	if err != nil {
 		return nil, err
 	}
-	match := dataset.ClassMatcher(classes)
+	match := table.ClassMatcher(classes)
 	first := make([]*mention, len(classes))
 	for i, m := range mentions {
 		class, ok := match(m.label)
 		if !ok {
-			return nil, errorAt(text, m.offset, "%.60q is not a class of the data, which has %s", m.label, dataset.QuoteList(classes))
+			return nil, errorAt(text, m.offset, "%.60q is not a class of the data, which has %s", m.label, table.QuoteList(classes))
 		}
 		if first[class] != nil {
 			return nil, repeated(text, classes[class], first[class].offset, m.offset)
@@ -56,7 +56,7 @@ func writtenOut(text string, classes []string) (*tree, error) {
 		}
 	}
 	if len(missing) > 0 {
-		return nil, problem.Invalid.Errorf("structure: the tree is missing %s; it must name every class once", dataset.QuoteList(missing))
+		return nil, problem.Invalid.Errorf("structure: the tree is missing %s; it must name every class once", table.QuoteList(missing))
 	}
 	return root, nil
 }

@@ -5,8 +5,8 @@ import (
 	"slices"
 	"testing"
 
-	"github.com/svmtree/svmtree/internal/dataset"
 	"github.com/svmtree/svmtree/internal/kernel"
+	"github.com/svmtree/svmtree/internal/table"
 )
 
 func TestCopiesDoNotLeakIntoTheirOwnScore(t *testing.T) {
@@ -15,7 +15,7 @@ func TestCopiesDoNotLeakIntoTheirOwnScore(t *testing.T) {
 		rows.Labels[row] = label(random.IntN(2))
 	}
 	tripled := rows.Select(slices.Repeat(kernel.Sequence(rows.Rows), 3))
-	score := func(rows *dataset.Table, cost float64) float64 {
+	score := func(rows *table.Table, cost float64) float64 {
 		return fit(t, rows, &options{Cost: &cost, Tune: &tuneOptions{Gammas: []float64{1000}}}).Training.Tuning.Score
 	}
 	if got, want := score(tripled, 100), score(rows, 300); got != want {
@@ -36,7 +36,7 @@ func TestAClassOfCopiesIsAlwaysTrainedOn(t *testing.T) {
 
 // No square of a chessboard can be told from the others, so each must be in every fold.
 func TestEqualRowsOfACoarseTableAreSpreadOverFolds(t *testing.T) {
-	rows := &dataset.Table{Columns: make([]dataset.Column, 2)}
+	rows := &table.Table{Columns: make([]table.Column, 2)}
 	for i := range 160 {
 		x, y := i%4, i/4%4
 		addRow(rows, label((x+y)%2), float64(x), float64(y))

@@ -3,15 +3,16 @@ package train
 import (
 	"slices"
 
-	"github.com/svmtree/svmtree/internal/dataset"
+	"github.com/svmtree/svmtree/internal/features"
 	"github.com/svmtree/svmtree/internal/kernel"
 	"github.com/svmtree/svmtree/internal/problem"
+	"github.com/svmtree/svmtree/internal/table"
 	modelv1 "github.com/svmtree/svmtree/proto/svmtree/model/v1"
 )
 
 // examples is scaled, labelled rows to learn from.
 type examples struct {
-	schema  *dataset.Schema
+	schema  *features.Schema
 	classes []string
 	x       kernel.Matrix
 	class   []int32 // of each row of x
@@ -24,7 +25,7 @@ type examples struct {
 }
 
 // prepare checks and scales a table, leaving out the rows that weigh nothing.
-func prepare(t *dataset.Table, o *modelv1.TrainOptions, limits dataset.Limits) (*examples, error) {
+func prepare(t *table.Table, o *modelv1.TrainOptions, limits table.Limits) (*examples, error) {
 	switch {
 	case t.Rows == 0:
 		return nil, problem.Invalid.Errorf("there are no rows to train on")
@@ -34,12 +35,12 @@ func prepare(t *dataset.Table, o *modelv1.TrainOptions, limits dataset.Limits) (
 		return nil, problem.Invalid.Errorf("there are %d rows and %d weights", t.Rows, len(t.Weights))
 	}
 	// The whole table is checked first, so that an error has the caller's row number.
-	schema, err := dataset.Fit(t, o, limits)
+	schema, err := features.Fit(t, o, limits)
 	if err != nil {
 		return nil, err
 	}
 	e := &examples{schema: schema}
-	if e.classes, e.class, err = dataset.Classes(t.Labels, limits); err != nil {
+	if e.classes, e.class, err = table.Classes(t.Labels, limits); err != nil {
 		return nil, err
 	}
 	if err := e.checkRowWeights(t.Weights); err != nil {

@@ -6,8 +6,8 @@ import (
 	"math/rand/v2"
 	"slices"
 
-	"github.com/svmtree/svmtree/internal/dataset"
 	"github.com/svmtree/svmtree/internal/kernel"
+	"github.com/svmtree/svmtree/internal/table"
 	modelv1 "github.com/svmtree/svmtree/proto/svmtree/model/v1"
 )
 
@@ -24,7 +24,7 @@ func Folds(labels []string, o *modelv1.TuneOptions) ([]int32, error) {
 	if err := Validate(&modelv1.TrainOptions{Tune: o}); err != nil {
 		return nil, err
 	}
-	classes, class, err := dataset.Classes(labels, dataset.Limits{})
+	classes, class, err := table.Classes(labels, table.Limits{})
 	if err != nil {
 		return nil, err
 	}

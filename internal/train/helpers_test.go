@@ -10,12 +10,12 @@ import (
 	"google.golang.org/protobuf/proto"
 
 	"github.com/svmtree/svmtree/examples/data"
-	"github.com/svmtree/svmtree/internal/dataset"
 	"github.com/svmtree/svmtree/internal/kernel"
 	"github.com/svmtree/svmtree/internal/model"
 	"github.com/svmtree/svmtree/internal/problem"
 	"github.com/svmtree/svmtree/internal/routing"
 	"github.com/svmtree/svmtree/internal/smo"
+	"github.com/svmtree/svmtree/internal/table"
 	modelv1 "github.com/svmtree/svmtree/proto/svmtree/model/v1"
 )
 
@@ -27,7 +27,7 @@ type (
 var testEnv = Env{Pool: smo.NewPool(0, 64<<20)}
 
 // fit trains a model and passes it through its file, which checks all of it.
-func fit(t *testing.T, rows *dataset.Table, o *options) *model.Model {
+func fit(t *testing.T, rows *table.Table, o *options) *model.Model {
 	t.Helper()
 	m, err := Fit(t.Context(), rows, o, testEnv)
 	if err != nil {
@@ -57,7 +57,7 @@ func wantRefusal(t *testing.T, err error, message string) {
 	}
 }
 
-func predict(t *testing.T, m *model.Model, rows *dataset.Table, rule routing.Rule) []string {
+func predict(t *testing.T, m *model.Model, rows *table.Table, rule routing.Rule) []string {
 	t.Helper()
 	result, err := routing.New(m).Classify(t.Context(), rows, routing.Options{Rule: rule})
 	if err != nil {
@@ -81,7 +81,7 @@ func agreement(a, b []string) float64 {
 	return 100 * float64(same) / float64(len(a))
 }
 
-func accuracy(t *testing.T, m *model.Model, rows *dataset.Table) float64 {
+func accuracy(t *testing.T, m *model.Model, rows *table.Table) float64 {
 	t.Helper()
 	return agreement(predict(t, m, rows, routing.Membership), rows.Labels)
 }
@@ -107,7 +107,7 @@ func reference(set data.Set, structure string) *options {
 }
 
 // eachSet runs a test on the reference sets, or on the smallest if tests are short.
-func eachSet(t *testing.T, test func(t *testing.T, set data.Set, trainRows, testRows *dataset.Table)) {
+func eachSet(t *testing.T, test func(t *testing.T, set data.Set, trainRows, testRows *table.Table)) {
 	t.Helper()
 	for _, set := range data.Sets {
 		if set == data.Vehicle || !testing.Short() {
@@ -118,9 +118,9 @@ func eachSet(t *testing.T, test func(t *testing.T, set data.Set, trainRows, test
 
 // blobs returns rows of two features. Each class is a Gaussian around its own
 // point of a square grid, whose points are 1 apart.
-func blobs(seed uint64, noise float64, classRows ...int) *dataset.Table {
+func blobs(seed uint64, noise float64, classRows ...int) *table.Table {
 	random := rand.New(rand.NewPCG(seed, 0))
-	t := &dataset.Table{Columns: []dataset.Column{{Name: "x"}, {Name: "y"}}}
+	t := &table.Table{Columns: []table.Column{{Name: "x"}, {Name: "y"}}}
 	side := 1
 	for side*side < len(classRows) {
 		side++
@@ -135,21 +135,21 @@ func blobs(seed uint64, noise float64, classRows ...int) *dataset.Table {
 
 func label(class int) string { return fmt.Sprintf("c%03d", class) }
 
-func addRow(t *dataset.Table, label string, values ...float64) {
+func addRow(t *table.Table, label string, values ...float64) {
 	t.Rows, t.Labels, t.Values = t.Rows+1, append(t.Labels, label), append(t.Values, values...)
 }
 
-func withColumn(t *dataset.Table, value func(row int) float64) *dataset.Table {
-	wider := &dataset.Table{Columns: append(slices.Clone(t.Columns), dataset.Column{Name: "extra"})}
+func withColumn(t *table.Table, value func(row int) float64) *table.Table {
+	wider := &table.Table{Columns: append(slices.Clone(t.Columns), table.Column{Name: "extra"})}
 	for row := range t.Rows {
 		addRow(wider, t.Labels[row], append(slices.Clone(t.Row(row)), value(row))...)
 	}
 	return wider
 }
 
-func firstRows(t *dataset.Table, rows int) *dataset.Table { return t.Select(kernel.Sequence(rows)) }
+func firstRows(t *table.Table, rows int) *table.Table { return t.Select(kernel.Sequence(rows)) }
 
-func sortedByLabel(t *dataset.Table) *dataset.Table {
+func sortedByLabel(t *table.Table) *table.Table {
 	order := kernel.Sequence(t.Rows)
 	slices.SortStableFunc(order, func(a, b int32) int { return strings.Compare(t.Labels[a], t.Labels[b]) })
 	return t.Select(order)

@@ -12,9 +12,9 @@ import (
 	"testing"
 
 	"github.com/svmtree/svmtree/examples/data"
-	"github.com/svmtree/svmtree/internal/dataset"
 	"github.com/svmtree/svmtree/internal/model"
 	"github.com/svmtree/svmtree/internal/routing"
+	"github.com/svmtree/svmtree/internal/table"
 	"github.com/svmtree/svmtree/internal/testenv"
 )
 
@@ -45,7 +45,7 @@ var referenceAccuracy = map[string]map[string][]float64{
 
 func TestReferenceAccuracy(t *testing.T) {
 	rules := []routing.Rule{routing.Hard, routing.Membership, routing.Piecewise}
-	eachSet(t, func(t *testing.T, set data.Set, trainRows, testRows *dataset.Table) {
+	eachSet(t, func(t *testing.T, set data.Set, trainRows, testRows *table.Table) {
 		const rounding = 0.005
 		slack := max(0.15, 200/float64(testRows.Rows)) + rounding
 		for structure, figures := range referenceAccuracy[set.Name] {
@@ -61,7 +61,7 @@ func TestReferenceAccuracy(t *testing.T) {
 
 func TestDefaultStructure(t *testing.T) {
 	least := map[string]float64{"vehicle": 85.0, "satimage": 90.9, "letter": 97.2, "shuttle": 99.9}
-	eachSet(t, func(t *testing.T, set data.Set, trainRows, testRows *dataset.Table) {
+	eachSet(t, func(t *testing.T, set data.Set, trainRows, testRows *table.Table) {
 		m := fit(t, trainRows, reference(set, ""))
 		if got := accuracy(t, m, testRows); got < least[set.Name] {
 			t.Errorf("accuracy %.2f, want at least %.2f", got, least[set.Name])
@@ -82,7 +82,7 @@ func TestDefaultStructure(t *testing.T) {
 func TestAccuracyWithNoOptions(t *testing.T) {
 	skipIfShort(t)
 	least := map[string]float64{"vehicle": 82.0, "satimage": 90.7, "letter": 97.0, "shuttle": 99.85}
-	eachSet(t, func(t *testing.T, set data.Set, trainRows, testRows *dataset.Table) {
+	eachSet(t, func(t *testing.T, set data.Set, trainRows, testRows *table.Table) {
 		if got := accuracy(t, fit(t, trainRows, nil), testRows); got < least[set.Name] {
 			t.Errorf("accuracy %.2f, want at least %.2f", got, least[set.Name])
 		}
@@ -91,7 +91,7 @@ func TestAccuracyWithNoOptions(t *testing.T) {
 
 func TestOneVsOneGivesTheLabelsOfLIBSVM(t *testing.T) {
 	svmTrain, svmPredict := testenv.Program(t, "svm-train"), testenv.Program(t, "svm-predict")
-	eachSet(t, func(t *testing.T, set data.Set, trainRows, testRows *dataset.Table) {
+	eachSet(t, func(t *testing.T, set data.Set, trainRows, testRows *table.Table) {
 		if set == data.Letter {
 			// LIBSVM needs many seconds for all of it.
 			trainRows, testRows = firstRows(trainRows, 2000), firstRows(testRows, 2000)
@@ -109,7 +109,7 @@ func TestOneVsOneGivesTheLabelsOfLIBSVM(t *testing.T) {
 	})
 }
 
-func writeLIBSVM(t *testing.T, path string, m *model.Model, rows *dataset.Table) {
+func writeLIBSVM(t *testing.T, path string, m *model.Model, rows *table.Table) {
 	t.Helper()
 	x, err := m.Schema.Transform(rows)
 	if err != nil {

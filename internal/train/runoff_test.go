@@ -5,12 +5,12 @@ import (
 	"testing"
 
 	"github.com/svmtree/svmtree/examples/data"
-	"github.com/svmtree/svmtree/internal/dataset"
+	"github.com/svmtree/svmtree/internal/table"
 )
 
 func TestRunoffPairsNeighboursThatAreNotSiblings(t *testing.T) {
 	// Four classes in a row, each touching the next.
-	rows := &dataset.Table{Columns: make([]dataset.Column, 1)}
+	rows := &table.Table{Columns: make([]table.Column, 1)}
 	for i := range 80 {
 		addRow(rows, label(i/20), float64(i)/10)
 	}

@@ -10,9 +10,9 @@ import (
 	"slices"
 	"time"
 
-	"github.com/svmtree/svmtree/internal/dataset"
 	"github.com/svmtree/svmtree/internal/model"
 	"github.com/svmtree/svmtree/internal/smo"
+	"github.com/svmtree/svmtree/internal/table"
 	modelv1 "github.com/svmtree/svmtree/proto/svmtree/model/v1"
 )
 
@@ -28,14 +28,14 @@ const (
 // Env is what training takes from the process around it.
 type Env struct {
 	Pool   *smo.Pool
-	Limits dataset.Limits
+	Limits table.Limits
 	// Progress may be nil. It gets one call at a time, and training waits for it.
 	Progress func(*modelv1.Progress)
 }
 
 // Fit trains a model. The same rows and options give the same model, whatever
 // the pool. It changes neither the table nor the options, which may be nil.
-func Fit(ctx context.Context, t *dataset.Table, options *modelv1.TrainOptions, env Env) (*model.Model, error) {
+func Fit(ctx context.Context, t *table.Table, options *modelv1.TrainOptions, env Env) (*model.Model, error) {
 	began := time.Now()
 	if err := Validate(options); err != nil {
 		return nil, err
@@ -48,7 +48,7 @@ func Fit(ctx context.Context, t *dataset.Table, options *modelv1.TrainOptions, e
 	}
 	record := &modelv1.Training{
 		Options: o, Rows: int64(e.x.Rows), ClassRows: e.classRows(), LabelColumn: t.LabelColumn,
-		Warnings: dataset.LabelWarnings(e.classes),
+		Warnings: table.LabelWarnings(e.classes),
 	}
 	// The tree comes before tuning, so that a wrongly written one fails at once.
 	progress.begin(phaseDesigning, 0, 0)

@@ -11,10 +11,10 @@ import (
 	"google.golang.org/protobuf/proto"
 
 	"github.com/svmtree/svmtree/examples/data"
-	"github.com/svmtree/svmtree/internal/dataset"
 	"github.com/svmtree/svmtree/internal/model"
 	"github.com/svmtree/svmtree/internal/routing"
 	"github.com/svmtree/svmtree/internal/smo"
+	"github.com/svmtree/svmtree/internal/table"
 	modelv1 "github.com/svmtree/svmtree/proto/svmtree/model/v1"
 )
 
@@ -26,7 +26,7 @@ func TestAwkwardTablesWorkWithNoOptions(t *testing.T) {
 	oneRowClass := blobs(1, 0.1, 30, 30, 1)
 
 	for name, c := range map[string]struct {
-		rows  *dataset.Table
+		rows  *table.Table
 		least float64
 	}{
 		"two classes":                          {blobs(1, 0.1, 30, 30), 100},
@@ -36,7 +36,7 @@ func TestAwkwardTablesWorkWithNoOptions(t *testing.T) {
 		"one row in every class":               {blobs(1, 0.05, 1, 1, 1), 100},
 		"a constant column":                    {withColumn(blobs(1, 0.1, 30, 30, 30), func(int) float64 { return 7 }), 100},
 		"identical rows with different labels": {contradictory, 98},
-		"nothing but identical rows":           {&dataset.Table{Columns: make([]dataset.Column, 1), Rows: 4, Values: []float64{5, 5, 5, 5}, Labels: []string{"a", "b", "a", "b"}}, 50},
+		"nothing but identical rows":           {&table.Table{Columns: make([]table.Column, 1), Rows: 4, Values: []float64{5, 5, 5, 5}, Labels: []string{"a", "b", "a", "b"}}, 50},
 		"timestamps":                           {timestamps, 100},
 	} {
 		t.Run(name, func(t *testing.T) {
@@ -150,23 +150,23 @@ func TestLabelsThatDifferInCaseArePointedOut(t *testing.T) {
 }
 
 func TestBadTablesAreRefused(t *testing.T) {
-	spoil := func(change func(*dataset.Table)) *dataset.Table {
+	spoil := func(change func(*table.Table)) *table.Table {
 		rows := blobs(1, 0.1, 3, 3)
 		change(rows)
 		return rows
 	}
 	poly := &options{Kernel: modelv1.Kernel_KERNEL_POLY, Gamma: new(1e20)}
 	for _, c := range []struct {
-		rows    *dataset.Table
+		rows    *table.Table
 		options *options
 		message string
 	}{
-		{&dataset.Table{}, nil, "no rows"},
+		{&table.Table{}, nil, "no rows"},
 		{blobs(1, 0.1, 5), nil, "class"},
-		{spoil(func(t *dataset.Table) { t.Labels = nil }), nil, "a label for each row"},
-		{spoil(func(t *dataset.Table) { t.Values[4] = math.Inf(1) }), nil, "row 3"},
-		{spoil(func(t *dataset.Table) { t.Values[4], t.Weights = math.NaN(), []float64{0, 1, 1, 1, 1, 1} }), nil, "row 3"},
-		{spoil(func(t *dataset.Table) { t.Values[4] = 1e20 }), &options{Scale: modelv1.Scale_SCALE_NONE}, "too large"},
+		{spoil(func(t *table.Table) { t.Labels = nil }), nil, "a label for each row"},
+		{spoil(func(t *table.Table) { t.Values[4] = math.Inf(1) }), nil, "row 3"},
+		{spoil(func(t *table.Table) { t.Values[4], t.Weights = math.NaN(), []float64{0, 1, 1, 1, 1, 1} }), nil, "row 3"},
+		{spoil(func(t *table.Table) { t.Values[4] = 1e20 }), &options{Scale: modelv1.Scale_SCALE_NONE}, "too large"},
 		{blobs(1, 0.1, 3, 3), poly, "overflow"},
 		{blobs(1, 0.1, 3, 3, 3), &options{Structure: "(c000,c001)"}, "c002"},
 	} {
@@ -235,7 +235,7 @@ func TestPanicInAWorkerIsAnError(t *testing.T) {
 }
 
 func TestClassesOfOneRowEachAreAllRecalled(t *testing.T) {
-	rows := &dataset.Table{Columns: make([]dataset.Column, 2)}
+	rows := &table.Table{Columns: make([]table.Column, 2)}
 	for class := range 200 {
 		addRow(rows, label(class), float64(class%20), float64(class/20))
 	}

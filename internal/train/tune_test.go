@@ -9,9 +9,9 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/svmtree/svmtree/examples/data"
-	"github.com/svmtree/svmtree/internal/dataset"
 	"github.com/svmtree/svmtree/internal/kernel"
 	"github.com/svmtree/svmtree/internal/routing"
+	"github.com/svmtree/svmtree/internal/table"
 	modelv1 "github.com/svmtree/svmtree/proto/svmtree/model/v1"
 )
 
@@ -22,7 +22,7 @@ func TestFoldsAreStratifiedAndKeepEveryClass(t *testing.T) {
 	for seed := range 100 {
 		sizes, folds := classSizes.Example(seed), 2+seed%7
 		rows := blobs(1, 1, sizes...)
-		_, class, err := dataset.Classes(rows.Labels, dataset.Limits{})
+		_, class, err := table.Classes(rows.Labels, table.Limits{})
 		if err != nil {
 			t.Fatal(err)
 		}
@@ -80,7 +80,7 @@ func TestScoresAreThoseOfSeparateFits(t *testing.T) {
 	}
 }
 
-func heldOutLabels(t *testing.T, rows *dataset.Table, o *options) []string {
+func heldOutLabels(t *testing.T, rows *table.Table, o *options) []string {
 	t.Helper()
 	folds, err := Folds(rows.Labels, o.Tune)
 	if err != nil {
@@ -178,8 +178,8 @@ func TestQuickSearchFollowsTheScaleOfTheData(t *testing.T) {
 
 func TestQuickSearchFindsFineStructureThroughASample(t *testing.T) {
 	skipIfShort(t)
-	board := func(seed uint64, count int) *dataset.Table {
-		random, rows := rand.New(rand.NewPCG(seed, 0)), &dataset.Table{Columns: make([]dataset.Column, 2)}
+	board := func(seed uint64, count int) *table.Table {
+		random, rows := rand.New(rand.NewPCG(seed, 0)), &table.Table{Columns: make([]table.Column, 2)}
 		for range count {
 			x, y := 8*random.Float64(), 8*random.Float64()
 			addRow(rows, label((int(x)+int(y))%2), x, y)

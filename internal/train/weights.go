@@ -4,8 +4,8 @@ import (
 	"maps"
 	"slices"
 
-	"github.com/svmtree/svmtree/internal/dataset"
 	"github.com/svmtree/svmtree/internal/problem"
+	"github.com/svmtree/svmtree/internal/table"
 	modelv1 "github.com/svmtree/svmtree/proto/svmtree/model/v1"
 )
 
@@ -80,7 +80,7 @@ func (e *examples) timesClass(weights, ofClass []float64) []float64 {
 
 func (e *examples) namedWeights(named map[string]float64) ([]float64, error) {
 	weights := slices.Repeat([]float64{1}, len(e.classes))
-	match := dataset.ClassMatcher(e.classes)
+	match := table.ClassMatcher(e.classes)
 	spelling := map[int32]string{}
 	for _, label := range slices.Sorted(maps.Keys(named)) {
 		class, ok := match(label)

@@ -5,9 +5,9 @@ import (
 	"slices"
 	"testing"
 
-	"github.com/svmtree/svmtree/internal/dataset"
 	"github.com/svmtree/svmtree/internal/kernel"
 	"github.com/svmtree/svmtree/internal/routing"
+	"github.com/svmtree/svmtree/internal/table"
 	modelv1 "github.com/svmtree/svmtree/proto/svmtree/model/v1"
 )
 
@@ -100,7 +100,7 @@ func TestBadWeightsAreRefused(t *testing.T) {
 		{nil, map[string]float64{"3": 2}, `"3", but no row has that label`},
 		{nil, map[string]float64{"1": 2, "1.0": 3}, "one class twice"},
 	} {
-		rows := &dataset.Table{Columns: make([]dataset.Column, 1), Rows: 4, Values: []float64{0, 0.1, 1, 1.1}, Labels: []string{"1", "1", "2", "2"}, Weights: c.rows}
+		rows := &table.Table{Columns: make([]table.Column, 1), Rows: 4, Values: []float64{0, 0.1, 1, 1.1}, Labels: []string{"1", "1", "2", "2"}, Weights: c.rows}
 		_, err := Fit(t.Context(), rows, &modelv1.TrainOptions{ClassWeights: c.classes}, testEnv)
 		wantRefusal(t, err, c.message)
 	}

@@ -8,14 +8,14 @@ import (
 
 	"golang.org/x/sys/cpu"
 
-	"github.com/svmtree/svmtree/internal/dataset"
 	"github.com/svmtree/svmtree/internal/problem"
+	"github.com/svmtree/svmtree/internal/table"
 	svmtreev1 "github.com/svmtree/svmtree/proto/svmtree/v1"
 )
 
 // Packed converts a table without loss, and may share its memory. Cells go as
 // floats when that changes none of them.
-func Packed(t *dataset.Table) *svmtreev1.PackedRows {
+func Packed(t *table.Table) *svmtreev1.PackedRows {
 	packed := &svmtreev1.PackedRows{Width: int32(len(t.Columns)), Labels: t.Labels, Weights: t.Weights}
 	if s := t.Sparse; s != nil {
 		packed.Cells = &svmtreev1.PackedRows_Sparse{Sparse: &svmtreev1.SparseCells{RowEnds: s.RowEnds, Indices: s.Indices, Values: s.Values}}
@@ -34,14 +34,14 @@ func Packed(t *dataset.Table) *svmtreev1.PackedRows {
 	return packed
 }
 
-func fromPacked(t *dataset.Table, packed *svmtreev1.PackedRows, names []string) (err error) {
+func fromPacked(t *table.Table, packed *svmtreev1.PackedRows, names []string) (err error) {
 	t.Labels, t.Weights = slices.Clip(packed.GetLabels()), slices.Clip(packed.GetWeights())
 	if s := packed.GetSparse(); s != nil {
 		if len(packed.GetTextColumns()) > 0 {
 			return problem.Invalid.Errorf("sparse rows cannot have text columns")
 		}
 		t.Rows = len(s.GetRowEnds())
-		t.Sparse = &dataset.Sparse{RowEnds: slices.Clip(s.GetRowEnds()), Indices: slices.Clip(s.GetIndices()), Values: slices.Clip(s.GetValues())}
+		t.Sparse = &table.Sparse{RowEnds: slices.Clip(s.GetRowEnds()), Indices: slices.Clip(s.GetIndices()), Values: slices.Clip(s.GetValues())}
 		return nil
 	}
 	cells, cellSize, decode := packed.GetFloat64S(), 8, decodeFloat64s

@@ -9,12 +9,12 @@ import (
 
 	"google.golang.org/protobuf/types/known/structpb"
 
-	"github.com/svmtree/svmtree/internal/dataset"
 	"github.com/svmtree/svmtree/internal/problem"
+	"github.com/svmtree/svmtree/internal/table"
 	svmtreev1 "github.com/svmtree/svmtree/proto/svmtree/v1"
 )
 
-func fromRows(t *dataset.Table, rows []*svmtreev1.Row, names []string) (err error) {
+func fromRows(t *table.Table, rows []*svmtreev1.Row, names []string) (err error) {
 	t.Rows = len(rows)
 	var sparse, mixed bool
 	for i, row := range rows {
@@ -56,7 +56,7 @@ func fromRows(t *dataset.Table, rows []*svmtreev1.Row, names []string) (err erro
 
 func denseWidth(row *svmtreev1.Row) int { return len(row.GetFeatures()) + len(row.GetValues()) }
 
-func takeLabelAndWeight(t *dataset.Table, i int, row *svmtreev1.Row) {
+func takeLabelAndWeight(t *table.Table, i int, row *svmtreev1.Row) {
 	if row.GetLabel() != "" {
 		if t.Labels == nil {
 			t.Labels = make([]string, t.Rows)
@@ -71,8 +71,8 @@ func takeLabelAndWeight(t *dataset.Table, i int, row *svmtreev1.Row) {
 	}
 }
 
-func fromSparseRows(t *dataset.Table, rows []*svmtreev1.Row) error {
-	s := &dataset.Sparse{}
+func fromSparseRows(t *table.Table, rows []*svmtreev1.Row) error {
+	s := &table.Sparse{}
 	for i, row := range rows {
 		if denseWidth(row) > 0 {
 			return problem.Invalid.Errorf("row %d: sparse and dense rows cannot be mixed", i+1)
@@ -87,11 +87,11 @@ func fromSparseRows(t *dataset.Table, rows []*svmtreev1.Row) error {
 }
 
 // fromMixedRows reads rows that may hold text, true/false and nulls.
-func fromMixedRows(t *dataset.Table, rows []*svmtreev1.Row) error {
+func fromMixedRows(t *table.Table, rows []*svmtreev1.Row) error {
 	t.Values = make([]float64, t.Rows*len(t.Columns))
 	for j := range t.Columns {
 		column := &t.Columns[j]
-		var categories dataset.Dictionary
+		var categories table.Dictionary
 		var numeric bool
 		for i, row := range rows {
 			number, text, fault := readCell(row, j)
@@ -103,7 +103,7 @@ func fromMixedRows(t *dataset.Table, rows []*svmtreev1.Row) error {
 				fault = "the column mixes numbers and text"
 			}
 			if fault != "" {
-				return problem.Invalid.Errorf("row %d, %s: %s", i+1, dataset.DescribeColumn(j, column.Name), fault)
+				return problem.Invalid.Errorf("row %d, %s: %s", i+1, table.DescribeColumn(j, column.Name), fault)
 			}
 			t.Row(i)[j] = number
 		}

@@ -2,16 +2,16 @@
 package wire
 
 import (
-	"github.com/svmtree/svmtree/internal/dataset"
 	"github.com/svmtree/svmtree/internal/problem"
+	"github.com/svmtree/svmtree/internal/table"
 	svmtreev1 "github.com/svmtree/svmtree/proto/svmtree/v1"
 )
 
 // Table converts rows or packed, whichever is set, and validates the result.
 // Having no rows is an error. The table may share memory with the message and
 // with other tables, so its columns and cells must not be changed.
-func Table(rows []*svmtreev1.Row, packed *svmtreev1.PackedRows, names []string) (*dataset.Table, error) {
-	t := &dataset.Table{}
+func Table(rows []*svmtreev1.Row, packed *svmtreev1.PackedRows, names []string) (*table.Table, error) {
+	t := &table.Table{}
 	var err error
 	switch {
 	case len(rows) > 0 && packed != nil:
@@ -34,23 +34,23 @@ func Table(rows []*svmtreev1.Row, packed *svmtreev1.PackedRows, names []string) 
 }
 
 // Names returns the feature_names that go with Packed(t).
-func Names(t *dataset.Table) []string { return t.Names() }
+func Names(t *table.Table) []string { return t.Names() }
 
 // plainColumns spares the usual request, unnamed numbers, an allocation.
-var plainColumns [1024]dataset.Column
+var plainColumns [1024]table.Column
 
 // newColumns returns numeric columns, which are shared unless private is set.
-func newColumns(width int, names []string, private bool) ([]dataset.Column, error) {
+func newColumns(width int, names []string, private bool) ([]table.Column, error) {
 	if len(names) == 0 && !private && width <= len(plainColumns) {
 		return plainColumns[:width:width], nil
 	}
 	if len(names) != 0 && len(names) != width {
 		return nil, problem.Invalid.Errorf("row 1 has %d features, but there are %d feature names", width, len(names))
 	}
-	if err := (dataset.Limits{}).CheckSize(1, width); err != nil {
+	if err := (table.Limits{}).CheckSize(1, width); err != nil {
 		return nil, err
 	}
-	columns := make([]dataset.Column, width)
+	columns := make([]table.Column, width)
 	for j, name := range names {
 		columns[j].Name = name
 	}

@@ -10,14 +10,14 @@ import (
 	"google.golang.org/protobuf/encoding/protojson"
 	"google.golang.org/protobuf/proto"
 
-	"github.com/svmtree/svmtree/internal/dataset"
 	"github.com/svmtree/svmtree/internal/problem"
+	"github.com/svmtree/svmtree/internal/table"
 	"github.com/svmtree/svmtree/internal/wire"
 	svmtreev1 "github.com/svmtree/svmtree/proto/svmtree/v1"
 )
 
 // fromJSON converts a request as it would be typed for grpcurl.
-func fromJSON(t *testing.T, text string) (*dataset.Table, error) {
+func fromJSON(t *testing.T, text string) (*table.Table, error) {
 	t.Helper()
 	var request svmtreev1.ClassifyRequest
 	if err := protojson.Unmarshal([]byte("{"+text+"}"), &request); err != nil {
@@ -26,7 +26,7 @@ func fromJSON(t *testing.T, text string) (*dataset.Table, error) {
 	return wire.Table(request.GetRows(), request.GetPacked(), request.GetFeatureNames())
 }
 
-func checkTable(t *testing.T, got *dataset.Table, err error, want *dataset.Table) {
+func checkTable(t *testing.T, got *table.Table, err error, want *table.Table) {
 	t.Helper()
 	if err != nil {
 		t.Fatal(err)
@@ -37,17 +37,17 @@ func checkTable(t *testing.T, got *dataset.Table, err error, want *dataset.Table
 }
 
 func TestRowsAndTheirPackedForm(t *testing.T) {
-	for request, want := range map[string]*dataset.Table{
-		`"rows":[{"features":[1,0.1]}]`: {Columns: make([]dataset.Column, 2), Rows: 1, Values: []float64{1, 0.1}},
+	for request, want := range map[string]*table.Table{
+		`"rows":[{"features":[1,0.1]}]`: {Columns: make([]table.Column, 2), Rows: 1, Values: []float64{1, 0.1}},
 		`"rows":[{"features":[1],"label":"x"},{"features":[2],"label":"y","weight":0}],"feature_names":["a"]`: {
-			Columns: []dataset.Column{{Name: "a"}}, Rows: 2, Values: []float64{1, 2}, Labels: []string{"x", "y"}, Weights: []float64{1, 0},
+			Columns: []table.Column{{Name: "a"}}, Rows: 2, Values: []float64{1, 2}, Labels: []string{"x", "y"}, Weights: []float64{1, 0},
 		},
 		`"rows":[{"values":[null,"red",true]},{"values":[2,"",false]}]`: {
-			Columns: []dataset.Column{{}, {Text: true, Categories: []string{"red"}}, {Text: true, Categories: []string{"true", "false"}}},
+			Columns: []table.Column{{}, {Text: true, Categories: []string{"red"}}, {Text: true, Categories: []string{"true", "false"}}},
 			Rows:    2, Values: []float64{math.NaN(), 0, 0, 2, math.NaN(), 1},
 		},
 		`"rows":[{},{"sparse":{"7":1,"2":3}}]`: {
-			Rows: 2, Sparse: &dataset.Sparse{RowEnds: []uint32{0, 2}, Indices: []uint32{2, 7}, Values: []float64{3, 1}},
+			Rows: 2, Sparse: &table.Sparse{RowEnds: []uint32{0, 2}, Indices: []uint32{2, 7}, Values: []float64{3, 1}},
 		},
 	} {
 		got, err := fromJSON(t, request)
@@ -58,7 +58,7 @@ func TestRowsAndTheirPackedForm(t *testing.T) {
 }
 
 func TestUnalignedDoubles(t *testing.T) {
-	want := &dataset.Table{Columns: make([]dataset.Column, 1), Rows: 2, Values: []float64{0.1, 1.7e9 + 1}}
+	want := &table.Table{Columns: make([]table.Column, 1), Rows: 2, Values: []float64{0.1, 1.7e9 + 1}}
 	shifted := append(make([]byte, 1, 32), wire.Packed(want).GetFloat64S()...)[1:]
 	got, err := wire.Table(nil, &svmtreev1.PackedRows{Width: 1, Cells: &svmtreev1.PackedRows_Float64S{Float64S: shifted}}, nil)
 	checkTable(t, got, err, want)

@@ -14,8 +14,8 @@ import (
 	"google.golang.org/grpc"
 	"google.golang.org/grpc/backoff"
 
-	"github.com/svmtree/svmtree/internal/dataset"
 	"github.com/svmtree/svmtree/internal/model"
+	"github.com/svmtree/svmtree/internal/table"
 	"github.com/svmtree/svmtree/internal/testenv"
 	"github.com/svmtree/svmtree/internal/wire"
 	modelv1 "github.com/svmtree/svmtree/proto/svmtree/model/v1"
@@ -70,9 +70,9 @@ func dial(s *testenv.Server) client {
 
 // noise returns rows with nothing to learn, so that nearly all become support
 // vectors and the model is about as large as the data.
-func noise(rows, width int) *dataset.Table {
+func noise(rows, width int) *table.Table {
 	random := rand.New(rand.NewPCG(1, 2))
-	t := &dataset.Table{Columns: make([]dataset.Column, width), Rows: rows, Values: make([]float64, rows*width)}
+	t := &table.Table{Columns: make([]table.Column, width), Rows: rows, Values: make([]float64, rows*width)}
 	for i := range t.Values {
 		t.Values[i] = random.Float64()
 	}
@@ -89,7 +89,7 @@ func trainRequest(name string) *svmtreev1.TrainRequest {
 }
 
 // upload sends rows in several messages.
-func (c client) upload(ctx context.Context, rows *dataset.Table) (string, error) {
+func (c client) upload(ctx context.Context, rows *table.Table) (string, error) {
 	stream, err := c.UploadDataset(ctx)
 	if err != nil {
 		return "", err
@@ -108,14 +108,14 @@ func (c client) upload(ctx context.Context, rows *dataset.Table) (string, error)
 }
 
 // train uploads rows and sends req for them.
-func (c client) train(ctx context.Context, req *svmtreev1.TrainRequest, rows *dataset.Table) (job *svmtreev1.Job, err error) {
+func (c client) train(ctx context.Context, req *svmtreev1.TrainRequest, rows *table.Table) (job *svmtreev1.Job, err error) {
 	if req.DatasetId, err = c.upload(ctx, rows); err != nil {
 		return nil, err
 	}
 	return c.Train(ctx, req)
 }
 
-func (c client) mustTrain(t *testing.T, req *svmtreev1.TrainRequest, rows *dataset.Table) *svmtreev1.Job {
+func (c client) mustTrain(t *testing.T, req *svmtreev1.TrainRequest, rows *table.Table) *svmtreev1.Job {
 	t.Helper()
 	job, err := c.train(t.Context(), req, rows)
 	check(t, err)
@@ -132,7 +132,7 @@ func (c client) wait(ctx context.Context, id string) (job *svmtreev1.Job, err er
 }
 
 // classify returns the version that labelled the first of rows.
-func (c client) classify(ctx context.Context, ref string, rows *dataset.Table) (int32, error) {
+func (c client) classify(ctx context.Context, ref string, rows *table.Table) (int32, error) {
 	reply, err := c.Classify(ctx, &svmtreev1.ClassifyRequest{Model: ref, Rows: []*svmtreev1.Row{{Features: rows.Row(0)}}})
 	return reply.GetVersion(), err
 }

@@ -15,7 +15,7 @@ import (
 	"google.golang.org/grpc/codes"
 	"google.golang.org/grpc/status"
 
-	"github.com/svmtree/svmtree/internal/dataset"
+	"github.com/svmtree/svmtree/internal/table"
 	"github.com/svmtree/svmtree/internal/testenv"
 	svmtreev1 "github.com/svmtree/svmtree/proto/svmtree/v1"
 )
@@ -74,7 +74,7 @@ func TestFullDisk(t *testing.T) {
 }
 
 // fillDisk trains on rows until that fails, and checks how it fails.
-func (c client) fillDisk(t *testing.T, rows *dataset.Table) {
+func (c client) fillDisk(t *testing.T, rows *table.Table) {
 	t.Helper()
 	ctx, cancel := context.WithTimeout(t.Context(), 2*time.Minute)
 	defer cancel()

@@ -14,7 +14,7 @@ import (
 	"google.golang.org/grpc/status"
 	"google.golang.org/protobuf/proto"
 
-	"github.com/svmtree/svmtree/internal/dataset"
+	"github.com/svmtree/svmtree/internal/table"
 	"github.com/svmtree/svmtree/internal/testenv"
 	svmtreev1 "github.com/svmtree/svmtree/proto/svmtree/v1"
 )
@@ -23,7 +23,7 @@ import (
 // failure to reach the server it starts over, under the same request id.
 type nightly struct {
 	client
-	rows      *dataset.Table
+	rows      *table.Table
 	uploading atomic.Bool
 	// ended holds each request's job as the server last acknowledged it.
 	ended []*svmtreev1.Job

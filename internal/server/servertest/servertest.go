@@ -19,8 +19,8 @@ import (
 	"google.golang.org/grpc/status"
 
 	"github.com/svmtree/svmtree/examples/data"
-	"github.com/svmtree/svmtree/internal/dataset"
 	"github.com/svmtree/svmtree/internal/server"
+	"github.com/svmtree/svmtree/internal/table"
 	"github.com/svmtree/svmtree/internal/testenv"
 	"github.com/svmtree/svmtree/internal/wire"
 	modelv1 "github.com/svmtree/svmtree/proto/svmtree/model/v1"
@@ -94,7 +94,7 @@ func TrainRequest(set data.Set) *svmtreev1.TrainRequest {
 }
 
 // TrainSet trains that model, and returns the set's test rows.
-func (s *Server) TrainSet(ctx context.Context, set data.Set) *dataset.Table {
+func (s *Server) TrainSet(ctx context.Context, set data.Set) *table.Table {
 	s.tb.Helper()
 	_, err := s.Train(ctx, TrainRequest(set))
 	Check(s.tb, err)
@@ -137,7 +137,7 @@ func (s *Server) Sum(metric string, labels ...string) (sum float64) {
 }
 
 // Rows returns a numeric table's rows as messages that share its cells.
-func Rows(table *dataset.Table) []*svmtreev1.Row {
+func Rows(table *table.Table) []*svmtreev1.Row {
 	rows, width := make([]*svmtreev1.Row, table.Rows), len(table.Columns)
 	for i := range rows {
 		rows[i] = &svmtreev1.Row{Features: table.Values[i*width : (i+1)*width], Label: table.Labels[i]}

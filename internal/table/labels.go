@@ -1,0 +1,199 @@
+package table
+
+import (
+	"fmt"
+	"maps"
+	"math"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/svmtree/svmtree/internal/problem"
+)
+
+// Classes returns the sorted classes among labels, and each row's class.
+func Classes(labels []string, limits Limits) (classes []string, ids []int32, err error) {
+	if len(labels) == 0 {
+		return nil, nil, problem.Invalid.Errorf("the rows have no labels")
+	}
+	ids = make([]int32, len(labels))
+	var spellings []string
+	seen := map[string]int32{}
+	for i, label := range labels {
+		id, ok := seen[label]
+		if !ok {
+			id = int32(len(spellings))
+			seen[label] = id
+			spellings = append(spellings, Normalise(label))
+			if spellings[id] == "" {
+				return nil, nil, problem.Invalid.Errorf("row %d has no label", i+1)
+			}
+		}
+		ids[i] = id
+	}
+	if whole, ok := wholeNumbers(spellings); ok {
+		spellings = whole
+	}
+	classes = slices.Compact(slices.Sorted(slices.Values(spellings)))
+	classOf := make([]int32, len(spellings))
+	for id, spelling := range spellings {
+		class, _ := slices.BinarySearch(classes, spelling)
+		classOf[id] = int32(class)
+	}
+	counts := make([]int, len(classes))
+	for i, id := range ids {
+		ids[i] = classOf[id]
+		counts[ids[i]]++
+	}
+	if err := checkClasses(classes, counts, len(labels), limits); err != nil {
+		return nil, nil, err
+	}
+	return classes, ids, nil
+}
+
+func checkClasses(classes []string, counts []int, rows int, limits Limits) error {
+	switch {
+	case len(classes) == 1:
+		return problem.Invalid.Errorf("there is only one class, %.80q: training needs at least two classes; if the labels are in another column, name it with --label", classes[0])
+	case looksContinuous(classes, counts, rows):
+		return problem.Invalid.Errorf("the labels look like a continuous value, with %d different numbers in %d rows: "+
+			"choose the column of classes with --label, or group the values into classes", len(classes), rows)
+	case limits.Classes > 0 && len(classes) > limits.Classes:
+		return problem.Limit.Errorf("the data has %d classes, over the limit of %d (--max-classes)", len(classes), limits.Classes)
+	}
+	return nil
+}
+
+// looksContinuous tells measurements from numeric codes. Codes recur, and whole
+// ones are usually numbered with few gaps.
+func looksContinuous(classes []string, counts []int, rows int) bool {
+	values := make([]float64, len(classes))
+	var singles int
+	var fractional bool
+	for class, label := range classes {
+		value, err := strconv.ParseFloat(label, 64)
+		if err != nil {
+			return false
+		}
+		values[class] = value
+		fractional = fractional || value != math.Trunc(value)
+		if counts[class] == 1 {
+			singles++
+		}
+	}
+	slices.Sort(values)
+	k := len(classes)
+	if fractional {
+		return (k > 10 && 10*singles > k) || (k > 5 && 2*singles > k) || (k > 15 && singles > 0 && fillsScale(values))
+	}
+	return k > 20 && 4*singles > k && rows < 5*k && values[k-1]-values[0] > 1.2*float64(k)
+}
+
+// fillsScale reports whether sorted values take most of the steps from the least
+// to the greatest, as rounded measurements do: 0.1, 0.2, 0.3 and so on.
+func fillsScale(values []float64) bool {
+	step := math.Inf(1)
+	for k := 1; k < len(values); k++ {
+		step = min(step, values[k]-values[k-1])
+	}
+	return values[len(values)-1]-values[0] < 1.25*step*float64(len(values)) &&
+		slices.ContainsFunc(values, func(value float64) bool { return value == math.Trunc(value) })
+}
+
+// A leading zero marks a code, which is not a number. An exponent counts only
+// as programs print it, since 1E3 is as likely a code.
+var (
+	plainWhole    = regexp.MustCompile(`^\+?(-?(?:0|[1-9]\d*))(?:\.0*)?$`)
+	exponentWhole = regexp.MustCompile(`^[+-]?\d(\.\d+[eE][+-]?|[eE][+-])\d+$`)
+)
+
+// wholeNumber returns the shortest spelling of a label such as +1 or 1.0.
+func wholeNumber(label string) (string, bool) {
+	if match := plainWhole.FindStringSubmatch(label); match != nil {
+		if match[1] == "-0" {
+			return "0", true
+		}
+		return match[1], true
+	}
+	if exponentWhole.MatchString(label) {
+		if value, _ := strconv.ParseFloat(label, 64); value == math.Trunc(value) && math.Abs(value) < 1<<53 {
+			return strconv.FormatInt(int64(value), 10), true
+		}
+	}
+	return "", false
+}
+
+func wholeNumbers(labels []string) (shortest []string, all bool) {
+	for _, label := range labels {
+		whole, ok := wholeNumber(label)
+		if !ok {
+			return nil, false
+		}
+		shortest = append(shortest, whole)
+	}
+	return shortest, true
+}
+
+// LabelSpeller returns a function that spells a label as it would be spelled
+// among classes: 7.0 is 7 if they are all whole numbers.
+func LabelSpeller(classes []string) func(label string) string {
+	if _, numbered := wholeNumbers(classes); !numbered {
+		return Normalise
+	}
+	return func(label string) string {
+		label = Normalise(label)
+		if whole, ok := wholeNumber(label); ok {
+			return whole
+		}
+		return label
+	}
+}
+
+// ClassMatcher returns a function that finds a label among classes, by the
+// rules of Classes. Goroutines may share it.
+func ClassMatcher(classes []string) func(label string) (class int32, ok bool) {
+	byName := make(map[string]int32, len(classes))
+	truths := map[string]int32{}
+	for class, name := range classes {
+		byName[name] = int32(class)
+		if truth := NormalCategory(name); truth == "true" || truth == "false" {
+			truths[truth] = int32(class)
+		}
+	}
+	spell := LabelSpeller(classes)
+	return func(label string) (int32, bool) {
+		if class, ok := byName[label]; ok {
+			return class, true
+		}
+		label = spell(label)
+		class, ok := byName[label]
+		if !ok { // true is TRUE in a workbook and True from pandas
+			class, ok = truths[NormalCategory(label)]
+		}
+		return class, ok
+	}
+}
+
+// LabelWarnings points out classes that differ only in case.
+func LabelWarnings(classes []string) []string {
+	twins := CaseTwins(classes)
+	if twins == nil {
+		return nil
+	}
+	return []string{fmt.Sprintf("the labels %s differ only in case, and are kept as different classes", QuoteList(twins))}
+}
+
+// CaseTwins returns those of some distinct words that differ only in case.
+func CaseTwins(words []string) (twins []string) {
+	groups := map[string][]string{}
+	for _, word := range words {
+		groups[strings.ToLower(word)] = append(groups[strings.ToLower(word)], word)
+	}
+	for _, key := range slices.Sorted(maps.Keys(groups)) {
+		if len(groups[key]) > 1 {
+			twins = append(twins, groups[key]...)
+		}
+	}
+	return twins
+}
