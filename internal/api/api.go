@@ -12,13 +12,13 @@ import (
 	"google.golang.org/grpc/health"
 	"google.golang.org/grpc/health/grpc_health_v1"
 	"google.golang.org/grpc/reflection"
-	"google.golang.org/grpc/status"
 
 	"github.com/svmtree/svmtree/internal/api/guard"
 	"github.com/svmtree/svmtree/internal/jobs"
 	"github.com/svmtree/svmtree/internal/registry"
 	"github.com/svmtree/svmtree/internal/store"
 	"github.com/svmtree/svmtree/internal/telemetry"
+	"github.com/svmtree/svmtree/internal/wire"
 	"github.com/svmtree/svmtree/proto/inference"
 	svmtreev1 "github.com/svmtree/svmtree/proto/svmtree/v1"
 )
@@ -60,7 +60,7 @@ func NewServer(config Config, options ...grpc.ServerOption) *guard.Server {
 		Tokens:  config.Tokens,
 		Limits:  config.Limits.Limits,
 		Role:    func(method string) guard.Role { return roles[method] },
-		Status:  statusOf,
+		Status:  wire.Status,
 		Metrics: config.Metrics,
 		Log:     config.Log,
 	}, append(options, config.Tracing.ServerOption())...)
@@ -72,13 +72,6 @@ func NewServer(config Config, options ...grpc.ServerOption) *guard.Server {
 		reflection.Register(server)
 	}
 	return server
-}
-
-func statusOf(err error) *status.Status {
-	if known, ok := status.FromError(err); ok {
-		return known
-	}
-	return status.New(jobs.Code(err), err.Error())
 }
 
 // eachRequest hands a stream's requests to use, until the client has sent its last.

@@ -7,6 +7,7 @@ import (
 	"google.golang.org/grpc/status"
 
 	"github.com/svmtree/svmtree/internal/api/guard"
+	"github.com/svmtree/svmtree/internal/wire"
 	svmtreev1 "github.com/svmtree/svmtree/proto/svmtree/v1"
 )
 
@@ -41,7 +42,7 @@ func (s *service) Compare(ctx context.Context, request *svmtreev1.CompareRequest
 func failure(job *svmtreev1.Job) error {
 	switch job.GetState() {
 	case svmtreev1.JobState_JOB_STATE_FAILED:
-		return status.Error(codes.Code(job.GetError().GetCode()), job.GetError().GetMessage())
+		return wire.FailureStatus(job.GetError()).Err()
 	case svmtreev1.JobState_JOB_STATE_CANCELLED:
 		return status.Errorf(codes.Canceled, "job %s was cancelled", job.GetId())
 	default:

@@ -10,24 +10,27 @@ import (
 	"google.golang.org/grpc/codes"
 	"google.golang.org/grpc/connectivity"
 	"google.golang.org/grpc/status"
+
+	"github.com/svmtree/svmtree/internal/problem"
+	"github.com/svmtree/svmtree/internal/wire"
 )
 
-// callError is the error of a gRPC call.
-type callError interface {
-	error
-	GRPCStatus() *status.Status
+// explain puts an error in a user's terms: options as flags, and without
+// gRPC's "rpc error: code =".
+func (a *app) explain(err error) string {
+	text := problem.Rewrite(wire.Received(err), asFlag).Error()
+	if call, ok := errors.AsType[wire.CallError](err); ok {
+		return strings.Replace(text, call.Error(), a.explainStatus(call.GRPCStatus()), 1)
+	}
+	return text
 }
 
-// messageOf is a call's message, any other error's text, or "" for nil.
-func messageOf(err error) string { return status.Convert(err).Message() }
-
-// explain puts an error in a user's terms, without gRPC's "rpc error: code =".
-func (a *app) explain(err error) string {
-	call, ok := errors.AsType[callError](err)
-	if !ok {
-		return err.Error()
+// asFlag spells an option as the flag, of the client or the server, that sets it.
+func asFlag(p problem.Part) problem.Part {
+	if p.Option != "" {
+		p.Text = "--" + strings.ReplaceAll(p.Option, "_", "-")
 	}
-	return strings.Replace(err.Error(), call.Error(), a.explainStatus(call.GRPCStatus()), 1)
+	return p
 }
 
 func (a *app) explainStatus(s *status.Status) string {

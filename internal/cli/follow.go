@@ -10,6 +10,7 @@ import (
 	"google.golang.org/grpc/codes"
 	"google.golang.org/grpc/status"
 
+	"github.com/svmtree/svmtree/internal/wire"
 	svmtreev1 "github.com/svmtree/svmtree/proto/svmtree/v1"
 )
 
@@ -93,7 +94,7 @@ func fate(job *svmtreev1.Job) string {
 func jobFailure(job *svmtreev1.Job) error {
 	switch job.GetState() {
 	case svmtreev1.JobState_JOB_STATE_FAILED:
-		return errors.New(job.GetError().GetMessage())
+		return wire.FailureStatus(job.GetError()).Err()
 	case svmtreev1.JobState_JOB_STATE_CANCELLED:
 		return errors.New(fate(job))
 	default:

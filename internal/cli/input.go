@@ -6,13 +6,13 @@ import (
 	"io"
 	"iter"
 	"path/filepath"
-	"regexp"
 	"sort"
-	"strconv"
 
 	"github.com/spf13/cobra"
 
+	"github.com/svmtree/svmtree/internal/problem"
 	"github.com/svmtree/svmtree/internal/tablefile"
+	"github.com/svmtree/svmtree/internal/wire"
 )
 
 // messageBytes is the data in one message: far under a server's limit, and
@@ -130,20 +130,13 @@ func (x *lineIndex) add(lines []int) {
 	}
 }
 
-// rowMention is "row N" ahead of any quotation, so never a user's own text.
-var rowMention = regexp.MustCompile(`^(?:[^"]*?\b)?(row (\d+))\b`)
-
-// locate rewrites a server's error about a row to name the file's line.
+// locate rewrites an error about rows to name the file's lines.
 func (x *lineIndex) locate(err error) error {
-	text := messageOf(err)
-	at := rowMention.FindStringSubmatchIndex(text)
-	if at == nil {
-		return err
-	}
-	row, _ := strconv.Atoi(text[at[4]:at[5]])
-	if row < 1 || row > x.rows {
-		return err
-	}
-	run := x.runs[sort.Search(len(x.runs), func(i int) bool { return x.runs[i].row > row })-1]
-	return errors.New(text[:at[2]] + x.place(row+run.offset) + text[at[3]:])
+	return problem.Rewrite(wire.Received(err), func(p problem.Part) problem.Part {
+		if p.Row < 1 || p.Row > x.rows {
+			return p
+		}
+		run := x.runs[sort.Search(len(x.runs), func(i int) bool { return x.runs[i].row > p.Row })-1]
+		return problem.Part{Text: x.place(p.Row + run.offset)}
+	})
 }

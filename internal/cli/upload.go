@@ -6,10 +6,10 @@ import (
 	"errors"
 	"fmt"
 	"os"
-	"strings"
 
 	"google.golang.org/grpc"
 
+	"github.com/svmtree/svmtree/internal/problem"
 	"github.com/svmtree/svmtree/internal/tablefile"
 	"github.com/svmtree/svmtree/internal/wire"
 	modelv1 "github.com/svmtree/svmtree/proto/svmtree/model/v1"
@@ -141,7 +141,7 @@ func (a *app) startJob(ctx context.Context, r *jobRows, submit func(context.Cont
 
 // locate names the line, in whichever file, that a job's failure is about.
 func (r *jobRows) locate(err error) error {
-	if text := messageOf(err); strings.HasPrefix(text, "gate:") || strings.HasPrefix(text, "test rows:") {
+	if problem.PartsOf(wire.Received(err)).Named().HeldOut {
 		return r.heldOut.lines.locate(err)
 	}
 	return r.training.lines.locate(err)

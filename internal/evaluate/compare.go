@@ -55,7 +55,7 @@ func Compare(ctx context.Context, trainRows, testRows *table.Table, o *modelv1.T
 		}
 		contenders, err := test.contenders(ctx, m)
 		if err != nil {
-			return nil, fmt.Errorf("test rows: %w", err)
+			return nil, fmt.Errorf("test rows: %w", problem.HeldOut(err))
 		}
 		comparison.Contenders = append(comparison.Contenders, contenders...)
 	}
@@ -97,7 +97,7 @@ func prepare(ctx context.Context, trainRows, testRows *table.Table, entrants []e
 	}
 	test, err := newTestSet(testRows, schema, classes, limits)
 	if err != nil {
-		return nil, fmt.Errorf("test rows: %w", err)
+		return nil, fmt.Errorf("test rows: %w", problem.HeldOut(err))
 	}
 	x, err := schema.Transform(trainRows)
 	if err != nil {

@@ -57,11 +57,11 @@ func (l *labels) identifyUnknown(label string, row int) (int32, error) {
 		return id, nil
 	}
 	if label == "" {
-		return 0, problem.Invalid.Errorf("row %d has no label", row+1)
+		return 0, problem.Invalid.Errorf("%v has no label", problem.Row(row))
 	}
 	if l.unknownBytes += len(label); len(l.unknown) == maxUnknownLabels || l.unknownBytes > maxUnknownBytes {
-		return 0, problem.Limit.Errorf("row %d: the labels that the model never saw are over the limit of %d different ones, "+
-			"or %d MiB of text: check that --label names the column of classes", row+1, maxUnknownLabels, maxUnknownBytes>>20)
+		return 0, problem.Limit.Errorf("%v: the labels that the model never saw are over the limit of %d different ones, "+
+			"or %d MiB of text: check that %v names the column of classes", problem.Row(row), maxUnknownLabels, maxUnknownBytes>>20, problem.Option("label"))
 	}
 	label = strings.Clone(label) // or it could keep its whole batch alive
 	l.unknown[label] = int32(len(l.names))

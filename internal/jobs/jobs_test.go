@@ -136,7 +136,7 @@ func concurrencyIsBounded(t *testing.T, location string) {
 	p.submit(request("held"))
 	<-p.held
 	waiting := p.submit(request("short"))
-	if _, err := p.Train(t.Context(), request("short")); Code(err) != codes.ResourceExhausted {
+	if _, err := p.Train(t.Context(), request("short")); wire.Code(err) != codes.ResourceExhausted {
 		t.Errorf("a full queue gave %v", err)
 	}
 	counts, err := p.Counts(t.Context())
@@ -222,7 +222,7 @@ func TestJobOutlastsAnOutage(t *testing.T) {
 	<-p.held
 	postgres.Stop()
 	close(p.resume)
-	if _, err := p.Train(t.Context(), request("m")); Code(err) != codes.Unavailable {
+	if _, err := p.Train(t.Context(), request("m")); wire.Code(err) != codes.Unavailable {
 		t.Errorf("Train without a store gave %v", err)
 	}
 	postgres.Start()
@@ -248,7 +248,7 @@ func TestBadRequestsMakeNoJob(t *testing.T) {
 	} {
 		req := request("m")
 		spoil(req)
-		if _, err := p.Train(t.Context(), req); Code(err) == codes.Internal || !strings.Contains(fmt.Sprint(err), want) {
+		if _, err := p.Train(t.Context(), req); wire.Code(err) == codes.Internal || !strings.Contains(fmt.Sprint(err), want) {
 			t.Errorf("got %v, want %q", err, want)
 		}
 	}

@@ -76,7 +76,7 @@ func fit(ctx context.Context, t task, trainRows, gateRows *table.Table, env trai
 	}
 	if gateRows != nil {
 		if err := evaluate.CheckTestRows(trainRows, gateRows, req.GetOptions(), env.Limits); err != nil {
-			return result{}, fmt.Errorf("gate: %w", err)
+			return result{}, fmt.Errorf("gate: %w", problem.HeldOut(err))
 		}
 	}
 	m, err := train.Fit(ctx, trainRows, req.GetOptions(), env)
@@ -88,7 +88,7 @@ func fit(ctx context.Context, t task, trainRows, gateRows *table.Table, env trai
 		t.enter("checking the gate")
 		accuracy, err := score(ctx, m, gateRows)
 		if err != nil {
-			return made, fmt.Errorf("gate: %w", err)
+			return made, fmt.Errorf("gate: %w", problem.HeldOut(err))
 		}
 		made.outcome.GateAccuracy = &accuracy
 		if least := req.GetGate().GetMinAccuracy(); accuracy < least {

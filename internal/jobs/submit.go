@@ -46,7 +46,7 @@ func checkTrain(req *svmtreev1.TrainRequest) error {
 			return problem.Invalid.Errorf("gate: min_accuracy is %v; it must be from 0 to 1, such as 0.9 for 90%%", least)
 		}
 		if err := checkSource(gate.GetRows(), gate.GetDatasetId()); err != nil {
-			return fmt.Errorf("gate: %w", err)
+			return fmt.Errorf("gate: %w", problem.HeldOut(err))
 		}
 	}
 	return train.Validate(req.GetOptions())
@@ -76,7 +76,7 @@ func (q *Queue) addTrain(ctx context.Context, req *svmtreev1.TrainRequest) (job 
 		return nil, err
 	}
 	if n.Test.Upload, err = q.stage(ctx, req.GetGate().GetRows(), req.GetFeatureNames()); err != nil {
-		return nil, fmt.Errorf("gate: %w", err)
+		return nil, fmt.Errorf("gate: %w", problem.HeldOut(err))
 	}
 	return q.add(ctx, n, stored)
 }

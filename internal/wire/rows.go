@@ -19,7 +19,7 @@ func fromRows(t *table.Table, rows []*svmtreev1.Row, names []string) (err error)
 	var sparse, mixed bool
 	for i, row := range rows {
 		if min(len(row.GetFeatures()), 1)+min(len(row.GetValues()), 1)+min(len(row.GetSparse()), 1) > 1 {
-			return problem.Invalid.Errorf("row %d: set only one of features, values and sparse", i+1)
+			return problem.Invalid.Errorf("%v: set only one of features, values and sparse", problem.Row(i))
 		}
 		sparse = sparse || len(row.GetSparse()) > 0
 		mixed = mixed || len(row.GetValues()) > 0
@@ -31,10 +31,10 @@ func fromRows(t *table.Table, rows []*svmtreev1.Row, names []string) (err error)
 	width := denseWidth(rows[0])
 	for i, row := range rows {
 		if denseWidth(row) == 0 {
-			return problem.Invalid.Errorf("row %d has no features", i+1)
+			return problem.Invalid.Errorf("%v has no features", problem.Row(i))
 		}
 		if denseWidth(row) != width {
-			return problem.Invalid.Errorf("row %d has %d features, but row 1 has %d", i+1, denseWidth(row), width)
+			return problem.Invalid.Errorf("%v has %d features, but %v has %d", problem.Row(i), denseWidth(row), problem.Row(0), width)
 		}
 	}
 	if t.Columns, err = newColumns(width, names, mixed); err != nil {
@@ -75,7 +75,7 @@ func fromSparseRows(t *table.Table, rows []*svmtreev1.Row) error {
 	s := &table.Sparse{}
 	for i, row := range rows {
 		if denseWidth(row) > 0 {
-			return problem.Invalid.Errorf("row %d: sparse and dense rows cannot be mixed", i+1)
+			return problem.Invalid.Errorf("%v: sparse and dense rows cannot be mixed", problem.Row(i))
 		}
 		for _, index := range slices.Sorted(maps.Keys(row.GetSparse())) {
 			s.Indices, s.Values = append(s.Indices, index), append(s.Values, row.GetSparse()[index])
@@ -103,7 +103,7 @@ func fromMixedRows(t *table.Table, rows []*svmtreev1.Row) error {
 				fault = "the column mixes numbers and text"
 			}
 			if fault != "" {
-				return problem.Invalid.Errorf("row %d, %s: %s", i+1, table.DescribeColumn(j, column.Name), fault)
+				return problem.Invalid.Errorf("%v, %v: %s", problem.Row(i), table.DescribeColumn(j, column.Name), fault)
 			}
 			t.Row(i)[j] = number
 		}

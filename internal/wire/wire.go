@@ -45,7 +45,7 @@ func newColumns(width int, names []string, private bool) ([]table.Column, error)
 		return plainColumns[:width:width], nil
 	}
 	if len(names) != 0 && len(names) != width {
-		return nil, problem.Invalid.Errorf("row 1 has %d features, but there are %d feature names", width, len(names))
+		return nil, problem.Invalid.Errorf("%v has %d features, but there are %d feature names", problem.Row(0), width, len(names))
 	}
 	if err := (table.Limits{}).CheckSize(1, width); err != nil {
 		return nil, err

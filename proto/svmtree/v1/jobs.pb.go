@@ -527,7 +527,9 @@ type JobError struct {
 	// A gRPC status code.
 	Code int32 `protobuf:"varint,1,opt,name=code,proto3" json:"code,omitempty"`
 	// The cause, and what to do about it.
-	Message       string `protobuf:"bytes,2,opt,name=message,proto3" json:"message,omitempty"`
+	Message string `protobuf:"bytes,2,opt,name=message,proto3" json:"message,omitempty"`
+	// What the message names, if anything.
+	Problem       *Problem `protobuf:"bytes,3,opt,name=problem,proto3" json:"problem,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -574,6 +576,13 @@ func (x *JobError) GetMessage() string {
 		return x.Message
 	}
 	return ""
+}
+
+func (x *JobError) GetProblem() *Problem {
+	if x != nil {
+		return x.Problem
+	}
+	return nil
 }
 
 // A job to look up.
@@ -829,7 +838,7 @@ var File_svmtree_v1_jobs_proto protoreflect.FileDescriptor
 const file_svmtree_v1_jobs_proto_rawDesc = "" +
 	"\n" +
 	"\x15svmtree/v1/jobs.proto\x12\n" +
-	"svmtree.v1\x1a\x1egoogle/protobuf/duration.proto\x1a\x1fgoogle/protobuf/timestamp.proto\x1a!svmtree/model/v1/evaluation.proto\x1a\x1fsvmtree/model/v1/training.proto\x1a\x15svmtree/v1/rows.proto\"\x96\x03\n" +
+	"svmtree.v1\x1a\x1egoogle/protobuf/duration.proto\x1a\x1fgoogle/protobuf/timestamp.proto\x1a!svmtree/model/v1/evaluation.proto\x1a\x1fsvmtree/model/v1/training.proto\x1a\x18svmtree/v1/problem.proto\x1a\x15svmtree/v1/rows.proto\"\x96\x03\n" +
 	"\fTrainRequest\x12\x14\n" +
 	"\x05model\x18\x01 \x01(\tR\x05model\x12#\n" +
 	"\x04rows\x18\x02 \x03(\v2\x0f.svmtree.v1.RowR\x04rows\x12#\n" +
@@ -876,10 +885,11 @@ const file_svmtree_v1_jobs_proto_rawDesc = "" +
 	"\vcreate_time\x18\v \x01(\v2\x1a.google.protobuf.TimestampR\n" +
 	"createTime\x125\n" +
 	"\bend_time\x18\f \x01(\v2\x1a.google.protobuf.TimestampR\aendTimeB\x10\n" +
-	"\x0e_gate_accuracy\"8\n" +
+	"\x0e_gate_accuracy\"g\n" +
 	"\bJobError\x12\x12\n" +
 	"\x04code\x18\x01 \x01(\x05R\x04code\x12\x18\n" +
-	"\amessage\x18\x02 \x01(\tR\amessage\"\x1f\n" +
+	"\amessage\x18\x02 \x01(\tR\amessage\x12-\n" +
+	"\aproblem\x18\x03 \x01(\v2\x13.svmtree.v1.ProblemR\aproblem\"\x1f\n" +
 	"\rGetJobRequest\x12\x0e\n" +
 	"\x02id\x18\x01 \x01(\tR\x02id\"!\n" +
 	"\x0fWatchJobRequest\x12\x0e\n" +
@@ -934,6 +944,7 @@ var file_svmtree_v1_jobs_proto_goTypes = []any{
 	(*v1.Training)(nil),           // 15: svmtree.model.v1.Training
 	(*v1.Comparison)(nil),         // 16: svmtree.model.v1.Comparison
 	(*timestamppb.Timestamp)(nil), // 17: google.protobuf.Timestamp
+	(*Problem)(nil),               // 18: svmtree.v1.Problem
 }
 var file_svmtree_v1_jobs_proto_depIdxs = []int32{
 	11, // 0: svmtree.v1.TrainRequest.rows:type_name -> svmtree.v1.Row
@@ -949,12 +960,13 @@ var file_svmtree_v1_jobs_proto_depIdxs = []int32{
 	5,  // 10: svmtree.v1.Job.error:type_name -> svmtree.v1.JobError
 	17, // 11: svmtree.v1.Job.create_time:type_name -> google.protobuf.Timestamp
 	17, // 12: svmtree.v1.Job.end_time:type_name -> google.protobuf.Timestamp
-	4,  // 13: svmtree.v1.ListJobsResponse.jobs:type_name -> svmtree.v1.Job
-	14, // [14:14] is the sub-list for method output_type
-	14, // [14:14] is the sub-list for method input_type
-	14, // [14:14] is the sub-list for extension type_name
-	14, // [14:14] is the sub-list for extension extendee
-	0,  // [0:14] is the sub-list for field type_name
+	18, // 13: svmtree.v1.JobError.problem:type_name -> svmtree.v1.Problem
+	4,  // 14: svmtree.v1.ListJobsResponse.jobs:type_name -> svmtree.v1.Job
+	15, // [15:15] is the sub-list for method output_type
+	15, // [15:15] is the sub-list for method input_type
+	15, // [15:15] is the sub-list for extension type_name
+	15, // [15:15] is the sub-list for extension extendee
+	0,  // [0:15] is the sub-list for field type_name
 }
 
 func init() { file_svmtree_v1_jobs_proto_init() }
@@ -962,6 +974,7 @@ func file_svmtree_v1_jobs_proto_init() {
 	if File_svmtree_v1_jobs_proto != nil {
 		return
 	}
+	file_svmtree_v1_problem_proto_init()
 	file_svmtree_v1_rows_proto_init()
 	file_svmtree_v1_jobs_proto_msgTypes[3].OneofWrappers = []any{}
 	type x struct{}
