@@ -10,9 +10,9 @@ import (
 	"strconv"
 	"time"
 
+	"github.com/svmtree/svmtree/internal/compute"
 	"github.com/svmtree/svmtree/internal/model"
 	"github.com/svmtree/svmtree/internal/routing"
-	"github.com/svmtree/svmtree/internal/smo"
 	"github.com/svmtree/svmtree/internal/table"
 	"github.com/svmtree/svmtree/internal/train"
 	modelv1 "github.com/svmtree/svmtree/proto/svmtree/model/v1"
@@ -65,7 +65,7 @@ func measureHere(ctx context.Context, taskJSON string) error {
 }
 
 func measure(ctx context.Context, trainRows, testRows *table.Table, o *modelv1.TrainOptions, cacheMiB int64) (result measurement, m *model.Model, err error) {
-	env := train.Env{Pool: smo.NewPool(0, cacheMiB<<20)}
+	env := train.Env{Budget: compute.New(0, cacheMiB<<20)}
 	result.TrainSeconds, err = quickest(func() (err error) {
 		m, err = train.Fit(ctx, trainRows, o, env)
 		return err
@@ -77,7 +77,7 @@ func measure(ctx context.Context, trainRows, testRows *table.Table, o *modelv1.T
 	classifier := routing.New(m)
 	var answers *routing.Result
 	seconds, err := quickest(func() (err error) {
-		answers, err = classifier.Classify(ctx, testRows, routing.Options{})
+		answers, err = classifier.Classify(ctx, testRows, routing.Options{Budget: env.Budget})
 		return err
 	})
 	if err != nil {

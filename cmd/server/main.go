@@ -12,7 +12,6 @@ import (
 	"github.com/spf13/cobra"
 	"go.uber.org/zap"
 
-	"github.com/svmtree/svmtree/internal/parallel"
 	"github.com/svmtree/svmtree/internal/server"
 	"github.com/svmtree/svmtree/internal/store"
 	"github.com/svmtree/svmtree/internal/telemetry"
@@ -70,7 +69,10 @@ func serve(ctx context.Context, settings settings) error {
 		return err
 	}
 	defer restore()
-	parallel.AddSpare()
+	// While all its processors compute, Go looks at the network only every 10 ms.
+	// With as many again left idle, the system wakes one as soon as a call comes.
+	settings.Cores = runtime.GOMAXPROCS(0)
+	runtime.GOMAXPROCS(2 * settings.Cores)
 	s, err := server.Listen(settings.Config, log)
 	if err != nil {
 		return err

@@ -14,6 +14,7 @@ import (
 	"google.golang.org/grpc/reflection"
 
 	"github.com/svmtree/svmtree/internal/api/guard"
+	"github.com/svmtree/svmtree/internal/compute"
 	"github.com/svmtree/svmtree/internal/jobs"
 	"github.com/svmtree/svmtree/internal/registry"
 	"github.com/svmtree/svmtree/internal/store"
@@ -38,6 +39,8 @@ type Config struct {
 	Registry *registry.Registry
 	Jobs     *jobs.Queue
 	Health   *health.Server
+	// Budget has the cores that large batches are spread over.
+	Budget *compute.Budget
 	// HealthOnly leaves out every other service, for a process that only trains.
 	HealthOnly bool
 

@@ -17,7 +17,7 @@ import (
 var errNoRows = problem.Invalid.Errorf("there are no rows")
 
 func (s *service) Classify(ctx context.Context, request *svmtreev1.ClassifyRequest) (*svmtreev1.ClassifyResponse, error) {
-	options, err := routingOptions(request)
+	options, err := s.routingOptions(request)
 	if err != nil {
 		return nil, err
 	}
@@ -93,8 +93,8 @@ func (s *service) checkRows(rows int) error {
 	return nil
 }
 
-func routingOptions(request *svmtreev1.ClassifyRequest) (routing.Options, error) {
-	options := routing.Options{Band: request.GetBand(), TopK: int(request.GetTopK()), Trace: request.GetTrace()}
+func (s *service) routingOptions(request *svmtreev1.ClassifyRequest) (routing.Options, error) {
+	options := routing.Options{Band: request.GetBand(), TopK: int(request.GetTopK()), Trace: request.GetTrace(), Budget: s.Budget}
 	switch request.GetRouting() {
 	case svmtreev1.Routing_ROUTING_UNSPECIFIED, svmtreev1.Routing_ROUTING_MEMBERSHIP:
 		options.Rule = routing.Membership

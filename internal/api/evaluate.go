@@ -45,7 +45,7 @@ type scoring struct {
 }
 
 func (s *service) newScoring(ctx context.Context, first *svmtreev1.ClassifyRequest) (*scoring, error) {
-	options, err := routingOptions(first)
+	options, err := s.routingOptions(first)
 	if err != nil {
 		return nil, err
 	}

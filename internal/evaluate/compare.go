@@ -42,7 +42,7 @@ func Compare(ctx context.Context, trainRows, testRows *table.Table, o *modelv1.T
 	if err != nil {
 		return nil, err
 	}
-	test, err := prepare(ctx, trainRows, testRows, entrants, env.Limits)
+	test, err := prepare(ctx, trainRows, testRows, entrants, env)
 	if err != nil {
 		return nil, err
 	}
@@ -53,7 +53,7 @@ func Compare(ctx context.Context, trainRows, testRows *table.Table, o *modelv1.T
 		if err != nil {
 			return nil, err
 		}
-		contenders, err := test.contenders(ctx, m)
+		contenders, err := test.contenders(ctx, env.Budget, m)
 		if err != nil {
 			return nil, fmt.Errorf("test rows: %w", problem.HeldOut(err))
 		}
@@ -86,16 +86,16 @@ func newEntrants(shared *modelv1.TrainOptions, structures []string) ([]entrant, 
 
 // prepare fills in the entrants' designs. It also finds faults in the test rows
 // and in a written-out tree, before any time goes into training.
-func prepare(ctx context.Context, trainRows, testRows *table.Table, entrants []entrant, limits table.Limits) (*testSet, error) {
-	schema, err := features.Fit(trainRows, entrants[0].options, limits)
+func prepare(ctx context.Context, trainRows, testRows *table.Table, entrants []entrant, env train.Env) (*testSet, error) {
+	schema, err := features.Fit(trainRows, entrants[0].options, env.Limits)
 	if err != nil {
 		return nil, err
 	}
-	classes, class, err := table.Classes(trainRows.Labels, limits)
+	classes, class, err := table.Classes(trainRows.Labels, env.Limits)
 	if err != nil {
 		return nil, err
 	}
-	test, err := newTestSet(testRows, schema, classes, limits)
+	test, err := newTestSet(testRows, schema, classes, env.Limits)
 	if err != nil {
 		return nil, fmt.Errorf("test rows: %w", problem.HeldOut(err))
 	}
@@ -107,7 +107,7 @@ func prepare(ctx context.Context, trainRows, testRows *table.Table, entrants []e
 		if name := e.options.Structure; name == train.OneVsOneDAG {
 			entrants[i].design = train.OneVsOne
 		} else if !slices.Contains(train.Baselines, name) {
-			shape, err := structure.Design(ctx, name, x, class, classes)
+			shape, err := structure.Design(ctx, env.Budget, name, x, class, classes)
 			if err != nil {
 				return nil, err
 			}

@@ -9,16 +9,16 @@ import (
 	"testing"
 
 	"github.com/svmtree/svmtree/examples/data"
+	"github.com/svmtree/svmtree/internal/compute"
 	"github.com/svmtree/svmtree/internal/model"
 	"github.com/svmtree/svmtree/internal/problem"
 	"github.com/svmtree/svmtree/internal/routing"
-	"github.com/svmtree/svmtree/internal/smo"
 	"github.com/svmtree/svmtree/internal/table"
 	"github.com/svmtree/svmtree/internal/train"
 	modelv1 "github.com/svmtree/svmtree/proto/svmtree/model/v1"
 )
 
-var pool = smo.NewPool(0, 64<<20)
+var budget = compute.New(0, 64<<20)
 
 func vehicleOptions(structure string) *modelv1.TrainOptions {
 	return &modelv1.TrainOptions{Cost: &data.Vehicle.Cost, Gamma: &data.Vehicle.Gamma, Structure: structure}
@@ -26,7 +26,7 @@ func vehicleOptions(structure string) *modelv1.TrainOptions {
 
 func fit(t *testing.T, o *modelv1.TrainOptions) *model.Model {
 	t.Helper()
-	m, err := train.Fit(t.Context(), data.Vehicle.Train(), o, train.Env{Pool: pool})
+	m, err := train.Fit(t.Context(), data.Vehicle.Train(), o, train.Env{Budget: budget})
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -36,7 +36,7 @@ func fit(t *testing.T, o *modelv1.TrainOptions) *model.Model {
 // compare runs on Vehicle's training rows, and also returns the phases reported.
 func compare(ctx context.Context, testRows *table.Table, o *modelv1.TrainOptions, structures ...string) (*modelv1.Comparison, []string, error) {
 	var phases []string
-	env := train.Env{Pool: pool, Progress: func(p *modelv1.Progress) { phases = append(phases, p.GetPhase()) }}
+	env := train.Env{Budget: budget, Progress: func(p *modelv1.Progress) { phases = append(phases, p.GetPhase()) }}
 	comparison, err := Compare(ctx, data.Vehicle.Train(), testRows, o, structures, env)
 	return comparison, slices.Compact(phases), err
 }
@@ -126,7 +126,7 @@ func TestCompareRefusesBeforeItTrains(t *testing.T) {
 
 func TestCompareStopsWhenCancelled(t *testing.T) {
 	ctx, cancel := context.WithCancel(t.Context())
-	env := train.Env{Pool: pool, Progress: func(*modelv1.Progress) { cancel() }}
+	env := train.Env{Budget: budget, Progress: func(*modelv1.Progress) { cancel() }}
 	if _, err := Compare(ctx, data.Vehicle.Train(), data.Vehicle.Test(), nil, nil, env); !errors.Is(err, context.Canceled) {
 		t.Errorf("got %v", err)
 	}

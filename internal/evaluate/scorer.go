@@ -34,7 +34,7 @@ func New(m *model.Model, c *routing.Classifier, o routing.Options) *Scorer {
 	return &Scorer{
 		model:      m,
 		classifier: c,
-		options:    routing.Options{Rule: o.Rule, Band: o.Band, Serial: o.Serial},
+		options:    routing.Options{Rule: o.Rule, Band: o.Band, Budget: o.Budget},
 		labels:     newLabels(m.Classes),
 		confusion:  confusion{classes: len(m.Classes)},
 		nodes:      make([]routing.Visits, len(m.Tree)),
@@ -79,7 +79,7 @@ func (s *Scorer) compareWithHard(ctx context.Context, t *table.Table, truth []in
 	if s.model.Scheme != model.Tree || s.options.Rule == routing.Hard || banded.BandRows == 0 {
 		return nil
 	}
-	hard, err := s.classifier.Classify(ctx, t, routing.Options{Rule: routing.Hard, Serial: s.options.Serial})
+	hard, err := s.classifier.Classify(ctx, t, routing.Options{Rule: routing.Hard, Budget: s.options.Budget})
 	if err != nil {
 		return err
 	}

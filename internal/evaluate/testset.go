@@ -5,6 +5,7 @@ import (
 	"math"
 	"time"
 
+	"github.com/svmtree/svmtree/internal/compute"
 	"github.com/svmtree/svmtree/internal/features"
 	"github.com/svmtree/svmtree/internal/model"
 	"github.com/svmtree/svmtree/internal/problem"
@@ -53,7 +54,7 @@ func newTestSet(rows *table.Table, schema *features.Schema, classes []string, li
 }
 
 // contenders measures a tree under each routing, or a baseline once.
-func (t *testSet) contenders(ctx context.Context, m *model.Model) ([]*modelv1.Contender, error) {
+func (t *testSet) contenders(ctx context.Context, budget *compute.Budget, m *model.Model) ([]*modelv1.Contender, error) {
 	rules := routings
 	if m.Scheme != model.Tree {
 		rules = []namedRule{{}}
@@ -61,7 +62,7 @@ func (t *testSet) contenders(ctx context.Context, m *model.Model) ([]*modelv1.Co
 	classifier, summary := routing.New(m), m.Summary()
 	var contenders []*modelv1.Contender
 	for _, r := range rules {
-		result, seconds, err := t.classify(ctx, classifier, r.rule)
+		result, seconds, err := t.classify(ctx, classifier, routing.Options{Rule: r.rule, Budget: budget})
 		if err != nil {
 			return nil, err
 		}
@@ -81,11 +82,11 @@ func (t *testSet) contenders(ctx context.Context, m *model.Model) ([]*modelv1.Co
 }
 
 // classify returns the answers, and the seconds that the fastest run took.
-func (t *testSet) classify(ctx context.Context, c *routing.Classifier, rule routing.Rule) (*routing.Result, float64, error) {
+func (t *testSet) classify(ctx context.Context, c *routing.Classifier, o routing.Options) (*routing.Result, float64, error) {
 	fastest, first := math.Inf(1), time.Now()
 	for run := 1; ; run++ {
 		began := time.Now()
-		result, err := c.Classify(ctx, t.rows, routing.Options{Rule: rule})
+		result, err := c.Classify(ctx, t.rows, o)
 		fastest = min(fastest, time.Since(began).Seconds())
 		if err != nil || run == mostTimings || time.Since(first) > timingBudget {
 			return result, fastest, err

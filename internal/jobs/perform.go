@@ -41,7 +41,7 @@ func (q *Queue) perform(ctx context.Context, t task) (result, error) {
 	if err != nil {
 		return result{}, err
 	}
-	env := train.Env{Pool: q.config.Pool, Limits: q.config.Limits, Progress: func(p *modelv1.Progress) { t.progress(proto.CloneOf(p)) }}
+	env := train.Env{Budget: q.config.Budget, Limits: q.config.Limits, Progress: func(p *modelv1.Progress) { t.progress(proto.CloneOf(p)) }}
 	if t.Model == "" {
 		return compare(ctx, t, trainRows, testRows, env)
 	}
@@ -86,7 +86,7 @@ func fit(ctx context.Context, t task, trainRows, gateRows *table.Table, env trai
 	made := result{outcome: &svmtreev1.Job{Training: m.Training}}
 	if gateRows != nil {
 		t.enter("checking the gate")
-		accuracy, err := score(ctx, m, gateRows)
+		accuracy, err := score(ctx, m, gateRows, env)
 		if err != nil {
 			return made, fmt.Errorf("gate: %w", problem.HeldOut(err))
 		}
@@ -103,8 +103,8 @@ func fit(ctx context.Context, t task, trainRows, gateRows *table.Table, env trai
 }
 
 // score returns m's accuracy as Classify would answer by default.
-func score(ctx context.Context, m *model.Model, rows *table.Table) (float64, error) {
-	scorer := evaluate.New(m, routing.New(m), routing.Options{})
+func score(ctx context.Context, m *model.Model, rows *table.Table, env train.Env) (float64, error) {
+	scorer := evaluate.New(m, routing.New(m), routing.Options{Budget: env.Budget})
 	if err := scorer.Add(ctx, rows); err != nil {
 		return 0, err
 	}

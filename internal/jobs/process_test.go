@@ -9,8 +9,8 @@ import (
 	"go.uber.org/goleak"
 	"google.golang.org/grpc/codes"
 
+	"github.com/svmtree/svmtree/internal/compute"
 	"github.com/svmtree/svmtree/internal/registry"
-	"github.com/svmtree/svmtree/internal/smo"
 	"github.com/svmtree/svmtree/internal/store"
 	modelv1 "github.com/svmtree/svmtree/proto/svmtree/model/v1"
 	svmtreev1 "github.com/svmtree/svmtree/proto/svmtree/v1"
@@ -35,7 +35,7 @@ func newProcess(t testing.TB, location string, config Config) *process {
 	s, err := store.Open(t.Context(), location)
 	check(t, err)
 	t.Cleanup(func() { check(t, s.Close()) })
-	config.Pool = smo.NewPool(2, 256<<20)
+	config.Budget = compute.New(2, 256<<20)
 	q, err := New(s, registry.New(s, registry.Config{}), config)
 	check(t, err)
 	p := &process{Queue: q, t: t, held: make(chan context.Context, 10), resume: make(chan struct{})}

@@ -14,9 +14,9 @@ import (
 	"go.uber.org/zap"
 	"google.golang.org/grpc/codes"
 
+	"github.com/svmtree/svmtree/internal/compute"
 	"github.com/svmtree/svmtree/internal/problem"
 	"github.com/svmtree/svmtree/internal/registry"
-	"github.com/svmtree/svmtree/internal/smo"
 	"github.com/svmtree/svmtree/internal/store"
 	"github.com/svmtree/svmtree/internal/table"
 	svmtreev1 "github.com/svmtree/svmtree/proto/svmtree/v1"
@@ -42,9 +42,9 @@ const (
 // Config tunes a Queue.
 type Config struct {
 	Log    *zap.Logger
-	Pool   *smo.Pool
+	Budget *compute.Budget
 	Limits table.Limits
-	// Workers is how many jobs this process runs at once. They share Pool, so
+	// Workers is how many jobs this process runs at once. They share Budget, so
 	// more of them cost memory for their data but no more cores. Zero: none.
 	Workers int
 	// MaxQueued bounds the waiting jobs of the whole store.

@@ -26,6 +26,17 @@ func (b *Batch) Add(x, out []float32) {
 	b.size++
 }
 
+// InGroups passes count rows through the batch, calling compute on each Group.
+func (b *Batch) InGroups(count int, row func(i int) (x, out []float32), compute func()) {
+	for first := 0; first < count; first += Group {
+		b.Reset()
+		for i := first; i < min(first+Group, count); i++ {
+			b.Add(row(i))
+		}
+		compute()
+	}
+}
+
 // load fills the batch with the first Group of rows; count values of each will
 // go to its own scratch space.
 func (b *Batch) load(m Matrix, rows []int32, count int) {

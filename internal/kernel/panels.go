@@ -89,12 +89,7 @@ func (p *Panels) SquaredDistances(x Matrix, out []float32) {
 	stride, tile := p.Stride(), Tile(p.width)
 	for from := 0; from < stride; from += tile {
 		count := min(tile, stride-from)
-		for i := range x.Rows {
-			b.Add(x.Row(i), out[i*stride+from:][:count])
-			if b.Full() || i == x.Rows-1 {
-				b.products(use.distances1, use.distances4, p, from)
-				b.Reset()
-			}
-		}
+		b.InGroups(x.Rows, func(i int) ([]float32, []float32) { return x.Row(i), out[i*stride+from:][:count] },
+			func() { b.products(use.distances1, use.distances4, p, from) })
 	}
 }

@@ -10,16 +10,16 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/svmtree/svmtree/internal/compute"
 	"github.com/svmtree/svmtree/internal/model"
 	"github.com/svmtree/svmtree/internal/problem"
 	"github.com/svmtree/svmtree/internal/routing"
-	"github.com/svmtree/svmtree/internal/smo"
 	"github.com/svmtree/svmtree/internal/table"
 	"github.com/svmtree/svmtree/internal/train"
 	modelv1 "github.com/svmtree/svmtree/proto/svmtree/model/v1"
 )
 
-var trainEnv = train.Env{Pool: smo.NewPool(1, 16<<20)}
+var trainEnv = train.Env{Budget: compute.New(1, 16<<20)}
 
 // must panics, so that it can wrap a call in tests, properties and fuzz seeds alike.
 func must[T any](value T, err error) T {

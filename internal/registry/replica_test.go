@@ -8,8 +8,8 @@ import (
 	"sync"
 	"testing"
 
+	"github.com/svmtree/svmtree/internal/compute"
 	"github.com/svmtree/svmtree/internal/problem"
-	"github.com/svmtree/svmtree/internal/smo"
 	"github.com/svmtree/svmtree/internal/store"
 	"github.com/svmtree/svmtree/internal/table"
 	"github.com/svmtree/svmtree/internal/train"
@@ -18,7 +18,7 @@ import (
 
 var modelFile = sync.OnceValue(func() []byte {
 	rows := &table.Table{Columns: make([]table.Column, 1), Rows: 2, Values: []float64{-1, 1}, Labels: []string{"low", "high"}}
-	m, err := train.Fit(context.Background(), rows, &modelv1.TrainOptions{Cost: new(1.0), Gamma: new(1.0)}, train.Env{Pool: smo.NewPool(1, 1<<20)})
+	m, err := train.Fit(context.Background(), rows, &modelv1.TrainOptions{Cost: new(1.0), Gamma: new(1.0)}, train.Env{Budget: compute.New(1, 1<<20)})
 	if err != nil {
 		panic(err)
 	}

@@ -105,17 +105,12 @@ func (v *voter) answer(c *chunk) error {
 func (v *voter) open(first int) []ballot {
 	ballots := v.ballots[:min(len(v.ballots), v.chunk.x.Rows-first)]
 	for i := range ballots {
-		b := &ballots[i]
-		b.row = first + i
-		clear(b.scores)
-		if v.vectors == nil {
-			continue
-		}
-		v.batch.Add(v.chunk.x.Row(b.row), b.values)
-		if v.batch.Full() || i == len(ballots)-1 {
-			v.Kernel.Values(&v.batch, v.vectors, 0)
-			v.batch.Reset()
-		}
+		ballots[i].row = first + i
+		clear(ballots[i].scores)
+	}
+	if v.vectors != nil {
+		v.batch.InGroups(len(ballots), func(i int) (x, out []float32) { return v.chunk.x.Row(first + i), ballots[i].values },
+			func() { v.Kernel.Values(&v.batch, v.vectors, 0) })
 	}
 	v.chunk.KernelValues += int64(len(ballots) * v.Vectors.Rows)
 	return ballots

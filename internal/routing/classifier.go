@@ -8,7 +8,6 @@ import (
 	"github.com/svmtree/svmtree/internal/features"
 	"github.com/svmtree/svmtree/internal/kernel"
 	"github.com/svmtree/svmtree/internal/model"
-	"github.com/svmtree/svmtree/internal/parallel"
 	"github.com/svmtree/svmtree/internal/problem"
 	"github.com/svmtree/svmtree/internal/table"
 )
@@ -77,8 +76,8 @@ func (c *Classifier) run(ctx context.Context, in source, o Options) (*Result, er
 	o.Band, o.TopK = cmp.Or(o.Band, 1), max(o.TopK, 1)
 	result := newResult(in.rows, o)
 	workers := 1
-	if worth := min(in.rows*c.rowCost/workerCost, in.rows/kernel.Group); worth > 1 && !o.Serial {
-		workers = min(worth, parallel.Cores())
+	if worth := min(in.rows*c.rowCost/workerCost, in.rows/kernel.Group); worth > 1 {
+		workers = min(worth, o.Budget.Cores())
 	}
 
 	// After an error a chunk may hold queued rows, so it is not reused.
@@ -103,7 +102,7 @@ func (c *Classifier) answerInParts(ctx context.Context, lead *chunk, in source, 
 		chunks = append(chunks, c.takeChunk(lead.result, lead.Options))
 	}
 	parts := (in.rows + workers*chunkRows - 1) / (workers * chunkRows) * workers
-	err := parallel.For(ctx, workers, parts, func(worker, part int) error {
+	err := lead.Budget.For(ctx, workers, parts, func(worker, part int) error {
 		return c.answer(chunks[worker], in, in.rows*part/parts, in.rows*(part+1)/parts)
 	})
 	if err != nil {

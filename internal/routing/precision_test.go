@@ -5,8 +5,8 @@ import (
 	"testing"
 
 	"github.com/svmtree/svmtree/examples/data"
+	"github.com/svmtree/svmtree/internal/compute"
 	"github.com/svmtree/svmtree/internal/routing"
-	"github.com/svmtree/svmtree/internal/smo"
 	"github.com/svmtree/svmtree/internal/train"
 	modelv1 "github.com/svmtree/svmtree/proto/svmtree/model/v1"
 )
@@ -18,7 +18,7 @@ func TestDecisionValuesStayNearFloat64(t *testing.T) {
 	}
 	for _, set := range sets {
 		options := &modelv1.TrainOptions{Cost: &set.Cost, Gamma: &set.Gamma}
-		m, err := train.Fit(t.Context(), set.Train(), options, train.Env{Pool: smo.NewPool(0, 1<<28)})
+		m, err := train.Fit(t.Context(), set.Train(), options, train.Env{Budget: compute.New(0, 1<<28)})
 		if err != nil {
 			t.Fatal(err)
 		}

@@ -2,7 +2,11 @@
 // margin band, memberships and best-first search, and the baselines' voting.
 package routing
 
-import "time"
+import (
+	"time"
+
+	"github.com/svmtree/svmtree/internal/compute"
+)
 
 // Rule says what a row does inside the margin band.
 type Rule int
@@ -37,8 +41,8 @@ type Options struct {
 	Band   float64 // the band's half-width; 0 means 1
 	TopK   int     // classes wanted, the winner included
 	Trace  bool
-	Timed  bool // fill Visits.Elapsed
-	Serial bool // use one core however many rows there are
+	Timed  bool            // fill Visits.Elapsed
+	Budget *compute.Budget // the cores for a large batch; nil means one
 }
 
 // Result holds the answers, by row, and what it took to find them.

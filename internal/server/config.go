@@ -42,6 +42,7 @@ type Config struct {
 
 	DrainDelay, ShutdownTimeout time.Duration
 
+	Cores                    int // for heavy work; 0 means all
 	TrainMemory, ModelMemory int64
 	TrainJobs, MaxQueuedJobs int
 	JobLease, JobRetention   time.Duration

@@ -4,9 +4,9 @@ import (
 	"context"
 	"fmt"
 
+	"github.com/svmtree/svmtree/internal/compute"
 	"github.com/svmtree/svmtree/internal/jobs"
 	"github.com/svmtree/svmtree/internal/registry"
-	"github.com/svmtree/svmtree/internal/smo"
 	"github.com/svmtree/svmtree/internal/store"
 )
 
@@ -56,7 +56,7 @@ func (s *Server) loadModels(ctx context.Context, from *store.Store) (*registry.R
 func (s *Server) newQueue(in *store.Store, models *registry.Registry) (*jobs.Queue, error) {
 	config := jobs.Config{
 		Log:       s.log,
-		Pool:      smo.NewPool(0, s.config.TrainMemory),
+		Budget:    compute.New(s.config.Cores, s.config.TrainMemory),
 		Limits:    s.config.datasetLimits(),
 		MaxQueued: s.config.MaxQueuedJobs,
 		Lease:     s.config.JobLease,

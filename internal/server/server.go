@@ -19,6 +19,7 @@ import (
 
 	"github.com/svmtree/svmtree/internal/api"
 	"github.com/svmtree/svmtree/internal/api/guard"
+	"github.com/svmtree/svmtree/internal/compute"
 	"github.com/svmtree/svmtree/internal/telemetry"
 	"github.com/svmtree/svmtree/internal/version"
 )
@@ -119,6 +120,7 @@ func (s *Server) serve(ctx context.Context, fail context.CancelCauseFunc, p part
 	rpc := api.NewServer(api.Config{
 		Store: p.store, Registry: p.models, Jobs: p.queue, Health: s.health, HealthOnly: s.config.Role == RoleTrain,
 		Tokens: s.tokens, Limits: s.config.Limits, Metrics: s.metrics, Tracing: tracing, Log: s.log,
+		Budget: compute.New(s.config.Cores, 0), // its own, so that training cannot keep cores from it
 	}, s.tls)
 	for service := range rpc.GetServiceInfo() {
 		s.health.SetServingStatus(service, grpc_health_v1.HealthCheckResponse_SERVING)

@@ -1,6 +1,11 @@
 package smo
 
-import "container/list"
+import (
+	"container/list"
+	"math"
+
+	"github.com/svmtree/svmtree/internal/compute"
+)
 
 // cachedWidth is the number of features from which a kernel value is quicker to
 // recall from memory than to compute again.
@@ -11,12 +16,12 @@ const cachedWidth = 32
 const leastRows = 16
 
 // cache keeps the kernel rows of one level, dropping the least recently used
-// when the pool has no more memory to give. What it holds never changes a result.
+// when the budget has no more memory to give. What it holds never changes a result.
 type cache struct {
-	pool   *Pool
+	budget *compute.Budget
 	stride int
-	spare  []float32 // of the newest slab
-	slabs  []slab
+	spare  []float32 // of the newest block
+	blocks []*compute.Block
 
 	recent  list.List       // of *entry, newest first
 	entries []*list.Element // by position in the level
@@ -33,14 +38,14 @@ type entry struct {
 // reset empties the cache and sizes it for l.
 func (c *cache) reset(l *level) {
 	c.release()
-	*c = cache{pool: c.pool, stride: len(l.score), entries: make([]*list.Element, len(l.rows)), seen: make([]bool, len(l.rows))}
+	*c = cache{budget: c.budget, stride: len(l.score), entries: make([]*list.Element, len(l.rows)), seen: make([]bool, len(l.rows))}
 }
 
 func (c *cache) release() {
-	for _, s := range c.slabs {
-		c.pool.memory.free(s)
+	for _, block := range c.blocks {
+		block.Free()
 	}
-	c.slabs = nil
+	c.blocks = nil
 }
 
 // peek returns a row if it is held. A nil cache holds none.
@@ -53,10 +58,13 @@ func (c *cache) peek(position int32) []float32 {
 
 // claim returns the rows of as many of the first positions as fit, and which of
 // them the caller has to fill.
-func (c *cache) claim(positions []int32) (rows [][]float32, missing []int) {
+func (c *cache) claim(positions []int32) (rows [][]float32, missing []int, err error) {
 	for i, position := range positions {
 		if c.entries[position] == nil {
-			if !c.grow() && i == c.recent.Len() {
+			if err := c.grow(); err != nil {
+				return nil, nil, err
+			}
+			if i == c.recent.Len() {
 				break
 			}
 			oldest := c.recent.Back()
@@ -74,30 +82,38 @@ func (c *cache) claim(positions []int32) (rows [][]float32, missing []int) {
 		c.recent.MoveToFront(c.entries[position])
 		rows = append(rows, c.peek(position))
 	}
-	return rows, missing
+	return rows, missing, nil
 }
 
-func (c *cache) nextSlab() (slab, bool) {
-	rows := min(max(leastRows, slabFloats/c.stride), len(c.entries)-c.recent.Len())
-	if len(c.slabs) > 0 {
-		return c.pool.memory.allocate(rows*c.stride, noOverdraft)
+const (
+	// blockFloats is how much a cache grows by: a few huge pages.
+	blockFloats = 2 << 20
+	// firstBlocks is the overdraft that lets a few solvers start with a useful cache
+	// when others hold the whole budget.
+	firstBlocks = 64 << 20
+)
+
+func (c *cache) nextBlock() (*compute.Block, error) {
+	rows := min(max(leastRows, blockFloats/c.stride), len(c.entries)-c.recent.Len())
+	if len(c.blocks) > 0 {
+		return c.budget.Allocate(rows*c.stride, 0)
 	}
-	if s, ok := c.pool.memory.allocate(rows*c.stride, firstSlabs); ok {
-		return s, true
+	if block, err := c.budget.Allocate(rows*c.stride, firstBlocks); block != nil || err != nil {
+		return block, err
 	}
-	return c.pool.memory.allocate(min(rows, leastRows)*c.stride, unlimited)
+	return c.budget.Allocate(min(rows, leastRows)*c.stride, math.MaxInt64)
 }
 
 // grow adds an empty row as the oldest, if there is memory for one.
-func (c *cache) grow() bool {
+func (c *cache) grow() error {
 	if len(c.spare) < c.stride {
-		s, ok := c.nextSlab()
-		if !ok {
-			return false
+		block, err := c.nextBlock()
+		if block == nil {
+			return err
 		}
-		c.slabs, c.spare = append(c.slabs, s), s.values
+		c.blocks, c.spare = append(c.blocks, block), block.Values
 	}
 	c.recent.PushBack(&entry{-1, c.spare[:c.stride]})
 	c.spare = c.spare[c.stride:]
-	return true
+	return nil
 }

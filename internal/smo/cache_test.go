@@ -1,19 +1,23 @@
 package smo
 
-import "testing"
+import (
+	"testing"
+
+	"github.com/svmtree/svmtree/internal/compute"
+)
 
 func TestManyCachesOverdrawTheBudgetByLittle(t *testing.T) {
 	const caches, rows = 200, 2048
-	pool, l := NewPool(1, 0), newLevel(rows)
+	budget, l := compute.New(1, 0), newLevel(rows)
 	for range caches {
-		c := &cache{pool: pool}
+		c := &cache{budget: budget}
 		c.reset(l)
 		t.Cleanup(c.release)
-		if held, _ := c.claim([]int32{0}); len(held) != 1 {
+		if held, _, _ := c.claim([]int32{0}); len(held) != 1 {
 			t.Fatal("a cache holds no row")
 		}
 	}
-	if taken, most := -pool.memory.left.Load(), int64(firstSlabs)+caches*leastRows*rows*4; taken > most {
+	if taken, most := -budget.MemoryLeft(), int64(firstBlocks)+caches*leastRows*rows*4; taken > most {
 		t.Errorf("%d caches took %d bytes, over %d", caches, taken, most)
 	}
 }

@@ -13,6 +13,7 @@ const (
 
 // choose sets l.working to the worst violators on each side, followed by rows of
 // the last working set, free ones first, without which the rounds would undo each other's work.
+// The scheme is that of Wen et al., "ThunderSVM" (JMLR 19, 2018).
 func (s *solver) choose(l *level, bounds extremes, unsettled []int32) {
 	size := workingRows
 	if s.cache != nil {

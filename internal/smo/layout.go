@@ -1,6 +1,9 @@
 package smo
 
-import "github.com/svmtree/svmtree/internal/kernel"
+import (
+	"github.com/svmtree/svmtree/internal/compute"
+	"github.com/svmtree/svmtree/internal/kernel"
+)
 
 // layout is the copy of a level's rows that the kernel routines read. A small
 // one lives in the workspace and a large one comes out of the memory budget.
@@ -8,34 +11,32 @@ import "github.com/svmtree/svmtree/internal/kernel"
 type layout struct {
 	level  *level // whose rows panels holds
 	panels *kernel.Panels
-	slab   slab
+	block  *compute.Block
 }
 
 // smallLayout is the most floats that a workspace keeps for a layout.
 const smallLayout = 1 << 20
 
 // layOut copies l's rows if that is not done yet and there is room.
-func (s *solver) layOut(l *level) {
+func (s *solver) layOut(l *level) (err error) {
 	if s.layout.level == l {
-		return
+		return nil
 	}
 	s.releaseLayout()
 	panels := &s.smallPanels
 	if floats := len(l.score) * s.Data.Width; floats > smallLayout {
-		var granted bool
-		if s.layout.slab, granted = s.turn.pool.memory.allocate(floats, noOverdraft); !granted {
-			return
+		if s.layout.block, err = s.budget.Allocate(floats, 0); s.layout.block == nil {
+			return err
 		}
-		panels = kernel.PanelsIn(s.layout.slab.values)
+		panels = kernel.PanelsIn(s.layout.block.Values)
 	}
 	panels.Repack(s.Data, l.rows)
 	s.layout.level, s.layout.panels = l, panels
+	return nil
 }
 
 func (s *solver) releaseLayout() {
-	if s.layout.slab.values != nil {
-		s.turn.pool.memory.free(s.layout.slab)
-	}
+	s.layout.block.Free()
 	s.layout = layout{}
 }
 

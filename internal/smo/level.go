@@ -71,7 +71,7 @@ func (s *solver) enter(l *level) {
 // solve improves l until its gap is under the tolerance or the steps run out.
 func (s *solver) solve(ctx context.Context, l *level) error {
 	for {
-		if err := s.turn.share(ctx); err != nil {
+		if err := s.budget.Yield(ctx); err != nil {
 			return err
 		}
 		bounds := l.extremes()

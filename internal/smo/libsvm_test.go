@@ -12,6 +12,7 @@ import (
 	"testing"
 
 	"github.com/svmtree/svmtree/examples/data"
+	"github.com/svmtree/svmtree/internal/compute"
 	"github.com/svmtree/svmtree/internal/features"
 	"github.com/svmtree/svmtree/internal/kernel"
 	"github.com/svmtree/svmtree/internal/table"
@@ -86,10 +87,10 @@ func TestTheObjectiveAgreesWithLIBSVM(t *testing.T) {
 			}
 			t.Run(name+"/"+set.Name, func(t *testing.T) {
 				p := oneAgainstRest(t, set, class, test.kernel, test.cost, test.weight)
-				got, want := solve(t, NewPool(0, 1<<28), p), libsvmObjective(t, program, p, test.cost, test.weight)
+				got, want := solve(t, compute.New(0, 1<<28), p), libsvmObjective(t, program, p, test.cost, test.weight)
 				t.Logf("objective %v, LIBSVM %v", got.Objective, want)
-				if !got.Converged || math.Abs(got.Objective/want-1) > 0.001 {
-					t.Errorf("converged: %v", got.Converged)
+				if got.Stop != Converged || math.Abs(got.Objective/want-1) > 0.001 {
+					t.Errorf("stop: %v", got.Stop)
 				}
 			})
 		}

@@ -1,4 +1,4 @@
-// Package smo owns the two-class solver.
+// Package smo owns the exact two-class solver.
 //
 // With β = yα, the dual of the soft-margin SVM is
 //
@@ -13,6 +13,11 @@
 // second-order selection in float32, and then updates all scores in float64 as
 // one matrix product. Rows that look settled are shrunk away and checked again
 // before convergence is claimed.
+//
+// SMO is from Platt, "Fast training of support vector machines using sequential
+// minimal optimization" (1999); the selection from Fan, Chen and Lin, "Working
+// set selection using second order information" (JMLR 6, 2005); working sets and
+// shrinking from Joachims, "Making large-scale SVM learning practical" (1999).
 package smo
 
 import (
@@ -20,6 +25,7 @@ import (
 	"math"
 	"math/rand/v2"
 
+	"github.com/svmtree/svmtree/internal/compute"
 	"github.com/svmtree/svmtree/internal/kernel"
 	"github.com/svmtree/svmtree/internal/problem"
 )
@@ -47,8 +53,18 @@ type Solution struct {
 	Objective  float64 // ½ βᵀKβ - Σα
 	Gap        float64 // over all rows
 	Iterations int
-	Converged  bool // false if the steps ran out, or float32 is too coarse for the problem
+	Stop       Stop
 }
+
+// Stop is why the solver stopped.
+type Stop int
+
+// The reasons to stop.
+const (
+	Converged      Stop = iota // the gap is under the tolerance
+	IterationLimit             // the steps ran out
+	Rounding                   // float32 is too coarse for the problem
+)
 
 // DefaultMaxIterations is the step limit for a problem with this many rows.
 func DefaultMaxIterations(rows int) int { return max(50_000_000, 1000*rows) }
@@ -59,33 +75,26 @@ var errOverflow = problem.Invalid.Errorf("the kernel overflows in the solver: sc
 type solver struct {
 	Problem
 	*workspace
-	turn       *turn
+	budget     *compute.Budget
 	layout     layout
 	cache      *cache // nil where computing a kernel value is as quick as recalling it
 	iterations int
 }
 
-// Solve waits for a core and solves the problem, borrowing other cores while
-// they are idle. The result depends on neither the cores nor the cache.
-func (p *Pool) Solve(ctx context.Context, task Problem) (Solution, error) {
-	turn, err := p.wait(ctx)
-	if err != nil {
-		return Solution{}, err
-	}
-	defer turn.end()
-
-	s := &solver{Problem: task, turn: turn, workspace: p.workspace()}
-	defer p.workspaces.Put(s.workspace)
+// Solve solves the problem, borrowing the budget's idle cores. The result depends
+// on neither the cores nor the memory.
+func Solve(ctx context.Context, budget *compute.Budget, task Problem) (Solution, error) {
+	s := &solver{Problem: task, budget: budget}
+	s.workspace, _ = workspaces.Get().(*workspace)
+	defer workspaces.Put(s.workspace)
 	if s.MaxIterations == 0 {
 		s.MaxIterations = DefaultMaxIterations(len(s.Rows))
 	}
 	defer s.releaseLayout()
 	const bytesPerRow = 100 // of variables and scores, which count against the budget too
-	own := bytesPerRow * int64(len(s.Rows))
-	p.memory.left.Add(-own)
-	defer p.memory.left.Add(own)
+	defer budget.Reserve(bytesPerRow * int64(len(s.Rows)))()
 	if s.Data.Width >= cachedWidth {
-		s.cache = &cache{pool: p}
+		s.cache = &cache{budget: budget}
 		defer s.cache.release()
 	}
 
@@ -141,8 +150,13 @@ func (s *solver) start(ctx context.Context, order []int32) (*level, error) {
 
 func (s *solver) solution(all *level, order []int32) Solution {
 	bounds := all.extremes()
-	gap := max(bounds.gap(), s.roundingError(all))
-	solution := Solution{Alpha: make([]float64, len(order)), Iterations: s.iterations, Gap: gap, Converged: gap < s.Tolerance}
+	solution := Solution{Alpha: make([]float64, len(order)), Iterations: s.iterations, Gap: max(bounds.gap(), s.roundingError(all))}
+	switch {
+	case bounds.gap() >= s.Tolerance:
+		solution.Stop = IterationLimit
+	case solution.Gap >= s.Tolerance:
+		solution.Stop = Rounding
+	}
 	var free, freeScores float64
 	for t, b := range all.box {
 		solution.Alpha[order[t]] = math.Abs(b.beta)

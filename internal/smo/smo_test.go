@@ -10,8 +10,8 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
+	"github.com/svmtree/svmtree/internal/compute"
 	"github.com/svmtree/svmtree/internal/kernel"
-	"github.com/svmtree/svmtree/internal/parallel"
 	"github.com/svmtree/svmtree/internal/problem"
 )
 
@@ -34,9 +34,9 @@ func noisyBall(rows, width int, k kernel.Params, cost float64) Problem {
 
 func rbf(gamma float64) kernel.Params { return kernel.Params{Kind: kernel.RBF, Gamma: gamma} }
 
-func solve(t *testing.T, pool *Pool, p Problem) Solution {
+func solve(t *testing.T, budget *compute.Budget, p Problem) Solution {
 	t.Helper()
-	solution, err := pool.Solve(t.Context(), p)
+	solution, err := Solve(t.Context(), budget, p)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -62,8 +62,8 @@ func checkOptimal(t *testing.T, p Problem, s Solution) {
 			t.Fatalf("row %d has α = %v of %v and margin %v", i, alpha, p.Bound[i], margin)
 		}
 	}
-	if !s.Converged || math.Abs(balance) > 1e-8 || math.Abs(objective/s.Objective-1) > 1e-5 {
-		t.Errorf("converged %v, Σαy = %v, objective %v, reported as %v", s.Converged, balance, objective, s.Objective)
+	if s.Stop != Converged || math.Abs(balance) > 1e-8 || math.Abs(objective/s.Objective-1) > 1e-5 {
+		t.Errorf("stop %v, Σαy = %v, objective %v, reported as %v", s.Stop, balance, objective, s.Objective)
 	}
 }
 
@@ -88,7 +88,7 @@ func TestSolutionsMeetTheKKTConditions(t *testing.T) {
 		"identical rows": identical,
 		"two rows":       {Kernel: rbf(1), Data: kernel.Matrix{Rows: 2, Width: 1, Data: []float32{0, 1}}, Rows: []int32{1, 0}, Positive: []bool{true, false}, Bound: []float64{5, 5}, Tolerance: tolerance},
 	} {
-		t.Run(name, func(t *testing.T) { checkOptimal(t, p, solve(t, NewPool(2, 1<<28), p)) })
+		t.Run(name, func(t *testing.T) { checkOptimal(t, p, solve(t, compute.New(2, 1<<28), p)) })
 	}
 }
 
@@ -96,25 +96,25 @@ func TestCoresAndMemoryDoNotChangeTheSolution(t *testing.T) {
 	tooLargeForTheWorkspace := noisyBall(smallLayout/16+100, 16, rbf(0.1), 1)
 	tooLargeForTheWorkspace.MaxIterations = 20
 	for _, p := range []Problem{noisyBall(2000, 4, rbf(1), 10), noisyBall(1500, 2*cachedWidth, rbf(0.01), 10), tooLargeForTheWorkspace} {
-		want := solve(t, NewPool(1, 1<<28), p)
-		for _, budget := range []int64{-int64(firstSlabs), 0, 1 << 20, 1 << 28} {
-			pool := NewPool(4, budget)
-			if diff := cmp.Diff(want, solve(t, pool, p)); diff != "" {
-				t.Errorf("width %d, budget %d:\n%s", p.Data.Width, budget, diff)
+		want := solve(t, compute.New(1, 1<<28), p)
+		for _, memory := range []int64{-firstBlocks, 0, 1 << 20, 1 << 28} {
+			budget := compute.New(4, memory)
+			if diff := cmp.Diff(want, solve(t, budget, p)); diff != "" {
+				t.Errorf("width %d, memory %d:\n%s", p.Data.Width, memory, diff)
 			}
-			if left := pool.memory.left.Load(); left != budget || len(pool.busy) != 0 {
-				t.Errorf("%d of %d bytes are back and %d cores still busy", left, budget, len(pool.busy))
+			if left := budget.MemoryLeft(); left != memory {
+				t.Errorf("%d of %d bytes are back", left, memory)
 			}
 		}
 	}
 }
 
 func TestStartingFromTheSolutionTakesNoSteps(t *testing.T) {
-	p, pool := noisyBall(1200, 4, rbf(1), 10), NewPool(1, 0)
+	p, budget := noisyBall(1200, 4, rbf(1), 10), compute.New(1, 0)
 	p.Tolerance /= 2
-	first := solve(t, pool, p)
+	first := solve(t, budget, p)
 	p.Start, p.Tolerance = first.Alpha, tolerance
-	if again := solve(t, pool, p); again.Iterations != 0 || !slices.Equal(again.Alpha, first.Alpha) {
+	if again := solve(t, budget, p); again.Iterations != 0 || !slices.Equal(again.Alpha, first.Alpha) {
 		t.Errorf("took %d steps", again.Iterations)
 	}
 }
@@ -122,14 +122,14 @@ func TestStartingFromTheSolutionTakesNoSteps(t *testing.T) {
 func TestAMisleadingHintStillGivesTheOptimum(t *testing.T) {
 	p := noisyBall(1200, 4, rbf(1), 10)
 	p.Likely = p.Positive
-	checkOptimal(t, p, solve(t, NewPool(1, 0), p))
+	checkOptimal(t, p, solve(t, compute.New(1, 0), p))
 }
 
 func TestTheStepLimitIsReported(t *testing.T) {
 	p := noisyBall(1200, 4, rbf(1), 1000)
 	p.MaxIterations = 100
-	if s := solve(t, NewPool(1, 0), p); s.Converged || s.Iterations != 100 || s.Gap < tolerance {
-		t.Errorf("converged %v after %d steps with gap %v", s.Converged, s.Iterations, s.Gap)
+	if s := solve(t, compute.New(1, 0), p); s.Stop != IterationLimit || s.Iterations != 100 || s.Gap < tolerance {
+		t.Errorf("stop %v after %d steps with gap %v", s.Stop, s.Iterations, s.Gap)
 	}
 }
 
@@ -139,76 +139,53 @@ func TestConvergingOnRoundingNoiseIsReported(t *testing.T) {
 		p.Data.Data[i] += 100
 	}
 	p.MaxIterations = 1_000_000
-	if s := solve(t, NewPool(1, 0), p); s.Converged || s.Iterations == p.MaxIterations {
-		t.Errorf("converged %v after %d steps with gap %v", s.Converged, s.Iterations, s.Gap)
+	if s := solve(t, compute.New(1, 0), p); s.Stop != Rounding {
+		t.Errorf("stop %v after %d steps with gap %v", s.Stop, s.Iterations, s.Gap)
 	}
 }
 
 func TestCancellingStopsWithinARound(t *testing.T) {
 	ctx, cancel := context.WithCancel(t.Context())
-	p, pool, rounds := noisyBall(5000, 4, rbf(1), 1e5), NewPool(1, 0), 0
+	p, budget, rounds := noisyBall(5000, 4, rbf(1), 1e5), compute.New(1, 0), 0
 	p.Progress = func(float64) {
 		if rounds++; rounds == 3 {
 			cancel()
 		}
 	}
-	if _, err := pool.Solve(ctx, p); !errors.Is(err, context.Canceled) || rounds != 3 || len(pool.busy) != 0 {
-		t.Errorf("got %v after %d rounds, with %d cores busy", err, rounds, len(pool.busy))
+	if _, err := Solve(ctx, budget, p); !errors.Is(err, context.Canceled) || rounds != 3 {
+		t.Errorf("got %v after %d rounds", err, rounds)
 	}
 }
 
 func TestASolverThatIsCutShortGivesEverythingBack(t *testing.T) {
-	const budget, width = 1 << 28, 16 * cachedWidth
+	const memory, width = 1 << 28, 16 * cachedWidth
 	p := noisyBall(smallLayout/width+100, width, rbf(0.01), 10)
 	for name, interrupt := range map[string]func(context.CancelFunc){
 		"cancel": func(cancel context.CancelFunc) { cancel() },
 		"panic":  func(context.CancelFunc) { panic("broken") },
 	} {
 		ctx, cancel := context.WithCancel(t.Context())
-		pool, interrupted := NewPool(2, budget), false
+		budget, interrupted := compute.New(2, memory), false
 		p.Progress = func(float64) {
-			if holdsSlabs := budget-pool.memory.left.Load() > 4*(smallLayout+slabFloats/2); holdsSlabs {
+			if holdsBlocks := memory-budget.MemoryLeft() > 4*(smallLayout+blockFloats/2); holdsBlocks {
 				interrupted = true
 				interrupt(cancel)
 			}
 		}
-		err := parallel.For(ctx, 1, 1, func(_, _ int) error {
-			_, err := pool.Solve(ctx, p)
+		err := budget.For(ctx, 1, 1, func(_, _ int) error {
+			_, err := Solve(ctx, budget, p)
 			return err
 		})
 		cancel()
-		if left := pool.memory.left.Load(); !interrupted || err == nil || left != budget || len(pool.busy) != 0 {
-			t.Errorf("%s: got %v, with %d of %d bytes back and %d cores busy", name, err, left, budget, len(pool.busy))
+		if left := budget.MemoryLeft(); !interrupted || err == nil || left != memory {
+			t.Errorf("%s: got %v, with %d of %d bytes back", name, err, left, memory)
 		}
-	}
-}
-
-func TestAShortProblemDoesNotWaitForALongOne(t *testing.T) {
-	ctx, cancel := context.WithCancel(t.Context())
-	pool, long := NewPool(1, 0), noisyBall(5000, 4, rbf(1), 1e9)
-	started, ended := make(chan struct{}, 1), make(chan error)
-	long.MaxIterations = math.MaxInt
-	long.Progress = func(float64) {
-		select {
-		case started <- struct{}{}:
-		default:
-		}
-	}
-	go func() {
-		_, err := pool.Solve(ctx, long)
-		ended <- err
-	}()
-	<-started
-	solve(t, pool, noisyBall(50, 2, rbf(1), 1))
-	cancel()
-	if err := <-ended; !errors.Is(err, context.Canceled) {
-		t.Errorf("the long problem ended with %v", err)
 	}
 }
 
 func TestOverflowIsTheCallersError(t *testing.T) {
 	p := noisyBall(100, 4, kernel.Params{Kind: kernel.Poly, Gamma: 1e9, Degree: 9}, 1)
-	if _, err := NewPool(1, 0).Solve(t.Context(), p); problem.KindOf(err) != problem.Invalid {
+	if _, err := Solve(t.Context(), compute.New(1, 0), p); problem.KindOf(err) != problem.Invalid {
 		t.Errorf("got %v", err)
 	}
 }

@@ -4,7 +4,6 @@ import (
 	"context"
 
 	"github.com/svmtree/svmtree/internal/kernel"
-	"github.com/svmtree/svmtree/internal/parallel"
 )
 
 // moves lists the variables that changed. Each adds scale × its kernel row to
@@ -28,7 +27,9 @@ func (s *solver) update(ctx context.Context, l *level, moved *moves) error {
 	if len(moved.rows) == 0 {
 		return nil
 	}
-	s.layOut(l)
+	if err := s.layOut(l); err != nil {
+		return err
+	}
 	if s.cache != nil {
 		return s.updateThroughCache(ctx, l, moved)
 	}
@@ -42,17 +43,15 @@ func (s *solver) update(ctx context.Context, l *level, moved *moves) error {
 // rows that the cache lacks, as many at a time as it can hold.
 func (s *solver) updateThroughCache(ctx context.Context, l *level, moved *moves) error {
 	for done := 0; done < len(moved.positions); {
-		rows, missing := s.cache.claim(moved.positions[done:])
-		err := s.spread(ctx, len(l.score), kernel.Tile(s.Data.Width), len(missing), func(w *worker, from, to int) {
+		rows, missing, err := s.cache.claim(moved.positions[done:])
+		if err != nil {
+			return err
+		}
+		err = s.spread(ctx, len(l.score), kernel.Tile(s.Data.Width), len(missing), func(w *worker, from, to int) {
 			panels, offset := s.tile(w, l, from, to)
-			w.batch.Reset()
-			for n, i := range missing {
-				w.batch.Add(s.Data.Row(int(moved.rows[done+i])), rows[i][from:to])
-				if w.batch.Full() || n == len(missing)-1 {
-					s.Kernel.Values(&w.batch, panels, offset)
-					w.batch.Reset()
-				}
-			}
+			w.batch.InGroups(len(missing), func(n int) (x, out []float32) {
+				return s.Data.Row(int(moved.rows[done+missing[n]])), rows[missing[n]][from:to]
+			}, func() { s.Kernel.Values(&w.batch, panels, offset) })
 		})
 		if err != nil {
 			return err
@@ -75,12 +74,11 @@ func (s *solver) spread(ctx context.Context, count, part, kernelValues int, work
 		return nil
 	}
 	const operationsPerWorker = 4 << 20
-	helpers := s.turn.borrow(count*kernelValues*kernel.Cost(s.Data.Width)/operationsPerWorker - 1)
-	defer s.turn.giveBack(helpers)
-	for len(s.workers) <= helpers {
+	workers := min(count*kernelValues*kernel.Cost(s.Data.Width)/operationsPerWorker, s.budget.Cores())
+	for len(s.workers) < workers {
 		s.workers = append(s.workers, new(worker))
 	}
-	return parallel.For(ctx, 1+helpers, (count+part-1)/part, func(w, i int) error {
+	return s.budget.For(ctx, workers, (count+part-1)/part, func(w, i int) error {
 		work(s.workers[w], i*part, min((i+1)*part, count))
 		return nil
 	})

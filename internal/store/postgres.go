@@ -49,7 +49,7 @@ func connectPostgres(location string) (backend, error) {
 	}
 	conn := config.ConnConfig
 	conn.ConnectTimeout = cmp.Or(conn.ConnectTimeout, postgresConnectTimeout)
-	// River takes one connection from this pool, to listen for new jobs.
+	// River takes one connection from this budget, to listen for new jobs.
 	listeners, err := pgxpool.NewWithConfig(context.Background(), config)
 	if err != nil {
 		return backend{}, err

@@ -6,6 +6,8 @@ import (
 	"slices"
 
 	"github.com/svmtree/svmtree/internal/kernel"
+
+	"github.com/svmtree/svmtree/internal/compute"
 )
 
 const (
@@ -21,11 +23,11 @@ const (
 
 // byConfusion halves the classes again and again, each time cutting as few
 // links as it can, so that the hard decisions come last and among few rows.
-func byConfusion(ctx context.Context, d labelled) (*tree, error) {
+func byConfusion(ctx context.Context, budget *compute.Budget, d labelled) (*tree, error) {
 	if d.classes == 2 {
 		return chain(kernel.Sequence(d.classes)), nil
 	}
-	links, err := Neighbours(ctx, d.x, d.class, d.classes)
+	links, err := Neighbours(ctx, budget, d.x, d.class, d.classes)
 	if err != nil {
 		return nil, err
 	}

@@ -14,7 +14,7 @@ import (
 
 func (e examples) links(t *testing.T) Links {
 	t.Helper()
-	links, err := Neighbours(t.Context(), e.x, e.class, len(e.classes))
+	links, err := Neighbours(t.Context(), nil, e.x, e.class, len(e.classes))
 	check(t, err)
 	return links
 }

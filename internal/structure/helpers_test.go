@@ -72,7 +72,7 @@ func (e examples) reordered(order []int32) examples {
 // design also checks that the shape has each class at one leaf.
 func (e examples) design(tb testing.TB, name string) model.Shape {
 	tb.Helper()
-	shape, err := Design(tb.Context(), name, e.x, e.class, e.classes)
+	shape, err := Design(tb.Context(), nil, name, e.x, e.class, e.classes)
 	check(tb, err)
 	if leaves := slices.Sorted(slices.Values(shape.Classes(0))); !slices.Equal(leaves, kernel.Sequence(len(e.classes))) || len(shape) != len(leaves)-1 {
 		tb.Fatalf("%s gave %d nodes with the leaves %v", name, len(shape), leaves)

@@ -6,8 +6,8 @@ import (
 	"math"
 	"slices"
 
+	"github.com/svmtree/svmtree/internal/compute"
 	"github.com/svmtree/svmtree/internal/kernel"
-	"github.com/svmtree/svmtree/internal/parallel"
 )
 
 const (
@@ -49,14 +49,14 @@ func (l Links) between(a, b int32) *Link {
 
 // Neighbours counts, on a bounded sample, the rows of other classes that lie
 // closest to each class's rows. Row i of x is of class[i], below classes.
-func Neighbours(ctx context.Context, x kernel.Matrix, class []int32, classes int) (Links, error) {
+func Neighbours(ctx context.Context, budget *compute.Budget, x kernel.Matrix, class []int32, classes int) (Links, error) {
 	quota := max(min(rowsPerClass, mostSampled/classes), leastRowsPerClass)
 	byClass, err := labelled{x, class, classes}.sample(ctx, quota)
 	if err != nil {
 		return nil, err
 	}
 	s := newSearch(x, byClass)
-	found, err := s.run(ctx)
+	found, err := s.run(ctx, budget)
 	if err != nil {
 		return nil, err
 	}
@@ -101,12 +101,12 @@ type surroundings struct {
 	facing int32 // the nearest row of another class if none is among nearest, else -1
 }
 
-func (s *search) run(ctx context.Context) ([]surroundings, error) {
+func (s *search) run(ctx context.Context, budget *compute.Budget) ([]surroundings, error) {
 	found := make([]surroundings, s.rows.Rows)
-	workers := min(parallel.Cores(), 1+len(found)*len(s.rows.Data)/leastParallelWork)
+	workers := min(budget.Cores(), 1+len(found)*len(s.rows.Data)/leastParallelWork)
 	stride := s.panels.Stride()
 	scratch := kernel.NewMatrix(workers, queryBlock*stride)
-	return found, parallel.For(ctx, workers, (len(found)+queryBlock-1)/queryBlock, func(worker, block int) error {
+	return found, budget.For(ctx, workers, (len(found)+queryBlock-1)/queryBlock, func(worker, block int) error {
 		from, to := block*queryBlock, min((block+1)*queryBlock, len(found))
 		distances := scratch.Row(worker)
 		s.panels.SquaredDistances(s.rows.Slice(from, to), distances)

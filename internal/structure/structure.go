@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/svmtree/svmtree/internal/compute"
 	"github.com/svmtree/svmtree/internal/kernel"
 	"github.com/svmtree/svmtree/internal/model"
 	"github.com/svmtree/svmtree/internal/problem"
@@ -42,7 +43,7 @@ func Validate(name string) error {
 // Design returns the tree that name describes: one of Rules, or a written-out
 // tree. Row i of x belongs to classes[class[i]]; classes is sorted, and each
 // has at least one row.
-func Design(ctx context.Context, name string, x kernel.Matrix, class []int32, classes []string) (model.Shape, error) {
+func Design(ctx context.Context, budget *compute.Budget, name string, x kernel.Matrix, class []int32, classes []string) (model.Shape, error) {
 	if err := Validate(name); err != nil {
 		return nil, err
 	}
@@ -53,7 +54,7 @@ func Design(ctx context.Context, name string, x kernel.Matrix, class []int32, cl
 	var err error
 	switch data := (labelled{x, class, len(classes)}); name {
 	case "", Default:
-		root, err = byConfusion(ctx, data)
+		root, err = byConfusion(ctx, budget, data)
 	case "hypersphere":
 		root, err = byHypersphere(ctx, data)
 	case "hypercuboid":

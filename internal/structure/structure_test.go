@@ -109,7 +109,7 @@ func TestEveryRuleStopsWhenCancelled(t *testing.T) {
 	cancel()
 	e := blobs(5, 10, 2, 0.1)
 	for _, rule := range Rules {
-		if _, err := Design(ctx, rule, e.x, e.class, e.classes); !errors.Is(err, context.Canceled) {
+		if _, err := Design(ctx, nil, rule, e.x, e.class, e.classes); !errors.Is(err, context.Canceled) {
 			t.Errorf("%s gave %v", rule, err)
 		}
 	}

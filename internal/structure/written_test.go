@@ -48,7 +48,7 @@ func TestWrittenOutTreeErrors(t *testing.T) {
 		{`(1,("2,3))`, "character 5: this quote is never closed", false},
 		{strings.Repeat("(", 1<<20), "character 10001: brackets nest deeper than the limit of 10000", false},
 	} {
-		_, err := Design(t.Context(), c.text, kernel.Matrix{}, nil, []string{"1", "2", "3"})
+		_, err := Design(t.Context(), nil, c.text, kernel.Matrix{}, nil, []string{"1", "2", "3"})
 		if problem.KindOf(err) != problem.Invalid || !strings.Contains(err.Error(), c.want) {
 			t.Errorf("%.20q gave %v, want %s", c.text, err, c.want)
 		}
@@ -66,7 +66,7 @@ func FuzzWrittenOutTree(f *testing.F) {
 		if !isWrittenOut(text) {
 			return
 		}
-		if _, err := Design(t.Context(), text, e.x, e.class, e.classes); err != nil {
+		if _, err := Design(t.Context(), nil, text, e.x, e.class, e.classes); err != nil {
 			if problem.KindOf(err) != problem.Invalid {
 				t.Fatalf("an error of the wrong kind: %v", err)
 			}

@@ -7,7 +7,6 @@ import (
 	"slices"
 
 	"github.com/svmtree/svmtree/internal/kernel"
-	"github.com/svmtree/svmtree/internal/parallel"
 	"github.com/svmtree/svmtree/internal/routing"
 	modelv1 "github.com/svmtree/svmtree/proto/svmtree/model/v1"
 )
@@ -22,8 +21,6 @@ type validation struct {
 	folds       []fold
 	// sample is the size of the sample that the folds train on.
 	sample int
-	// fitting has an element for each model being fitted, and so bounds memory.
-	fitting chan struct{}
 }
 
 // fold is one split into rows to train on and rows to score.
@@ -53,7 +50,7 @@ type outcome struct {
 func newValidation(s solver, o *modelv1.TuneOptions) validation {
 	s.trial = true
 	original := s.originals()
-	v := validation{base: s, deck: deal(s.byClass, original, o), worth: s.worth(o.Metric), fitting: make(chan struct{}, s.pool.Cores()+1)}
+	v := validation{base: s, deck: deal(s.byClass, original, o), worth: s.worth(o.Metric)}
 	// A row and its copies are right or wrong together, like one heavier row.
 	pooled := make([]float64, s.x.Rows)
 	for row, first := range original {
@@ -72,11 +69,11 @@ func newValidation(s solver, o *modelv1.TuneOptions) validation {
 func (v *validation) open(ctx context.Context, structure string, folds, sample int) error {
 	v.folds = make([]fold, folds)
 	v.resample(sample)
-	return parallel.For(ctx, v.base.pool.Cores(), folds, func(_, i int) (err error) {
+	return v.base.budget.For(ctx, v.base.budget.Cores(), folds, func(_, i int) (err error) {
 		f := &v.folds[i]
 		f.heldOut = v.deck.heldOut(i)
 		f.x = v.base.x.Select(f.heldOut)
-		f.plan, err = newPlan(ctx, structure, f.training)
+		f.plan, err = newPlan(ctx, v.base.budget, structure, f.training)
 		return err
 	})
 }
@@ -94,7 +91,7 @@ func (v *validation) resample(sample int) {
 // try cross-validates a setting, starting from a nearby trial on the same sample if given one.
 func (v *validation) try(ctx context.Context, at setting, near *trial) (*trial, error) {
 	t := &trial{&modelv1.Trial{Cost: at.cost, Gamma: at.gamma, Rows: int64(v.sample)}, make([]outcome, len(v.folds))}
-	err := parallel.For(ctx, cap(v.fitting), len(v.folds), func(_, i int) (err error) {
+	err := v.base.budget.For(ctx, len(v.folds), len(v.folds), func(_, i int) (err error) {
 		s := v.base
 		s.examples, s.cost, s.kernel.Gamma = v.folds[i].training, at.cost, at.gamma
 		if near != nil {
@@ -123,14 +120,12 @@ func (v *validation) try(ctx context.Context, at setting, near *trial) (*trial, 
 }
 
 func (v *validation) score(ctx context.Context, s solver, f fold) (outcome, error) {
-	v.fitting <- struct{}{}
-	defer func() { <-v.fitting }()
 	machines, err := s.solveAll(ctx, phaseTuning, f.plan.contests)
 	if err != nil {
 		return outcome{}, err
 	}
 	m := s.assemble(f.plan, machines)
-	result, err := routing.New(m).ClassifyScaled(ctx, f.x, routing.Options{})
+	result, err := routing.New(m).ClassifyScaled(ctx, f.x, routing.Options{Budget: s.budget})
 	if err != nil {
 		return outcome{}, err
 	}

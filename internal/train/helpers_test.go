@@ -10,11 +10,11 @@ import (
 	"google.golang.org/protobuf/proto"
 
 	"github.com/svmtree/svmtree/examples/data"
+	"github.com/svmtree/svmtree/internal/compute"
 	"github.com/svmtree/svmtree/internal/kernel"
 	"github.com/svmtree/svmtree/internal/model"
 	"github.com/svmtree/svmtree/internal/problem"
 	"github.com/svmtree/svmtree/internal/routing"
-	"github.com/svmtree/svmtree/internal/smo"
 	"github.com/svmtree/svmtree/internal/table"
 	modelv1 "github.com/svmtree/svmtree/proto/svmtree/model/v1"
 )
@@ -24,7 +24,7 @@ type (
 	tuneOptions = modelv1.TuneOptions
 )
 
-var testEnv = Env{Pool: smo.NewPool(0, 64<<20)}
+var testEnv = Env{Budget: compute.New(0, 64<<20)}
 
 // fit trains a model and passes it through its file, which checks all of it.
 func fit(t *testing.T, rows *table.Table, o *options) *model.Model {

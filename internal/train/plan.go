@@ -4,6 +4,7 @@ import (
 	"context"
 	"slices"
 
+	"github.com/svmtree/svmtree/internal/compute"
 	"github.com/svmtree/svmtree/internal/kernel"
 	"github.com/svmtree/svmtree/internal/model"
 	"github.com/svmtree/svmtree/internal/structure"
@@ -20,7 +21,7 @@ type plan struct {
 }
 
 // newPlan lays out the named structure for the rows in use.
-func newPlan(ctx context.Context, name string, e *examples) (plan, error) {
+func newPlan(ctx context.Context, budget *compute.Budget, name string, e *examples) (plan, error) {
 	p := plan{scheme: schemes[name]}
 	all := kernel.Sequence(len(e.classes))
 	switch p.scheme {
@@ -33,7 +34,7 @@ func newPlan(ctx context.Context, name string, e *examples) (plan, error) {
 	case model.Tree:
 		x, class := e.inUse()
 		var err error
-		if p.tree, err = structure.Design(ctx, name, x, class, e.classes); err != nil {
+		if p.tree, err = structure.Design(ctx, budget, name, x, class, e.classes); err != nil {
 			return plan{}, err
 		}
 		for _, split := range p.tree {

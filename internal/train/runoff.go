@@ -17,7 +17,7 @@ const rivalsPerClass = 12
 // solveRunoff fits a machine for each class and its nearest rivals, except
 // sibling leaves, whose parent is that machine already.
 func (s solver) solveRunoff(ctx context.Context, tree model.Shape, nodes []fitted) ([]fitted, error) {
-	links, err := structure.Neighbours(ctx, s.x, s.class, len(s.classes))
+	links, err := structure.Neighbours(ctx, s.budget, s.x, s.class, len(s.classes))
 	if err != nil {
 		return nil, err
 	}

@@ -6,8 +6,8 @@ import (
 	"math"
 	"slices"
 
+	"github.com/svmtree/svmtree/internal/compute"
 	"github.com/svmtree/svmtree/internal/kernel"
-	"github.com/svmtree/svmtree/internal/parallel"
 	"github.com/svmtree/svmtree/internal/smo"
 )
 
@@ -22,7 +22,7 @@ const (
 // solver fits machines to some examples at one setting.
 type solver struct {
 	*examples
-	pool          *smo.Pool
+	budget        *compute.Budget
 	kernel        kernel.Params
 	cost          float64
 	tolerance     float64
@@ -65,8 +65,7 @@ func (s solver) solveAll(ctx context.Context, phase string, contests []contest) 
 	slices.SortFunc(order, func(a, b int32) int { return cmp.Or(cmp.Compare(efforts[b], efforts[a]), cmp.Compare(a, b)) })
 
 	machines := make([]fitted, len(contests))
-	// The extra worker has a problem ready for the next free core.
-	err := parallel.For(ctx, s.pool.Cores()+1, len(order), func(_, turn int) (err error) {
+	err := s.budget.For(ctx, s.budget.Cores(), len(order), func(_, turn int) (err error) {
 		i := order[turn]
 		var earlier *fitted
 		if s.earlier != nil {
@@ -94,7 +93,7 @@ func (s solver) solve(ctx context.Context, c contest, earlier *fitted) (fitted, 
 		steps, effort = 0, 0 // tuning counts whole trials, and shows only the gap of their machines
 	}
 	watched := s.progress.watch(&p, effort)
-	solution, err := s.pool.Solve(ctx, p)
+	solution, err := smo.Solve(ctx, s.budget, p)
 	if err != nil {
 		return fitted{}, err
 	}
@@ -137,7 +136,7 @@ func (s solver) newFitted(c contest, p smo.Problem, solution smo.Solution) fitte
 	}
 	f := fitted{
 		contest: c, vectors: make([]int32, 0, count), coefficients: make([]float64, 0, count),
-		bias: solution.Bias, rows: len(p.Rows), gap: solution.Gap, converged: solution.Converged,
+		bias: solution.Bias, rows: len(p.Rows), gap: solution.Gap, converged: solution.Stop == smo.Converged,
 		kernel: s.kernel, cost: s.cost,
 	}
 	for i, alpha := range solution.Alpha {

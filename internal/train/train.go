@@ -10,8 +10,8 @@ import (
 	"slices"
 	"time"
 
+	"github.com/svmtree/svmtree/internal/compute"
 	"github.com/svmtree/svmtree/internal/model"
-	"github.com/svmtree/svmtree/internal/smo"
 	"github.com/svmtree/svmtree/internal/table"
 	modelv1 "github.com/svmtree/svmtree/proto/svmtree/model/v1"
 )
@@ -27,19 +27,24 @@ const (
 
 // Env is what training takes from the process around it.
 type Env struct {
-	Pool   *smo.Pool
+	Budget *compute.Budget
 	Limits table.Limits
 	// Progress may be nil. It gets one call at a time, and training waits for it.
 	Progress func(*modelv1.Progress)
 }
 
 // Fit trains a model. The same rows and options give the same model, whatever
-// the pool. It changes neither the table nor the options, which may be nil.
+// the budget. It changes neither the table nor the options, which may be nil.
 func Fit(ctx context.Context, t *table.Table, options *modelv1.TrainOptions, env Env) (*model.Model, error) {
 	began := time.Now()
 	if err := Validate(options); err != nil {
 		return nil, err
 	}
+	ctx, leave, err := env.Budget.Enter(ctx)
+	if err != nil {
+		return nil, err
+	}
+	defer leave()
 	o, progress := withDefaults(options), newTracker(env.Progress)
 	progress.begin(phaseScaling, 0, 0)
 	e, err := prepare(t, o, env.Limits)
@@ -52,16 +57,16 @@ func Fit(ctx context.Context, t *table.Table, options *modelv1.TrainOptions, env
 	}
 	// The tree comes before tuning, so that a wrongly written one fails at once.
 	progress.begin(phaseDesigning, 0, 0)
-	p, err := newPlan(ctx, o.Structure, e)
+	p, err := newPlan(ctx, env.Budget, o.Structure, e)
 	if err != nil {
 		return nil, err
 	}
 	if needsTuning(o) {
-		if err := tune(ctx, newSolver(e, o, env.Pool, progress), record); err != nil {
+		if err := tune(ctx, newSolver(e, o, env.Budget, progress), record); err != nil {
 			return nil, err
 		}
 	}
-	s := newSolver(e, o, env.Pool, progress)
+	s := newSolver(e, o, env.Budget, progress)
 	machines, err := s.solvePlan(ctx, p, o.Runoff)
 	if err != nil {
 		return nil, err
@@ -73,9 +78,9 @@ func Fit(ctx context.Context, t *table.Table, options *modelv1.TrainOptions, env
 	return m, nil
 }
 
-func newSolver(e *examples, o *modelv1.TrainOptions, pool *smo.Pool, progress *tracker) solver {
+func newSolver(e *examples, o *modelv1.TrainOptions, budget *compute.Budget, progress *tracker) solver {
 	return solver{
-		examples: e, pool: pool, kernel: model.KernelParams(o), cost: o.GetCost(),
+		examples: e, budget: budget, kernel: model.KernelParams(o), cost: o.GetCost(),
 		tolerance: o.GetTolerance(), maxIterations: int(o.MaxIterations), progress: progress,
 	}
 }

@@ -11,9 +11,9 @@ import (
 	"google.golang.org/protobuf/proto"
 
 	"github.com/svmtree/svmtree/examples/data"
+	"github.com/svmtree/svmtree/internal/compute"
 	"github.com/svmtree/svmtree/internal/model"
 	"github.com/svmtree/svmtree/internal/routing"
-	"github.com/svmtree/svmtree/internal/smo"
 	"github.com/svmtree/svmtree/internal/table"
 	modelv1 "github.com/svmtree/svmtree/proto/svmtree/model/v1"
 )
@@ -98,7 +98,7 @@ func TestSameModelAtAnyThreadCount(t *testing.T) {
 	for _, o := range cases {
 		var files []string
 		for _, cores := range []int{1, 2, 7} {
-			m, err := Fit(t.Context(), rows, o, Env{Pool: smo.NewPool(cores, int64(cores)<<20)})
+			m, err := Fit(t.Context(), rows, o, Env{Budget: compute.New(cores, int64(cores)<<20)})
 			if err != nil {
 				t.Fatal(err)
 			}
@@ -179,7 +179,7 @@ func TestProgressPassesThroughEveryPhase(t *testing.T) {
 	for _, tune := range []*tuneOptions{nil, {Costs: []float64{1, 4}, Gammas: []float64{1, 4}}} {
 		var phases []string
 		last := map[string]*modelv1.Progress{}
-		env := Env{Pool: testEnv.Pool, Progress: func(p *modelv1.Progress) {
+		env := Env{Budget: testEnv.Budget, Progress: func(p *modelv1.Progress) {
 			if p.Done < last[p.Phase].GetDone() || p.Done > p.Total {
 				t.Errorf("progress went from %v to %v", last[p.Phase], p)
 			}
@@ -206,7 +206,7 @@ func TestCancellingStopsEveryPhase(t *testing.T) {
 		tune  *tuneOptions
 	}{{phaseScaling, nil}, {phaseTuning, nil}, {phaseTuning, &tuneOptions{Search: full}}, {phaseSolving, nil}, {phaseRunoff, nil}} {
 		ctx, cancel := context.WithCancel(t.Context())
-		env := Env{Pool: testEnv.Pool, Progress: func(p *modelv1.Progress) {
+		env := Env{Budget: testEnv.Budget, Progress: func(p *modelv1.Progress) {
 			if ctx.Err() != nil && p.Done > 0 {
 				t.Errorf("after cancelling in %s, progress says %v", c.phase, p)
 			}
@@ -223,7 +223,7 @@ func TestCancellingStopsEveryPhase(t *testing.T) {
 }
 
 func TestPanicInAWorkerIsAnError(t *testing.T) {
-	env := Env{Pool: testEnv.Pool, Progress: func(p *modelv1.Progress) {
+	env := Env{Budget: testEnv.Budget, Progress: func(p *modelv1.Progress) {
 		if p.Done > 0 {
 			panic("out of luck")
 		}

@@ -8,7 +8,6 @@ import (
 	"time"
 
 	"github.com/svmtree/svmtree/internal/kernel"
-	"github.com/svmtree/svmtree/internal/parallel"
 	modelv1 "github.com/svmtree/svmtree/proto/svmtree/model/v1"
 )
 
@@ -72,7 +71,7 @@ func (t *tuner) fullSearch(ctx context.Context) (best *modelv1.Trial, trials []*
 	if err := t.open(ctx, t.options.Structure, t.deck.folds, t.base.x.Rows); err != nil {
 		return nil, nil, err
 	}
-	err = parallel.For(ctx, t.base.pool.Cores(), len(gammas), func(_, g int) (err error) {
+	err = t.base.budget.For(ctx, t.base.budget.Cores(), len(gammas), func(_, g int) (err error) {
 		var last *trial
 		for c, cost := range costs {
 			if last, err = t.try(ctx, setting{cost, gammas[g]}, last); err != nil {

@@ -1,0 +1,42 @@
+package compute
+
+import "fmt"
+
+// Block is zeroed memory that counts against a budget until it is freed.
+type Block struct {
+	Values []float32
+	free   func()
+}
+
+// MemoryLeft returns the bytes that are not taken. A result must not depend on it.
+func (b *Budget) MemoryLeft() int64 { return b.memoryLeft.Load() }
+
+// Reserve counts memory that the caller cannot do without, until it calls release.
+func (b *Budget) Reserve(bytes int64) (release func()) {
+	b.memoryLeft.Add(-bytes)
+	return func() { b.memoryLeft.Add(bytes) }
+}
+
+// Allocate returns a block, or nil if that would exceed the budget by more than
+// overdraft bytes. It fails if the system refuses the memory. The job should then
+// end, since going on would starve Go's heap, which is fatal.
+func (b *Budget) Allocate(floats int, overdraft int64) (*Block, error) {
+	release := b.Reserve(4 * int64(floats))
+	if b.MemoryLeft() < -overdraft {
+		release()
+		return nil, nil //nolint:nilnil // a full budget is no failure
+	}
+	values, unmap, err := mapFloats(floats)
+	if err != nil {
+		release()
+		return nil, fmt.Errorf("the system has less memory than training may use, so lower that limit: %w", err)
+	}
+	return &Block{values, func() { unmap(); release() }}, nil
+}
+
+// Free gives the block back. A nil block needs no freeing.
+func (b *Block) Free() {
+	if b != nil {
+		b.free()
+	}
+}

@@ -1,0 +1,28 @@
+package smo
+
+import (
+	"sync"
+
+	"github.com/svmtree/svmtree/internal/kernel"
+)
+
+// workspace is the memory that one solver reuses from round to round.
+type workspace struct {
+	workers     []*worker
+	smallPanels kernel.Panels
+	working     workingSet
+	moves       moves
+
+	list, chosen []int32
+	taken        []bool // all false between uses
+	ranks        [][2]uint16
+}
+
+// worker is one goroutine's scratch space.
+type worker struct {
+	batch  kernel.Batch
+	panels kernel.Panels
+}
+
+// workspaces saves the many small problems of a search from allocating their own.
+var workspaces = sync.Pool{New: func() any { return &workspace{workers: []*worker{{}}} }}
