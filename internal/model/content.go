@@ -42,6 +42,9 @@ func KernelParams(o *modelv1.TrainOptions) kernel.Params {
 	return params
 }
 
+// KernelName returns the file's name for a kernel.
+func KernelName(kind kernel.Kind) modelv1.Kernel { return kernels[kind] }
+
 // content returns the model as a message, which shares its memory.
 func (m *Model) content() *modelv1.Content {
 	c := &modelv1.Content{

@@ -16,8 +16,8 @@ import (
 const (
 	formatVersion = 1
 	magic         = "svmtree"
-	// signature is the magic field as it is encoded.
-	signature = "\x0a\x07" + magic
+	// Signature is the magic field as it is encoded.
+	Signature = "\x0a\x07" + magic
 	// headerSize covers the fields of modelv1.File before its content.
 	headerSize = 28
 )
@@ -28,7 +28,7 @@ var castagnoli = crc32.MakeTable(crc32.Castagnoli)
 // Unmarshal would refuse is an error, so that it is never stored.
 func (m *Model) Marshal() ([]byte, error) {
 	var file []byte
-	err := m.validate()
+	err := m.Validate()
 	if err == nil {
 		file, err = seal(m.content())
 	}
@@ -85,12 +85,12 @@ func decode(file []byte) (*Model, error) {
 	if err != nil {
 		return nil, err
 	}
-	return m, m.validate()
+	return m, m.Validate()
 }
 
-// isModelFile reports whether file starts as a model file does, however short it is.
-func isModelFile(file []byte) bool {
-	return bytes.HasPrefix([]byte(signature), file[:min(len(file), len(signature))])
+// IsFile reports whether file starts as a model file does, however short it is.
+func IsFile(file []byte) bool {
+	return bytes.HasPrefix([]byte(Signature), file[:min(len(file), len(Signature))])
 }
 
 func checkHeader(file []byte) error {
@@ -98,7 +98,7 @@ func checkHeader(file []byte) error {
 	switch {
 	case len(file) == 0:
 		return problem.Invalid.Errorf("the model file is empty")
-	case !isModelFile(file):
+	case !IsFile(file):
 		return problem.Invalid.Errorf("this is not an svmtree model file, or its first bytes are corrupt")
 	case len(file) < headerSize:
 		return problem.Invalid.Errorf("the model file is truncated: it has only %d bytes; copy or export it again", len(file))

@@ -5,7 +5,6 @@ import (
 	"flag"
 	"fmt"
 	"math"
-	"slices"
 	"testing"
 
 	"github.com/google/go-cmp/cmp"
@@ -80,10 +79,10 @@ func TestFileIsOneProtobuf(t *testing.T) {
 func TestEveryTruncationIsNamed(t *testing.T) {
 	file := testdata("tree.svmtree")
 	for size := 1; size < len(file); size++ {
-		_, err := model.Import(file[:size], nil, table.Limits{})
+		_, err := model.Unmarshal(file[:size])
 		wantError(t, err, problem.Invalid, "the model file is truncated")
 	}
-	_, err := model.Import(nil, nil, table.Limits{})
+	_, err := model.Unmarshal(nil)
 	wantError(t, err, problem.Invalid, "the model file is empty")
 }
 
@@ -109,31 +108,6 @@ func TestNewerFormatAsksForAnUpgrade(t *testing.T) {
 	must(0, model.WriteHeader(file, 2))
 	_, err := model.Unmarshal(file)
 	wantError(t, err, problem.Invalid, "format version 2, which is newer than version 1 that this svmtree reads; upgrade")
-}
-
-func TestImportOfAModelFile(t *testing.T) {
-	file := testdata("tree.svmtree")
-	packed := gzipped(file)
-	if diff := cmp.Diff(must(model.Unmarshal(file)), must(model.Import(packed, nil, table.Limits{})), sameModel); diff != "" {
-		t.Error(diff)
-	}
-	for _, c := range []struct {
-		file, ranges []byte
-		limits       table.Limits
-		kind         problem.Kind
-		want         string
-	}{
-		{file, []byte("x\n-1 1\n"), table.Limits{}, problem.Invalid, "a range file goes only with a LIBSVM model"},
-		{packed[:len(packed)-5], nil, table.Limits{}, problem.Invalid, "the gzipped model file is truncated or corrupt"},
-		{[]byte("a,b\n1,2\n"), nil, table.Limits{}, problem.Invalid, "neither an svmtree model file nor a LIBSVM model"},
-		{file, nil, table.Limits{Classes: 3}, problem.Limit, "4 classes, over the limit of 3"},
-		{file, nil, table.Limits{Features: 2}, problem.Limit, "features, over the limit of 2"},
-		{file, nil, table.Limits{Bytes: 100}, problem.Limit, "over the size limit of 100 B"},
-		{gzipped(slices.Concat(file, make([]byte, 1<<20))), nil, table.Limits{Bytes: 1 << 16}, problem.Limit, "over the size limit of 64 KiB"},
-	} {
-		_, err := model.Import(c.file, c.ranges, c.limits)
-		wantError(t, err, c.kind, c.want)
-	}
 }
 
 func TestMarshalRefusesWhatWouldNotLoad(t *testing.T) {

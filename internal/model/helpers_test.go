@@ -1,8 +1,6 @@
 package model_test
 
 import (
-	"bytes"
-	"compress/gzip"
 	"math"
 	"os"
 	"path/filepath"
@@ -30,14 +28,6 @@ func must[T any](value T, err error) T {
 }
 
 func testdata(name string) []byte { return must(os.ReadFile(filepath.Join("testdata", name))) }
-
-func gzipped(file []byte) []byte {
-	var out bytes.Buffer
-	w := gzip.NewWriter(&out)
-	must(w.Write(file))
-	must(0, w.Close())
-	return out.Bytes()
-}
 
 func wantError(t *testing.T, err error, kind problem.Kind, text string) {
 	t.Helper()

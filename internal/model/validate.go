@@ -12,18 +12,18 @@ import (
 	"github.com/svmtree/svmtree/internal/kernel"
 )
 
-// largest bounds a model's numbers. Each fits a float32, and no sum of their
+// Largest bounds a model's numbers. Each fits a float32, and no sum of their
 // products with kernel values can overflow a float64.
-const largest = 1e30
+const Largest = 1e30
 
 // maxDegree bounds the work of one kernel value.
 const maxDegree = 100
 
 // inRange is false for NaN.
-func inRange[T float32 | float64](value T) bool { return value >= -largest && value <= largest }
+func inRange[T float32 | float64](value T) bool { return value >= -Largest && value <= Largest }
 
-// validate checks everything that classifying and describing a model rely on.
-func (m *Model) validate() error {
+// Validate checks everything that classifying and describing a model rely on.
+func (m *Model) Validate() error {
 	for _, check := range []func() error{
 		m.validateClasses, m.validateKernel, m.validateScheme, m.validatePairs, m.validateMachines, m.validateTraining,
 	} {

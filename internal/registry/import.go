@@ -10,7 +10,7 @@ import (
 
 	"go.uber.org/zap"
 
-	"github.com/svmtree/svmtree/internal/model"
+	"github.com/svmtree/svmtree/internal/libsvm"
 	"github.com/svmtree/svmtree/internal/store"
 	svmtreev1 "github.com/svmtree/svmtree/proto/svmtree/v1"
 )
@@ -40,7 +40,7 @@ func (r *Registry) convert(v store.NewVersion, libsvmRange []byte) (store.NewVer
 	if err := v.Check(); err != nil {
 		return v, err
 	}
-	m, err := model.Import(v.File, libsvmRange, r.config.Limits)
+	m, err := libsvm.Import(v.File, libsvmRange, r.config.Limits)
 	if err != nil {
 		return v, err
 	}

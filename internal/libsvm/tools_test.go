@@ -1,4 +1,4 @@
-package model_test
+package libsvm_test
 
 import (
 	"fmt"
@@ -11,6 +11,7 @@ import (
 
 	"github.com/svmtree/svmtree/examples/data"
 	"github.com/svmtree/svmtree/internal/kernel"
+	"github.com/svmtree/svmtree/internal/libsvm"
 	"github.com/svmtree/svmtree/internal/model"
 	"github.com/svmtree/svmtree/internal/table"
 	"github.com/svmtree/svmtree/internal/testenv"
@@ -70,7 +71,7 @@ func (w workbench) scale(flags string) []byte {
 func (w workbench) agree(flags string, ranges []byte, test *table.Table) {
 	w.run("svm-train -q " + flags + " train model")
 	w.run("svm-predict -q test model labels")
-	imported := must(model.Import(w.read("model"), ranges, table.Limits{}))
+	imported := must(libsvm.Import(w.read("model"), ranges, table.Limits{}))
 	got, _ := classify(w, must(model.Unmarshal(must(imported.Marshal()))), test)
 	want, same := strings.Fields(string(w.read("labels"))), 0
 	for i := range got {

@@ -1,4 +1,6 @@
-package model
+// Package libsvm owns the import of models: it converts LIBSVM's to ours, and
+// passes ours through.
+package libsvm
 
 import (
 	"bufio"
@@ -9,6 +11,7 @@ import (
 
 	"github.com/dustin/go-humanize"
 
+	"github.com/svmtree/svmtree/internal/model"
 	"github.com/svmtree/svmtree/internal/problem"
 	"github.com/svmtree/svmtree/internal/table"
 )
@@ -16,16 +19,16 @@ import (
 // Import reads a model that a user brings, plain or gzipped: a model file, or a
 // LIBSVM model with, optionally, the ranges that svm-scale saved for it.
 // limits.Bytes bounds each file after decompression, and the support vectors.
-func Import(file, libsvmRange []byte, limits table.Limits) (*Model, error) {
+func Import(file, libsvmRange []byte, limits table.Limits) (*model.Model, error) {
 	source, err := open("model file", file, limits.Bytes)
 	if err != nil {
 		return nil, err
 	}
-	start, err := source.Peek(len(signature))
+	start, err := source.Peek(len(model.Signature))
 	if err != nil && !errors.Is(err, io.EOF) {
 		return nil, err
 	}
-	if !isModelFile(start) {
+	if !model.IsFile(start) {
 		return importLIBSVM(source, libsvmRange, limits)
 	}
 	if isGzip(file) {
@@ -33,7 +36,7 @@ func Import(file, libsvmRange []byte, limits table.Limits) (*Model, error) {
 			return nil, err
 		}
 	}
-	m, err := Unmarshal(file)
+	m, err := model.Unmarshal(file)
 	if err != nil {
 		return nil, err
 	}
@@ -58,7 +61,7 @@ func checkDenseSize(rows, width int, limits table.Limits) error {
 	if err := limits.CheckSize(0, width); err != nil {
 		return err
 	}
-	if size := float32Size * int64(rows) * int64(width); limits.Bytes > 0 && size > limits.Bytes {
+	if size := 4 * int64(rows) * int64(width); limits.Bytes > 0 && size > limits.Bytes {
 		return problem.Limit.Errorf("with %d features the model takes %s, over the size limit of %s (--max-model-size)",
 			width, humanize.IBytes(uint64(size)), humanize.IBytes(uint64(limits.Bytes)))
 	}

@@ -1,4 +1,4 @@
-package model
+package libsvm
 
 import (
 	"github.com/svmtree/svmtree/internal/table"

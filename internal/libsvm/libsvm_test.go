@@ -1,4 +1,4 @@
-package model_test
+package libsvm_test
 
 import (
 	"math"
@@ -6,9 +6,9 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/google/go-cmp/cmp"
 	"golang.org/x/text/encoding/unicode"
 
+	"github.com/svmtree/svmtree/internal/libsvm"
 	"github.com/svmtree/svmtree/internal/model"
 	"github.com/svmtree/svmtree/internal/problem"
 	"github.com/svmtree/svmtree/internal/table"
@@ -38,7 +38,33 @@ SV
 var smallLimits = table.Limits{Features: 1000, Classes: 100, Bytes: 1 << 20}
 
 func importText(file, ranges string) (*model.Model, error) {
-	return model.Import([]byte(file), []byte(ranges), smallLimits)
+	return libsvm.Import([]byte(file), []byte(ranges), smallLimits)
+}
+
+func TestImportOfAModelFile(t *testing.T) {
+	file := must(must(importText(threeClasses, "")).Marshal())
+	packed := gzipped(file)
+	if !slices.Equal(must(must(libsvm.Import(packed, nil, table.Limits{})).Marshal()), file) {
+		t.Error("the gzipped file gave another model")
+	}
+	for _, c := range []struct {
+		file, ranges []byte
+		limits       table.Limits
+		kind         problem.Kind
+		want         string
+	}{
+		{file, []byte("x\n-1 1\n"), table.Limits{}, problem.Invalid, "a range file goes only with a LIBSVM model"},
+		{file[:3], nil, table.Limits{}, problem.Invalid, "the model file is truncated"},
+		{packed[:len(packed)-5], nil, table.Limits{}, problem.Invalid, "the gzipped model file is truncated or corrupt"},
+		{[]byte("a,b\n1,2\n"), nil, table.Limits{}, problem.Invalid, "neither an svmtree model file nor a LIBSVM model"},
+		{file, nil, table.Limits{Classes: 2}, problem.Limit, "3 classes, over the limit of 2"},
+		{file, nil, table.Limits{Features: 2}, problem.Limit, "features, over the limit of 2"},
+		{file, nil, table.Limits{Bytes: 100}, problem.Limit, "over the size limit of 100 B"},
+		{gzipped(slices.Concat(file, make([]byte, 1<<20))), nil, table.Limits{Bytes: 1 << 16}, problem.Limit, "over the size limit of 64 KiB"},
+	} {
+		_, err := libsvm.Import(c.file, c.ranges, c.limits)
+		wantError(t, err, c.kind, c.want)
+	}
 }
 
 func TestLIBSVMModelTakesRawRows(t *testing.T) {
@@ -97,7 +123,7 @@ func TestLIBSVMFilesAsPeopleSaveThem(t *testing.T) {
 		"a y section":      strings.NewReplacer("x\n", "y\n0 1\n-1 10\nx\n").Replace,
 	} {
 		got, err := importText(save(threeClasses), save(threeRanges))
-		if err != nil || !cmp.Equal(got, want, sameModel) {
+		if err != nil || !slices.Equal(must(got.Marshal()), must(want.Marshal())) {
 			t.Errorf("%s gave another model, or the error %v", name, err)
 		}
 	}
@@ -161,7 +187,7 @@ func TestLIBSVMLimitsComeBeforeMemory(t *testing.T) {
 	} {
 		file, ranges := gzipped([]byte(c.change.Replace(threeClasses))), []byte(c.change.Replace(threeRanges))
 		var err error
-		if size := allocatedBy(func() { _, err = model.Import(file, ranges, smallLimits) }); size > 1<<20 {
+		if size := allocatedBy(func() { _, err = libsvm.Import(file, ranges, smallLimits) }); size > 1<<20 {
 			t.Errorf("%d bytes were taken before the error %v", size, err)
 		}
 		wantError(t, err, problem.Limit, c.want)
@@ -172,7 +198,7 @@ func TestEndlessLineIsRefused(t *testing.T) {
 	if testing.Short() {
 		t.Skip("reads 64 MiB")
 	}
-	_, err := model.Import([]byte("svm_type c_svc\nrho"+strings.Repeat(" 0", 32<<20)), nil, table.Limits{})
+	_, err := libsvm.Import([]byte("svm_type c_svc\nrho"+strings.Repeat(" 0", 32<<20)), nil, table.Limits{})
 	wantError(t, err, problem.Limit, "line 2: it is longer than the limit of 64 MiB")
 }
 
@@ -184,7 +210,7 @@ func FuzzImportLIBSVM(f *testing.F) {
 	}
 	f.Fuzz(func(t *testing.T, file, ranges string) {
 		if m, err := importText(file, ranges); err == nil {
-			exercise(t, m)
+			must(model.Unmarshal(must(m.Marshal())))
 		} else if problem.KindOf(err) == problem.Internal {
 			t.Fatalf("an error of the wrong kind: %v", err)
 		}

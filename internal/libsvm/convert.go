@@ -1,4 +1,4 @@
-package model
+package libsvm
 
 import (
 	"cmp"
@@ -11,18 +11,19 @@ import (
 
 	"github.com/svmtree/svmtree/internal/features"
 	"github.com/svmtree/svmtree/internal/kernel"
+	"github.com/svmtree/svmtree/internal/model"
 	"github.com/svmtree/svmtree/internal/problem"
 	"github.com/svmtree/svmtree/internal/table"
 	modelv1 "github.com/svmtree/svmtree/proto/svmtree/model/v1"
 )
 
 // importLIBSVM returns a LIBSVM classifier as a one-vs-one model.
-func importLIBSVM(source io.Reader, rangeFile []byte, limits table.Limits) (*Model, error) {
+func importLIBSVM(source io.Reader, rangeFile []byte, limits table.Limits) (*model.Model, error) {
 	f, err := readLIBSVM(source, limits)
 	if err != nil {
 		return nil, err
 	}
-	m := &Model{Kernel: f.kernel, Scheme: OneVsOne, Training: &modelv1.Training{Options: f.options()}}
+	m := &model.Model{Kernel: f.kernel, Scheme: model.OneVsOne, Training: &modelv1.Training{Options: f.options()}}
 	if len(rangeFile) > 0 {
 		m.Schema, err = f.scaledSchema(rangeFile, limits)
 		m.Training.Options.Scale = modelv1.Scale_SCALE_MINMAX
@@ -48,7 +49,7 @@ func importLIBSVM(source io.Reader, rangeFile []byte, limits table.Limits) (*Mod
 		}
 		m.Vectors, m.FoldedVectors = kernel.NewMatrix(0, m.Vectors.Width), f.total
 	}
-	if err := m.validate(); err != nil {
+	if err := m.Validate(); err != nil {
 		return nil, problem.Invalid.Errorf("the LIBSVM model cannot be served: %w", err)
 	}
 	return m, nil
@@ -57,7 +58,7 @@ func importLIBSVM(source io.Reader, rangeFile []byte, limits table.Limits) (*Mod
 // options returns what the file tells of its training, which leaves out C.
 func (f *libsvmFile) options() *modelv1.TrainOptions {
 	o := &modelv1.TrainOptions{
-		Kernel: kernels[f.kernel.Kind], Coef0: f.kernel.Coef0, Scale: modelv1.Scale_SCALE_NONE, Structure: "one-vs-one",
+		Kernel: model.KernelName(f.kernel.Kind), Coef0: f.kernel.Coef0, Scale: modelv1.Scale_SCALE_NONE, Structure: "one-vs-one",
 	}
 	if f.kernel.Kind != kernel.Linear {
 		o.Gamma = new(f.kernel.Gamma)
@@ -125,12 +126,12 @@ func (f *libsvmFile) sortedClasses() (classes []string, classOf []int32) {
 	return classes, classOf
 }
 
-func (f *libsvmFile) pairs(classOf []int32) []Pair {
+func (f *libsvmFile) pairs(classOf []int32) []model.Pair {
 	starts := []int{0}
 	for i, count := range f.counts {
 		starts = append(starts, starts[i]+count)
 	}
-	gather := func(m *Machine, class, column int) {
+	gather := func(m *model.Machine, class, column int) {
 		for vector := starts[class]; vector < starts[class+1]; vector++ {
 			if c := f.coefficients[vector*(f.classes-1)+column]; c != 0 {
 				m.Vectors, m.Coefficients = append(m.Vectors, int32(vector)), append(m.Coefficients, c)
@@ -138,10 +139,10 @@ func (f *libsvmFile) pairs(classOf []int32) []Pair {
 			}
 		}
 	}
-	pairs := make([]Pair, 0, len(f.rho))
+	pairs := make([]model.Pair, 0, len(f.rho))
 	for i := range f.classes {
 		for j := i + 1; j < f.classes; j++ {
-			pair := Pair{classOf[i], classOf[j], Machine{Bias: -f.rho[len(pairs)], Converged: true}}
+			pair := model.Pair{Left: classOf[i], Right: classOf[j], Machine: model.Machine{Bias: -f.rho[len(pairs)], Converged: true}}
 			gather(&pair.Machine, i, j-1)
 			gather(&pair.Machine, j, i)
 			pairs = append(pairs, pair)

@@ -1,16 +1,18 @@
-package model
+package libsvm
 
 import (
 	"bufio"
 	"errors"
 	"fmt"
 	"io"
+	"math"
 	"strconv"
 	"strings"
 
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
 
+	"github.com/svmtree/svmtree/internal/model"
 	"github.com/svmtree/svmtree/internal/problem"
 	"github.com/svmtree/svmtree/internal/table"
 )
@@ -87,8 +89,8 @@ func (l *lines) count(what string) int { return l.parseCount(l.word(what), what)
 
 func (l *lines) parseNumber(word, what string) float64 {
 	value, err := strconv.ParseFloat(word, 64)
-	if err != nil || !inRange(value) {
-		l.fail("%s is not a number within ±%g", what, largest)
+	if err != nil || !(math.Abs(value) <= model.Largest) {
+		l.fail("%s is not a number within ±%g", what, model.Largest)
 	}
 	return value
 }
