@@ -4,25 +4,37 @@ package kernel
 type Matrix struct {
 	Rows, Width int
 	Data        []float32
+	// Sparse, when set, stands in for Data.
+	Sparse Sparse
 }
 
 // NewMatrix returns a matrix of zeros.
 func NewMatrix(rows, width int) Matrix {
-	return Matrix{rows, width, make([]float32, rows*width)}
+	return Matrix{Rows: rows, Width: width, Data: make([]float32, rows*width)}
 }
 
-// Row returns row i, which shares the matrix's memory.
+// Row returns dense row i, which shares the matrix's memory.
 func (m Matrix) Row(i int) []float32 {
 	return m.Data[i*m.Width : (i+1)*m.Width : (i+1)*m.Width]
 }
 
 // Slice returns rows from up to to, which share the matrix's memory.
 func (m Matrix) Slice(from, to int) Matrix {
-	return Matrix{to - from, m.Width, m.Data[from*m.Width : to*m.Width]}
+	if m.Sparse != nil {
+		return Matrix{Rows: to - from, Width: m.Width, Sparse: m.Sparse[from:to]}
+	}
+	return Matrix{Rows: to - from, Width: m.Width, Data: m.Data[from*m.Width : to*m.Width]}
 }
 
-// Select copies the listed rows into a new matrix.
+// Select copies the listed rows into a new matrix. Sparse rows keep sharing their values.
 func (m Matrix) Select(rows []int32) Matrix {
+	if m.Sparse != nil {
+		selected := make(Sparse, len(rows))
+		for i, row := range rows {
+			selected[i] = m.Sparse[row]
+		}
+		return Matrix{Rows: len(rows), Width: m.Width, Sparse: selected}
+	}
 	selected := NewMatrix(len(rows), m.Width)
 	for i, row := range rows {
 		copy(selected.Row(i), m.Row(int(row)))

@@ -43,7 +43,7 @@ func fenced(t *testing.T, random *rand.Rand, n int, scale float32) []float32 {
 
 func randomMatrix(t *testing.T, random *rand.Rand, rows, width int) Matrix {
 	t.Helper()
-	return Matrix{rows, width, fenced(t, random, rows*width, 1)}
+	return Matrix{Rows: rows, Width: width, Data: fenced(t, random, rows*width, 1)}
 }
 
 func near[T float32 | float64](got, want T, tolerance float64) bool {

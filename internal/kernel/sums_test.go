@@ -75,7 +75,7 @@ func TestCombinationsOfCloseAndScatteredPositions(t *testing.T) {
 }
 
 func TestSquaredDistances(t *testing.T) {
-	x, z := Matrix{5, 1, []float32{0, 1, 2, 3, 4}}, Matrix{2, 1, []float32{0, 10}}
+	x, z := Matrix{Rows: 5, Width: 1, Data: []float32{0, 1, 2, 3, 4}}, Matrix{Rows: 2, Width: 1, Data: []float32{0, 10}}
 	out := make([]float32, x.Rows*Lanes)
 	Pack(z, []int32{1, 0}).SquaredDistances(x, out)
 	if got := []float32{out[0], out[1], out[4*Lanes], out[4*Lanes+1]}; !slices.Equal(got, []float32{100, 0, 36, 16}) {
@@ -84,7 +84,7 @@ func TestSquaredDistances(t *testing.T) {
 }
 
 func TestCheckNamesTheRowThatOverflows(t *testing.T) {
-	m := Matrix{2, 1, []float32{1, 1e6}}
+	m := Matrix{Rows: 2, Width: 1, Data: []float32{1, 1e6}}
 	if err := (Params{Poly, 1, 0, 1}).Check(m); err != nil {
 		t.Errorf("degree 1: %v", err)
 	}
