@@ -4,6 +4,7 @@ import (
 	"context"
 
 	"google.golang.org/protobuf/types/known/emptypb"
+	"google.golang.org/protobuf/types/known/timestamppb"
 
 	"github.com/svmtree/svmtree/internal/store"
 	"github.com/svmtree/svmtree/internal/table"
@@ -39,11 +40,24 @@ func (s *service) UploadDataset(stream svmtreev1.SVMTreeService_UploadDatasetSer
 	if err != nil {
 		return err
 	}
-	return stream.SendAndClose(stored)
+	return stream.SendAndClose(describeDataset(stored))
+}
+
+func describeDataset(d store.Dataset) *svmtreev1.Dataset {
+	described := &svmtreev1.Dataset{Id: d.ID, Rows: d.Rows, SizeBytes: d.Size, CreateTime: timestamppb.New(d.Created)}
+	if !d.Expires.IsZero() {
+		described.ExpireTime = timestamppb.New(d.Expires)
+	}
+	return described
 }
 
 func (s *service) ListDatasets(ctx context.Context, request *svmtreev1.ListDatasetsRequest) (*svmtreev1.ListDatasetsResponse, error) {
-	return s.Store.ListDatasets(ctx, request)
+	datasets, next, err := s.Store.ListDatasets(ctx, store.Page{Size: request.GetPageSize(), Token: request.GetPageToken()})
+	list := &svmtreev1.ListDatasetsResponse{NextPageToken: next}
+	for _, d := range datasets {
+		list.Datasets = append(list.Datasets, describeDataset(d))
+	}
+	return list, err
 }
 
 func (s *service) DeleteDataset(ctx context.Context, request *svmtreev1.DeleteDatasetRequest) (*emptypb.Empty, error) {

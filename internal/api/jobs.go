@@ -15,38 +15,34 @@ func (s *service) Train(ctx context.Context, request *svmtreev1.TrainRequest) (*
 	if err := s.checkRows(len(request.GetRows()) + len(request.GetGate().GetRows())); err != nil {
 		return nil, err
 	}
-	wait := request.GetWait()
-	request.Wait = false
 	job, err := s.Jobs.Train(ctx, request)
-	if err != nil || !wait {
+	if err != nil || !request.GetWait() {
 		return job, err
 	}
 	// The rows are stored by now. Held through a long job, they would shed other calls.
 	request.Reset()
 	guard.Release(ctx)
-	if job, err = s.Jobs.Wait(ctx, job); err != nil {
-		return nil, err
-	}
-	return job, failure(job)
+	return s.wait(ctx, job)
 }
 
 func (s *service) Compare(ctx context.Context, request *svmtreev1.CompareRequest) (*svmtreev1.Job, error) {
 	job, err := s.Jobs.Compare(ctx, request)
-	if err == nil && request.GetWait() {
-		err = failure(job)
+	if err != nil || !request.GetWait() {
+		return job, err
 	}
-	return job, err
+	return s.wait(ctx, job)
 }
 
-// failure is the status of a call that waited for a job to end.
-func failure(job *svmtreev1.Job) error {
+// wait returns a job once it has ended, with its failure as the call's status.
+func (s *service) wait(ctx context.Context, job *svmtreev1.Job) (*svmtreev1.Job, error) {
+	job, err := s.Jobs.Wait(ctx, job)
 	switch job.GetState() {
 	case svmtreev1.JobState_JOB_STATE_FAILED:
-		return wire.FailureStatus(job.GetError()).Err()
+		return job, wire.FailureStatus(job.GetError()).Err()
 	case svmtreev1.JobState_JOB_STATE_CANCELLED:
-		return status.Errorf(codes.Canceled, "job %s was cancelled", job.GetId())
+		return job, status.Errorf(codes.Canceled, "job %s was cancelled", job.GetId())
 	default:
-		return nil
+		return job, err
 	}
 }
 

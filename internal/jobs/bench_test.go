@@ -24,7 +24,7 @@ func BenchmarkOverhead(b *testing.B) {
 				d, err := upload.Commit(b.Context())
 				check(b, err)
 				job := p.wait(p.submit(&svmtreev1.TrainRequest{
-					Model: set.Name, DatasetId: d.GetId(), DiscardDatasets: true, Options: &modelv1.TrainOptions{Cost: &set.Cost, Gamma: &set.Gamma},
+					Model: set.Name, DatasetId: d.ID, DiscardDatasets: true, Options: &modelv1.TrainOptions{Cost: &set.Cost, Gamma: &set.Gamma},
 				}))
 				training += time.Duration(job.GetTraining().GetSeconds() * float64(time.Second))
 			}

@@ -1,7 +1,6 @@
 package jobs
 
 import (
-	"errors"
 	"fmt"
 	"math"
 	"path/filepath"
@@ -10,6 +9,7 @@ import (
 	"time"
 
 	"github.com/riverqueue/river"
+	"github.com/riverqueue/river/rivertype"
 	"google.golang.org/grpc/codes"
 	"google.golang.org/protobuf/types/known/durationpb"
 
@@ -30,6 +30,7 @@ func TestConformance(t *testing.T) {
 		"deadlines end jobs":                     deadlinesEndJobs,
 		"shutdown costs no attempt":              shutdownCostsNoAttempt,
 		"dead workers cost attempts":             deadWorkersCostAttempts,
+		"a lost ticket is replaced":              lostTicketIsReplaced,
 	}
 	testenv.OnEachStore(t, func(t *testing.T, newStore func(testing.TB) string) {
 		for name, test := range cases {
@@ -45,10 +46,9 @@ func anyReplicaServesWhatTrainReturned(t *testing.T, location string) {
 	newProcess(t, location, Config{Workers: 1}).start()
 	replica := newProcess(t, location, Config{}).start()
 	req := request("m")
-	req.Wait = true
 	for version := int32(1); version <= 2; version++ {
 		req.RequestId = fmt.Sprint("night ", version)
-		id := replica.submit(req)
+		id := replica.wait(replica.submit(req)).GetId()
 		replica.wantServing("m", version)
 		if again := replica.submit(req); again != id || replica.wantSuccess(id, version, 1).GetTraining().GetRows() != 4 {
 			t.Errorf("job %s was retried as %s, or lacks its training record", id, again)
@@ -97,16 +97,17 @@ func compareLeavesNothingBehind(t *testing.T, location string) {
 	d, err := upload.Commit(ctx)
 	check(t, err)
 	job, err := p.Compare(ctx, &svmtreev1.CompareRequest{
-		TrainDatasetId: d.GetId(), TestDatasetId: d.GetId(), DiscardDatasets: true,
-		Options: request("").GetOptions(), Structures: []string{"one-vs-one"}, Wait: true,
+		TrainDatasetId: d.ID, TestDatasetId: d.ID, DiscardDatasets: true,
+		Options: request("").GetOptions(), Structures: []string{"one-vs-one"},
 	})
-	if lines := job.GetComparison().GetContenders(); len(lines) == 0 || lines[0].GetAccuracy() != 1 {
-		t.Fatalf("got %v, %v", job, err)
+	check(t, err)
+	if lines := p.wait(job.GetId()).GetComparison().GetContenders(); len(lines) == 0 || lines[0].GetAccuracy() != 1 {
+		t.Fatalf("got %v", lines)
 	}
 	models, err := p.registry.List(ctx, nil)
 	check(t, err)
-	datasets, err := p.store.ListDatasets(ctx, nil)
-	if len(models.GetModels())+len(datasets.GetDatasets()) > 0 || err != nil {
+	datasets, _, err := p.store.ListDatasets(ctx, store.Page{})
+	if len(models.GetModels())+len(datasets) > 0 || err != nil {
 		t.Errorf("%v and %v are left (%v)", models, datasets, err)
 	}
 }
@@ -177,7 +178,7 @@ func shutdownCostsNoAttempt(t *testing.T, location string) {
 // ticketOf waits for the store's only ticket.
 func ticketOf(p *process) (ticket int64) {
 	testenv.Eventually(p.t, func() error {
-		tickets, err := p.river.JobList(p.t.Context(), river.NewJobListParams())
+		tickets, err := p.river.JobList(p.t.Context(), river.NewJobListParams().States(rivertype.JobStateAvailable))
 		if err != nil || len(tickets.Jobs) != 1 {
 			return fmt.Errorf("tickets %v: %w", tickets, err)
 		}
@@ -195,8 +196,8 @@ func deadWorkersCostAttempts(t *testing.T, location string) {
 			_, err := replica.records.Claim(t.Context(), id, ticket, time.Millisecond)
 			check(t, err)
 			testenv.Eventually(t, func() error {
-				if _, err := replica.river.JobGet(t.Context(), ticket); !errors.Is(err, river.ErrNotFound) {
-					return fmt.Errorf("the ticket is still there: %w", err)
+				if row, err := replica.river.JobGet(t.Context(), ticket); err != nil || row.State != rivertype.JobStateCancelled {
+					return fmt.Errorf("the ticket still stands: %w", err)
 				}
 				return nil
 			})
@@ -210,6 +211,16 @@ func deadWorkersCostAttempts(t *testing.T, location string) {
 	claimAndDie(unlucky, maxAttempts-1)
 	replica.stop()
 	newProcess(t, location, Config{Workers: 1}).start().wantSuccess(unlucky, 1, maxAttempts)
+}
+
+func lostTicketIsReplaced(t *testing.T, location string) {
+	replica := newProcess(t, location, Config{Lease: minLease}).start()
+	id := replica.submit(request("m"))
+	_, err := replica.river.JobDelete(t.Context(), ticketOf(replica))
+	check(t, err)
+	ticketOf(replica)
+	replica.stop()
+	newProcess(t, location, Config{Workers: 1}).start().wantSuccess(id, 1, 1)
 }
 
 func TestJobOutlastsAnOutage(t *testing.T) {
@@ -254,7 +265,7 @@ func TestBadRequestsMakeNoJob(t *testing.T) {
 	}
 	jobs, err := p.List(t.Context(), nil)
 	check(t, err)
-	if datasets, err := p.store.ListDatasets(t.Context(), nil); len(jobs.GetJobs())+len(datasets.GetDatasets()) > 0 {
+	if datasets, _, err := p.store.ListDatasets(t.Context(), store.Page{}); len(jobs.GetJobs())+len(datasets) > 0 {
 		t.Errorf("%v and %v were stored (%v)", jobs, datasets, err)
 	}
 }

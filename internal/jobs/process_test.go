@@ -90,7 +90,7 @@ func (p *process) submit(req *svmtreev1.TrainRequest) string {
 
 func (p *process) wait(id string) *svmtreev1.Job {
 	p.t.Helper()
-	job, err := p.reply(p.t.Context(), &svmtreev1.Job{Id: id}, true)
+	job, err := p.Wait(p.t.Context(), &svmtreev1.Job{Id: id})
 	check(p.t, err)
 	return job
 }

@@ -88,9 +88,9 @@ func New(s *store.Store, r *registry.Registry, config Config) (*Queue, error) {
 		return nil, problem.Invalid.Errorf("the job retention is %v; it must be at least 1s", config.Retention)
 	}
 	q := &Queue{config: config, store: s, registry: r, slots: make(chan struct{}, config.Workers)}
-	q.records, q.compute = s.Jobs(q.dispatch), q.perform
 	var err error
 	q.river, err = q.newRiver()
+	q.records, q.compute = s.Jobs(tickets{q.river}), q.perform
 	return q, err
 }
 
@@ -129,7 +129,20 @@ func (q *Queue) startRiver(ctx context.Context) error {
 
 // List returns a page of jobs, newest first.
 func (q *Queue) List(ctx context.Context, req *svmtreev1.ListJobsRequest) (*svmtreev1.ListJobsResponse, error) {
-	return q.records.List(ctx, req)
+	records, next, err := q.records.List(ctx, store.Page{Size: req.GetPageSize(), Token: req.GetPageToken()})
+	if err != nil {
+		return nil, err
+	}
+	list := &svmtreev1.ListJobsResponse{NextPageToken: next}
+	for _, record := range records {
+		job, err := describe(record, nil)
+		if err != nil {
+			return nil, err
+		}
+		job.Training, job.Comparison = nil, nil // a page of them would outgrow a message
+		list.Jobs = append(list.Jobs, job)
+	}
+	return list, nil
 }
 
 // Counts returns the numbers of queued and of running jobs in the whole store.
@@ -143,7 +156,8 @@ func (q *Queue) Counts(ctx context.Context) (map[svmtreev1.JobState]int, error) 
 
 // Cancel ends a job. Its worker, wherever it is, stops at its next heartbeat.
 func (q *Queue) Cancel(ctx context.Context, id string) (*svmtreev1.Job, error) {
-	job, cancelled, err := q.records.Cancel(ctx, id)
+	record, cancelled, err := q.records.Cancel(ctx, id)
+	job, err := describe(record, err)
 	if cancelled {
 		q.ended(job)
 	}

@@ -3,13 +3,15 @@ package jobs
 import (
 	"context"
 	"database/sql"
+	"errors"
 	"log/slog"
 	"time"
 
 	"github.com/riverqueue/river"
+	"github.com/riverqueue/river/rivertype"
 	"go.uber.org/zap"
 
-	svmtreev1 "github.com/svmtree/svmtree/proto/svmtree/v1"
+	"github.com/svmtree/svmtree/internal/store"
 )
 
 const (
@@ -34,10 +36,11 @@ func (q *Queue) newRiver() (*river.Client[*sql.Tx], error) {
 		FetchPollInterval: fetchInterval,
 		JobTimeout:        -1,
 		MaxAttempts:       1,
-		// The leader would retry, rescue and delete tickets. Leases do the first
-		// two, and a ticket is deleted when it is replaced or its job ends.
-		LeaderElectionDisabled: true,
-		Logger:                 riverLogger(q.config.Log),
+		// Tickets only carry jobs to workers, so nothing needs them afterwards.
+		CompletedJobRetentionPeriod: time.Minute,
+		CancelledJobRetentionPeriod: time.Minute,
+		ReindexerSchedule:           river.NeverSchedule(),
+		Logger:                      riverLogger(q.config.Log),
 	}
 	if q.config.Workers > 0 {
 		config.Queues = map[string]river.QueueConfig{
@@ -53,19 +56,41 @@ func (q *Queue) newRiver() (*river.Client[*sql.Tx], error) {
 	return river.NewClient(q.store.QueueDriver(), config)
 }
 
-func (q *Queue) dispatch(ctx context.Context, tx *sql.Tx, job *svmtreev1.Job) (int64, error) {
+// tickets implements store.Tickets.
+type tickets struct{ river *river.Client[*sql.Tx] }
+
+func (t tickets) Issue(ctx context.Context, tx *sql.Tx, job *store.Job) (int64, error) {
 	options := &river.InsertOpts{Queue: river.QueueDefault, Priority: 2}
-	if job.GetState() == svmtreev1.JobState_JOB_STATE_RUNNING {
+	if job.State == store.Running {
 		options.Priority = 1 // it has waited its turn once
 	}
-	if job.GetAttempts() >= maxAttempts-1 {
+	if job.Attempts >= maxAttempts-1 {
 		options.Queue = lastChanceQueue
 	}
-	inserted, err := q.river.InsertTx(ctx, tx, ticket{job.GetId()}, options)
+	inserted, err := t.river.InsertTx(ctx, tx, ticket{job.ID}, options)
 	if err != nil {
 		return 0, err
 	}
 	return inserted.Job.ID, nil
+}
+
+// Void cancels a ticket, which also lets River delete it if its worker has died.
+func (t tickets) Void(ctx context.Context, tx *sql.Tx, id int64) error {
+	if _, err := t.river.JobCancelTx(ctx, tx, id); !errors.Is(err, river.ErrNotFound) {
+		return err
+	}
+	return nil
+}
+
+func (t tickets) Waiting(ctx context.Context, ids []int64) (waiting []int64, err error) {
+	list, err := t.river.JobList(ctx, river.NewJobListParams().IDs(ids...).States(rivertype.JobStateAvailable).First(len(ids)))
+	if err != nil {
+		return nil, err
+	}
+	for _, row := range list.Jobs {
+		waiting = append(waiting, row.ID)
+	}
+	return waiting, nil
 }
 
 // riverLogger passes on River's warnings at debug level. They are nearly all

@@ -18,17 +18,12 @@ import (
 // maxRequestBytes bounds a job's options, which are stored as one value.
 const maxRequestBytes = 1 << 20
 
-// Train queues a job that makes a model's next version, and waits for its end
-// if the request says so. A job that failed is returned, not made an error.
+// Train queues a job that makes a model's next version. It does not wait for it.
 func (q *Queue) Train(ctx context.Context, req *svmtreev1.TrainRequest) (*svmtreev1.Job, error) {
 	if err := checkTrain(req); err != nil {
 		return nil, err
 	}
-	job, err := q.addTrain(ctx, req)
-	if err != nil {
-		return nil, err
-	}
-	return q.reply(ctx, job, req.GetWait())
+	return q.addTrain(ctx, req)
 }
 
 func checkTrain(req *svmtreev1.TrainRequest) error {
@@ -94,8 +89,7 @@ func (q *Queue) stage(ctx context.Context, rows []*svmtreev1.Row, names []string
 	return upload, upload.Add(ctx, table)
 }
 
-// Compare queues a job that trains and tests structures side by side. It returns
-// as Train does.
+// Compare queues a job that trains and tests structures side by side.
 func (q *Queue) Compare(ctx context.Context, req *svmtreev1.CompareRequest) (*svmtreev1.Job, error) {
 	if req.GetTrainDatasetId() == "" || req.GetTestDatasetId() == "" {
 		return nil, problem.Invalid.Errorf("set both train_dataset_id and test_dataset_id, from UploadDataset")
@@ -103,14 +97,10 @@ func (q *Queue) Compare(ctx context.Context, req *svmtreev1.CompareRequest) (*sv
 	if err := evaluate.ValidateComparison(req.GetOptions(), req.GetStructures()); err != nil {
 		return nil, err
 	}
-	job, err := q.add(ctx, store.NewJob{
+	return q.add(ctx, store.NewJob{
 		Train: store.Input{Dataset: req.GetTrainDatasetId(), Discard: req.GetDiscardDatasets()},
 		Test:  store.Input{Dataset: req.GetTestDatasetId(), Discard: req.GetDiscardDatasets()},
 	}, &svmtreev1.CompareRequest{Options: req.GetOptions(), Structures: req.GetStructures()})
-	if err != nil {
-		return nil, err
-	}
-	return q.reply(ctx, job, req.GetWait())
 }
 
 // add queues n. Its request holds only what decides the result, which is what a
@@ -123,5 +113,7 @@ func (q *Queue) add(ctx context.Context, n store.NewJob, request proto.Message) 
 		return nil, problem.Limit.Errorf("the options take %d bytes; the limit is %d", len(n.Request), maxRequestBytes)
 	}
 	n.MaxQueued = q.config.MaxQueued
-	return q.records.Add(ctx, n)
+	job, err = describe(q.records.Add(ctx, n))
+	q.serve(ctx, job) // a retry may find it ended
+	return job, err
 }

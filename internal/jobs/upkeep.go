@@ -8,7 +8,6 @@ import (
 	"go.uber.org/zap"
 
 	"github.com/svmtree/svmtree/internal/store"
-	svmtreev1 "github.com/svmtree/svmtree/proto/svmtree/v1"
 )
 
 const maxUpkeepInterval = time.Second
@@ -44,23 +43,23 @@ func (q *Queue) rescueLoop(ctx context.Context) {
 		if err != nil {
 			outageAt = time.Now()
 		}
-		for _, job := range changed {
-			if job.GetEndTime() != nil {
+		for _, record := range changed {
+			if record.Ended.IsZero() {
+				q.config.Log.Warn("job queued again: its worker went silent", zap.String("job", record.ID), zap.Int32("attempts", record.Attempts))
+			} else if job, err := describe(record, nil); err == nil {
 				q.ended(job)
-			} else {
-				q.config.Log.Warn("job queued again: its worker went silent", zap.String("job", job.GetId()), zap.Int32("attempts", job.GetAttempts()))
 			}
 		}
 		return err
 	})
 }
 
-func verdict(job *svmtreev1.Job, pastDeadline bool) *svmtreev1.Job {
+func verdict(job *store.Job, pastDeadline bool) (store.Outcome, error) {
 	switch {
 	case pastDeadline:
-		return failure(errDeadline)
-	case job.GetAttempts() >= maxAttempts:
-		return failure(fmt.Errorf("the worker died or hung in each of the job's %d attempts; if it ran out of memory, give it more, lower --train-memory or train on fewer rows", job.GetAttempts()))
+		return asOutcome(failure(errDeadline))
+	case job.Attempts >= maxAttempts:
+		return asOutcome(failure(fmt.Errorf("the worker died or hung in each of the job's %d attempts; if it ran out of memory, give it more, lower --train-memory or train on fewer rows", job.Attempts)))
 	}
-	return nil
+	return store.Outcome{State: store.Queued}, nil
 }

@@ -23,7 +23,7 @@ const (
 // Get returns a job as it stands. Once it shows a version, this process serves
 // that version.
 func (q *Queue) Get(ctx context.Context, id string) (*svmtreev1.Job, error) {
-	job, err := q.records.Get(ctx, id)
+	job, err := describe(q.records.Get(ctx, id))
 	q.serve(ctx, job)
 	return job, err
 }
@@ -40,7 +40,7 @@ func (q *Queue) Watch(ctx context.Context, id string, send func(*svmtreev1.Job) 
 	poll := time.NewTicker(watchInterval)
 	defer poll.Stop()
 	var sent *svmtreev1.Job
-	var seenAt, movedAt time.Time
+	seenAt, movedAt := time.Now(), time.Now()
 	for {
 		changed := q.changes.next()
 		job, err := q.Get(ctx, id)
@@ -70,14 +70,6 @@ func (q *Queue) Watch(ctx context.Context, id string, send func(*svmtreev1.Job) 
 		case <-poll.C:
 		}
 	}
-}
-
-// reply returns a job that was just accepted, or found by its request id.
-func (q *Queue) reply(ctx context.Context, job *svmtreev1.Job, wait bool) (*svmtreev1.Job, error) {
-	if !wait && job.GetVersion() == 0 {
-		return job, nil
-	}
-	return q.Wait(ctx, job)
 }
 
 // Wait returns a job as it is once it has ended.

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"go.uber.org/zap"
+	"google.golang.org/protobuf/proto"
 
 	"github.com/svmtree/svmtree/internal/problem"
 	"github.com/svmtree/svmtree/internal/store"
@@ -30,7 +31,8 @@ type attempt struct {
 	progress atomic.Pointer[modelv1.Progress]
 }
 
-// work runs the job of a ticket. ctx ends when the process shuts down.
+// work runs the job of a ticket. ctx ends when the process shuts down or the
+// ticket is voided.
 func (q *Queue) work(ctx context.Context, id string, ticket int64) {
 	a := &attempt{Queue: q, log: q.config.Log.With(zap.String("job", id))}
 	err := q.persist(ctx, func(ctx context.Context) (err error) {
@@ -61,8 +63,10 @@ func (a *attempt) run(ctx context.Context) error {
 	case errors.Is(context.Cause(leased), store.ErrLeaseLost):
 		return store.ErrLeaseLost
 	case err != nil && ctx.Err() != nil:
-		a.log.Info("job put back on the queue for shutdown")
-		return a.persist(ctx, a.lease.Release)
+		if err = a.persist(ctx, a.lease.Release); err == nil {
+			a.log.Info("job put back on the queue for shutdown")
+		}
+		return err
 	case err != nil:
 		return a.fail(leased, made, err)
 	}
@@ -78,8 +82,9 @@ func (a *attempt) run(ctx context.Context) error {
 // through an outage: the job may yet be ours, and if not, the fence will say so.
 func (a *attempt) heartbeat(ctx context.Context) error {
 	for sleep(ctx, a.heartbeatInterval()) {
+		report, _ := proto.Marshal(&svmtreev1.Job{Progress: a.progress.Load()}) // the lease matters more than the progress
 		// Cancelling a statement would cost its connection.
-		if err := a.lease.Renew(context.WithoutCancel(ctx), a.progress.Load()); errors.Is(err, store.ErrLeaseLost) {
+		if err := a.lease.Renew(context.WithoutCancel(ctx), report); errors.Is(err, store.ErrLeaseLost) {
 			return err
 		}
 	}
@@ -124,7 +129,10 @@ func (a *attempt) fail(ctx context.Context, made result, cause error) error {
 
 func (a *attempt) finish(ctx context.Context, outcome *svmtreev1.Job, version *store.NewVersion) error {
 	return a.persist(ctx, func(ctx context.Context) error {
-		job, err := a.lease.Finish(ctx, outcome, version)
+		job, err := describe(a.lease.Finish(ctx, version, func(number int32) (store.Outcome, error) {
+			outcome.Version = number
+			return asOutcome(outcome)
+		}))
 		if err == nil {
 			a.ended(job)
 		}

@@ -9,7 +9,6 @@ import (
 	"time"
 
 	"github.com/svmtree/svmtree/internal/problem"
-	svmtreev1 "github.com/svmtree/svmtree/proto/svmtree/v1"
 )
 
 // NewJob is a request for work.
@@ -37,7 +36,7 @@ type Input struct {
 var errRetried = errors.New("retried")
 
 // Add queues a job, or returns the one that has its request id.
-func (j Jobs) Add(ctx context.Context, n NewJob) (job *svmtreev1.Job, err error) {
+func (j Jobs) Add(ctx context.Context, n NewJob) (job *Job, err error) {
 	inline := n.Train.Upload != nil || n.Test.Upload != nil
 	err = j.store.write(ctx, func(c *session) (err error) {
 		if err := cmp.Or(n.Train.commit(c), n.Test.commit(c)); err != nil {
@@ -59,7 +58,6 @@ func (j Jobs) Add(ctx context.Context, n NewJob) (job *svmtreev1.Job, err error)
 	if err != nil && !errors.Is(err, errRetried) {
 		return nil, err
 	}
-	j.store.wakeQueue()
 	return job, nil
 }
 
@@ -68,7 +66,7 @@ func (in *Input) commit(c *session) error {
 		return nil
 	}
 	d, err := in.Upload.finish(c)
-	in.Dataset, in.Discard = d.GetId(), true
+	in.Dataset, in.Discard = d.ID, true
 	return err
 }
 
@@ -77,7 +75,7 @@ func (n NewJob) requestKey() sql.NullString {
 }
 
 // earlierJob returns nil if n is not a retry.
-func (c *session) earlierJob(n NewJob) (*svmtreev1.Job, error) {
+func (c *session) earlierJob(n NewJob) (*Job, error) {
 	var id, data, train, test string
 	var request []byte
 	err := c.row(`SELECT id, request, data_digest, train_dataset, test_dataset FROM jobs WHERE request_key = $1`,
@@ -123,13 +121,13 @@ func (c *session) dataDigest(n NewJob) (string, error) {
 	return train.digest + " " + test.digest, err
 }
 
-func (c *session) insertJob(n NewJob) (*svmtreev1.Job, error) {
+func (c *session) insertJob(n NewJob) (*Job, error) {
 	data, err := c.dataDigest(n)
 	if err != nil {
 		return nil, err
 	}
 	var waiting int
-	if err := c.row(`SELECT count(*) FROM jobs WHERE ended_at IS NULL AND state = $1`, queued).Scan(&waiting); err != nil {
+	if err := c.row(`SELECT count(*) FROM jobs WHERE ended_at IS NULL AND state = $1`, Queued).Scan(&waiting); err != nil {
 		return nil, err
 	}
 	if waiting >= n.MaxQueued {
@@ -138,7 +136,7 @@ func (c *session) insertJob(n NewJob) (*svmtreev1.Job, error) {
 	return scanJob(c.row(`INSERT INTO jobs (id, model, state, request, request_key, data_digest,
 			train_dataset, test_dataset, discard_train, discard_test, deadline_at, created_at)
 		VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, now_ms() + $11, now_ms()) RETURNING `+jobColumns,
-		newID(), n.Model, queued, n.Request, n.requestKey(), data,
+		newID(), n.Model, Queued, n.Request, n.requestKey(), data,
 		n.Train.Dataset, n.Test.Dataset, asFlag(n.Train.Discard), asFlag(n.Test.Discard),
 		sql.NullInt64{Int64: n.Timeout.Milliseconds(), Valid: n.Timeout > 0}))
 }

@@ -1,19 +1,13 @@
 package store
 
 import (
-	"bufio"
 	"context"
 	"database/sql"
-	"errors"
-	"io"
 	"time"
-
-	"google.golang.org/protobuf/encoding/protodelim"
 
 	"github.com/svmtree/svmtree/internal/problem"
 	"github.com/svmtree/svmtree/internal/table"
 	"github.com/svmtree/svmtree/internal/wire"
-	svmtreev1 "github.com/svmtree/svmtree/proto/svmtree/v1"
 )
 
 // datasetLife is how long a dataset that is not kept outlives its last use.
@@ -26,21 +20,24 @@ const (
 	datasetExpired   = `expires_at <= now_ms() AND NOT EXISTS (` + jobsUsingDataset + `)`
 )
 
-func scanDataset(row scanner) (*svmtreev1.Dataset, error) {
-	d := &svmtreev1.Dataset{}
+// Dataset describes stored rows.
+type Dataset struct {
+	ID         string
+	Rows, Size int64
+	Created    time.Time
+	Expires    time.Time // zero if it is kept
+}
+
+func scanDataset(row scanner) (d Dataset, err error) {
 	var created, expires sql.NullInt64
-	err := row.Scan(&d.Id, &d.Rows, &d.SizeBytes, &created, &expires)
-	d.CreateTime, d.ExpireTime = timestamp(created), timestamp(expires)
+	err = row.Scan(&d.ID, &d.Rows, &d.Size, &created, &expires)
+	d.Created, d.Expires = asTime(created), asTime(expires)
 	return d, err
 }
 
 // ListDatasets returns a page of datasets, newest first.
-func (s *Store) ListDatasets(ctx context.Context, req *svmtreev1.ListDatasetsRequest) (*svmtreev1.ListDatasetsResponse, error) {
-	page, next, err := newestFirst(ctx, s, req, scanDataset, `SELECT `+datasetColumns+` FROM datasets WHERE visible = 1`)
-	if err != nil {
-		return nil, err
-	}
-	return &svmtreev1.ListDatasetsResponse{Datasets: page, NextPageToken: next}, nil
+func (s *Store) ListDatasets(ctx context.Context, page Page) (datasets []Dataset, nextToken string, err error) {
+	return newestFirst(ctx, s, page, scanDataset, func(d Dataset) string { return d.ID }, `SELECT `+datasetColumns+` FROM datasets WHERE visible = 1`)
 }
 
 type storedDataset struct {
@@ -64,31 +61,10 @@ func (s *Store) ReadDataset(ctx context.Context, id string) (table *table.Table,
 		if err != nil {
 			return err
 		}
-		table, err = decodeBatches(&blobReader{session: c, blob: id, left: stored.size})
+		table, err = wire.ReadBatches(&blobReader{session: c, blob: id, left: stored.size}, stored.size)
 		return err
 	})
 	return table, err
-}
-
-// decodeBatches joins the batches that an Upload wrote.
-func decodeBatches(blob io.Reader) (*table.Table, error) {
-	whole := &table.Table{}
-	for in := bufio.NewReader(blob); ; {
-		batch := &svmtreev1.UploadDatasetRequest{}
-		if err := (protodelim.UnmarshalOptions{MaxSize: -1}).UnmarshalFrom(in, batch); errors.Is(err, io.EOF) {
-			return whole, nil
-		} else if err != nil {
-			return nil, err
-		}
-		table, err := wire.Table(nil, batch.GetPacked(), batch.GetFeatureNames())
-		if err != nil {
-			return nil, err
-		}
-		table.LabelColumn = batch.GetLabelColumn()
-		if err := whole.Append(table); err != nil {
-			return nil, err
-		}
-	}
 }
 
 // DeleteDataset removes a dataset that no unfinished job needs.

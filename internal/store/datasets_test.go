@@ -13,7 +13,6 @@ import (
 
 	"github.com/svmtree/svmtree/internal/problem"
 	"github.com/svmtree/svmtree/internal/table"
-	svmtreev1 "github.com/svmtree/svmtree/proto/svmtree/v1"
 )
 
 func mixedRows() *table.Table {
@@ -42,18 +41,18 @@ func upload(t *testing.T, s *Store, options UploadOptions, batches ...*table.Tab
 	}
 	d, err := u.Commit(t.Context())
 	check(t, err)
-	return d.GetId()
+	return d.ID
 }
 
 func datasetIDs(t *testing.T, s *Store) (ids []string) {
 	t.Helper()
-	for req := (&svmtreev1.ListDatasetsRequest{PageSize: 2}); ; {
-		page, err := s.ListDatasets(t.Context(), req)
+	for page := (Page{Size: 2}); ; {
+		datasets, next, err := s.ListDatasets(t.Context(), page)
 		check(t, err)
-		for _, d := range page.GetDatasets() {
-			ids = append(ids, d.GetId())
+		for _, d := range datasets {
+			ids = append(ids, d.ID)
 		}
-		if req.PageToken = page.GetNextPageToken(); req.PageToken == "" {
+		if page.Token = next; next == "" {
 			return ids
 		}
 	}
@@ -141,6 +140,6 @@ func datasetsPageAndExpire(t *testing.T, location string) {
 		t.Errorf("after expiry %v are left, want %v", got, ids[4:])
 	}
 	wantRows(t, s, "chunks", 1)
-	_, err := s.ListDatasets(ctx, &svmtreev1.ListDatasetsRequest{PageSize: -1})
+	_, _, err := s.ListDatasets(ctx, Page{Size: -1})
 	wantProblem(t, err, problem.Invalid, "page_size")
 }

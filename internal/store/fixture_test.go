@@ -51,7 +51,7 @@ func TestWriteFixture(t *testing.T) {
 	check(t, err)
 
 	j, rows := jobsOf(t, s), upload(t, s, UploadOptions{Keep: true}, fixtureRows())
-	_, err = claim(t, j, addJob(t, j, fixtureJob(rows, "ended"))).Finish(ctx, succeeded, &NewVersion{Name: "m", File: file})
+	_, err = claim(t, j, addJob(t, j, fixtureJob(rows, "ended"))).Finish(ctx, &NewVersion{Name: "m", File: file}, succeeded)
 	check(t, err)
 	claim(t, j, addJob(t, j, fixtureJob(rows, "running")))
 	execute(t, s, `UPDATE jobs SET lease_ends_at = 1 WHERE ended_at IS NULL`)
@@ -111,7 +111,7 @@ func wantFixtureContent(t *testing.T, s *Store) {
 	wantDataset(t, s, datasetIDs(t, s)[0], fixtureRows())
 
 	j, again := jobsOf(t, s), upload(t, s, UploadOptions{}, fixtureRows())
-	if job, err := j.Add(ctx, fixtureJob(again, "ended")); job.GetVersion() != 1 {
+	if job, err := j.Add(ctx, fixtureJob(again, "ended")); err != nil || job.State != Succeeded {
 		t.Errorf("a retry of the ended job gave %v, %v", job, err)
 	}
 	if requeue(t, j) != 1 {

@@ -5,34 +5,40 @@ import (
 	"database/sql"
 	"errors"
 	"slices"
+	"sync/atomic"
 	"testing"
 	"time"
 
-	"github.com/riverqueue/river"
 	"golang.org/x/sync/errgroup"
 
 	"github.com/svmtree/svmtree/internal/problem"
-	svmtreev1 "github.com/svmtree/svmtree/proto/svmtree/v1"
 )
 
-var succeeded = &svmtreev1.Job{State: svmtreev1.JobState_JOB_STATE_SUCCEEDED}
+func succeeded(version int32) (Outcome, error) {
+	return Outcome{State: Succeeded, Report: []byte{byte(version)}}, nil
+}
 
-type testTicket struct{}
+// idleTickets is a queue that delivers nothing.
+type idleTickets struct{ fetched bool }
 
-func (testTicket) Kind() string { return "test" }
+var lastTicket atomic.Int64
 
-// jobsOf returns job records whose tickets no worker fetches.
+func (idleTickets) Issue(context.Context, *sql.Tx, *Job) (int64, error) {
+	return 1000 + lastTicket.Add(1), nil
+}
+
+func (idleTickets) Void(context.Context, *sql.Tx, int64) error { return nil }
+
+func (q idleTickets) Waiting(_ context.Context, tickets []int64) ([]int64, error) {
+	if q.fetched {
+		return nil, nil
+	}
+	return slices.Clone(tickets), nil
+}
+
 func jobsOf(t *testing.T, s *Store) Jobs {
 	t.Helper()
-	client, err := river.NewClient(s.QueueDriver(), &river.Config{})
-	check(t, err)
-	return s.Jobs(func(ctx context.Context, tx *sql.Tx, _ *svmtreev1.Job) (int64, error) {
-		inserted, err := client.InsertTx(ctx, tx, testTicket{}, nil)
-		if err != nil {
-			return 0, err
-		}
-		return inserted.Job.ID, nil
-	})
+	return s.Jobs(idleTickets{})
 }
 
 func jobOn(dataset string) NewJob {
@@ -43,7 +49,7 @@ func addJob(t *testing.T, j Jobs, n NewJob) string {
 	t.Helper()
 	job, err := j.Add(t.Context(), n)
 	check(t, err)
-	return job.GetId()
+	return job.ID
 }
 
 func claim(t *testing.T, j Jobs, id string) *Lease {
@@ -63,7 +69,7 @@ func cancel(t *testing.T, j Jobs, id string) {
 // requeue returns how many jobs were rescued.
 func requeue(t *testing.T, j Jobs) int {
 	t.Helper()
-	changed, err := j.Rescue(t.Context(), Rescue{Term: time.Hour, Verdict: func(*svmtreev1.Job, bool) *svmtreev1.Job { return nil }})
+	changed, err := j.Rescue(t.Context(), Rescue{Term: time.Hour, Verdict: func(*Job, bool) (Outcome, error) { return Outcome{State: Queued}, nil }})
 	check(t, err)
 	return len(changed)
 }
@@ -139,9 +145,9 @@ func queueIsBounded(t *testing.T, location string) {
 		callers.Go(func() error { _, err := j.Add(t.Context(), n); return err })
 	}
 	wantProblem(t, callers.Wait(), problem.Limit, "limit of 3")
-	page, err := j.List(t.Context(), nil)
+	page, _, err := j.List(t.Context(), Page{})
 	check(t, err)
-	claim(t, j, page.GetJobs()[0].GetId())
+	claim(t, j, page[0].ID)
 	addJob(t, j, n)
 	if waiting, started, err := j.Unfinished(t.Context()); waiting != 3 || started != 1 {
 		t.Errorf("%d queued and %d running (%v), want 3 and 1", waiting, started, err)
@@ -155,7 +161,7 @@ func lostLeaseCannotCommit(t *testing.T, location string) {
 	version := &NewVersion{Name: "m", File: []byte("file")}
 	wantFenced := func(l *Lease) {
 		t.Helper()
-		_, err := l.Finish(ctx, succeeded, version)
+		_, err := l.Finish(ctx, version, succeeded)
 		for _, err := range []error{err, l.Renew(ctx, nil), l.Release(ctx)} {
 			if !errors.Is(err, ErrLeaseLost) {
 				t.Fatalf("a lost lease gave %v", err)
@@ -176,17 +182,16 @@ func lostLeaseCannotCommit(t *testing.T, location string) {
 	wantFenced(paused)
 	wantFenced(released)
 
-	job, err := current.Finish(ctx, succeeded, version)
-	if err != nil || job.GetVersion() != 1 || job.GetAttempts() != 2 {
+	job, err := current.Finish(ctx, version, succeeded)
+	if err != nil || job.Report[0] != 1 || job.Attempts != 2 {
 		t.Fatalf("got %v, %v; want version 1 after 2 attempts", job, err)
 	}
 	wantFenced(current)
-	if after, cancelled, err := j.Cancel(ctx, id); cancelled || after.GetState() != succeeded.GetState() {
+	if after, cancelled, err := j.Cancel(ctx, id); cancelled || after.State != Succeeded {
 		t.Errorf("cancelling an ended job gave %v, %v", after, err)
 	}
 	wantRows(t, s, "versions", 1)
 	wantRows(t, s, "chunks", 2)
-	wantRows(t, s, "river_job", 0)
 }
 
 func unclaimedTicketIsReplaced(t *testing.T, location string) {
@@ -196,14 +201,15 @@ func unclaimedTicketIsReplaced(t *testing.T, location string) {
 	requeue(t, j)
 	wantRows(t, s, "jobs WHERE lease_ends_at IS NULL", 1)
 
-	execute(t, s, `UPDATE river_job SET state = 'running'`) // fetched by a worker that then died
+	j = s.Jobs(idleTickets{fetched: true}) // by a worker that then died
 	if requeue(t, j) != 0 {
 		t.Fatal("the worker got no time to claim the job")
 	}
 	execute(t, s, `UPDATE jobs SET lease_ends_at = 1 WHERE lease_ends_at IS NOT NULL`)
-	requeue(t, j)
-	wantRows(t, s, "river_job", 1)
-	wantRows(t, s, "river_job JOIN jobs ON ticket = river_job.id WHERE river_job.state = 'available' AND attempts = 0", 1)
+	if requeue(t, j) != 1 {
+		t.Fatal("the job was not queued again")
+	}
+	wantRows(t, s, "jobs WHERE lease_ends_at IS NULL AND attempts = 0", 1)
 }
 
 func oldJobsAreForgotten(t *testing.T, location string) {

@@ -5,11 +5,6 @@ import (
 	"database/sql"
 	"errors"
 	"time"
-
-	"google.golang.org/protobuf/proto"
-
-	modelv1 "github.com/svmtree/svmtree/proto/svmtree/model/v1"
-	svmtreev1 "github.com/svmtree/svmtree/proto/svmtree/v1"
 )
 
 // ErrLeaseLost means that the job has ended or now belongs to another worker.
@@ -38,7 +33,7 @@ func (j Jobs) Claim(ctx context.Context, id string, ticket int64, term time.Dura
 		return orIfAbsent(c.row(`UPDATE jobs
 			SET attempts = attempts + CASE WHEN state = $3 THEN 0 ELSE 1 END, state = $3, lease_ends_at = now_ms() + $4
 			WHERE id = $1 AND ticket = $2 RETURNING model, request, train_dataset, test_dataset, deadline_at - now_ms()`,
-			id, ticket, running, term.Milliseconds()).Scan(&l.Model, &l.Request, &l.TrainDataset, &l.TestDataset, &left), ErrLeaseLost)
+			id, ticket, Running, term.Milliseconds()).Scan(&l.Model, &l.Request, &l.TrainDataset, &l.TestDataset, &left), ErrLeaseLost)
 	})
 	if err != nil {
 		return nil, err
@@ -50,11 +45,7 @@ func (j Jobs) Claim(ctx context.Context, id string, ticket int64, term time.Dura
 }
 
 // Renew extends the lease and records the job's progress.
-func (l *Lease) Renew(ctx context.Context, progress *modelv1.Progress) error {
-	report, err := proto.Marshal(&svmtreev1.Job{Progress: progress})
-	if err != nil {
-		return err
-	}
+func (l *Lease) Renew(ctx context.Context, report []byte) error {
 	return l.jobs.store.write(ctx, func(c *session) error {
 		_, err := scanText(c.row(`UPDATE jobs SET lease_ends_at = now_ms() + $3, report = $4 WHERE id = $1 AND ticket = $2 RETURNING id`,
 			l.id, l.ticket, l.term.Milliseconds(), report))
@@ -63,7 +54,7 @@ func (l *Lease) Renew(ctx context.Context, progress *modelv1.Progress) error {
 }
 
 // fence locks the store and returns the job if the lease still holds.
-func (l *Lease) fence(c *session) (*svmtreev1.Job, error) {
+func (l *Lease) fence(c *session) (*Job, error) {
 	if err := c.lock(); err != nil {
 		return nil, err
 	}
@@ -71,20 +62,24 @@ func (l *Lease) fence(c *session) (*svmtreev1.Job, error) {
 	return job, orIfAbsent(err, ErrLeaseLost)
 }
 
-// Finish ends the job with the state and results in outcome. If version is not
-// nil it is stored in the same transaction, so a job makes at most one.
-func (l *Lease) Finish(ctx context.Context, outcome *svmtreev1.Job, version *NewVersion) (job *svmtreev1.Job, err error) {
-	outcome = proto.CloneOf(outcome)
+// Finish ends the job. If version is not nil it is stored in the same
+// transaction, so a job makes at most one, and outcome is given its number.
+func (l *Lease) Finish(ctx context.Context, version *NewVersion, outcome func(number int32) (Outcome, error)) (job *Job, err error) {
 	err = l.jobs.store.write(ctx, func(c *session) (err error) {
+		var number int32
 		if version != nil {
-			if outcome.Version, err = c.addVersion(*version); err != nil {
+			if number, err = c.addVersion(*version); err != nil {
 				return err
 			}
 		}
 		if _, err := l.fence(c); err != nil {
 			return err
 		}
-		job, err = c.endJob(l.id, outcome)
+		ending, err := outcome(number)
+		if err != nil {
+			return err
+		}
+		job, err = l.jobs.end(c, l.id, ending)
 		return err
 	})
 	return job, err
@@ -92,7 +87,6 @@ func (l *Lease) Finish(ctx context.Context, outcome *svmtreev1.Job, version *New
 
 // Release puts the job back on the queue without counting the attempt.
 func (l *Lease) Release(ctx context.Context) error {
-	defer l.jobs.store.wakeQueue()
 	return l.jobs.store.write(ctx, func(c *session) error {
 		job, err := l.fence(c)
 		if err != nil {
@@ -101,73 +95,4 @@ func (l *Lease) Release(ctx context.Context) error {
 		job.Attempts--
 		return l.jobs.issueTicket(c, job)
 	})
-}
-
-// Rescue is the policy for jobs that no worker is looking after.
-type Rescue struct {
-	// Term is how long a worker that has fetched a ticket has to claim the job.
-	Term time.Duration
-	// Verdict is asked about a job whose deadline has passed or whose lease has
-	// run out. It returns the job's outcome, or nil to queue it again.
-	Verdict func(job *svmtreev1.Job, pastDeadline bool) *svmtreev1.Job
-	// DeadlinesOnly leaves leases alone.
-	DeadlinesOnly bool
-}
-
-// Rescue applies r and returns the jobs that it ended or queued again. It
-// writes only if there are any such jobs.
-func (j Jobs) Rescue(ctx context.Context, r Rescue) (changed []*svmtreev1.Job, err error) {
-	// A worker can die between River's fetch and its claim. Such a job gets a
-	// lease on the worker's behalf, and is rescued when that runs out.
-	const unclaimed = `lease_ends_at IS NULL AND NOT EXISTS (SELECT 1 FROM river_job WHERE river_job.id = ticket AND river_job.state = 'available')`
-	neglected := `deadline_at <= now_ms()`
-	if !r.DeadlinesOnly {
-		neglected += ` OR lease_ends_at < now_ms()`
-	}
-	var needed bool
-	err = j.store.read(ctx, func(c *session) (err error) {
-		needed, err = c.exists(`SELECT 1 FROM jobs WHERE ended_at IS NULL AND (` + neglected + ` OR ` + unclaimed + `)`)
-		return err
-	})
-	if err != nil || !needed {
-		return nil, err
-	}
-	defer j.store.wakeQueue()
-	err = j.store.writeAlone(ctx, func(c *session) error {
-		if err := c.exec(`UPDATE jobs SET lease_ends_at = now_ms() + $1 WHERE ended_at IS NULL AND `+unclaimed, r.Term.Milliseconds()); err != nil {
-			return err
-		}
-		// Updating the rows makes a renewal either come first or find itself fenced.
-		ids, err := collect(c, scanText, `UPDATE jobs SET lease_ends_at = NULL WHERE ended_at IS NULL AND (`+neglected+`) RETURNING id`)
-		if err != nil {
-			return err
-		}
-		for _, id := range ids {
-			job, err := j.rescue(c, id, r)
-			if err != nil {
-				return err
-			}
-			changed = append(changed, job)
-		}
-		return nil
-	})
-	if err != nil {
-		return nil, err
-	}
-	return changed, nil
-}
-
-func (j Jobs) rescue(c *session, id string, r Rescue) (*svmtreev1.Job, error) {
-	job, err := c.job(id)
-	if err != nil {
-		return nil, err
-	}
-	late, err := c.exists(`SELECT 1 FROM jobs WHERE id = $1 AND deadline_at <= now_ms()`, id)
-	if err != nil {
-		return nil, err
-	}
-	if outcome := r.Verdict(job, late); outcome != nil {
-		return c.endJob(id, outcome)
-	}
-	return job, j.issueTicket(c, job)
 }

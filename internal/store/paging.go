@@ -32,18 +32,19 @@ func cutPage[T any](entries []T, size int, key func(T) string) (page []T, nextTo
 	return entries[:size], key(entries[size])
 }
 
-type pageRequest interface {
-	GetPageSize() int32
-	GetPageToken() string
+// Page asks for a part of a list. The zero Page is the first, at the default size.
+type Page struct {
+	Size  int32
+	Token string
 }
 
 // newestFirst returns a page of the rows of query, which ends in a condition.
-func newestFirst[T interface{ GetId() string }](ctx context.Context, s *Store, req pageRequest, scan func(scanner) (T, error), query string) (page []T, nextToken string, err error) {
-	size, err := pageSize(req.GetPageSize())
+func newestFirst[T any](ctx context.Context, s *Store, asked Page, scan func(scanner) (T, error), id func(T) string, query string) (page []T, nextToken string, err error) {
+	size, err := pageSize(asked.Size)
 	if err != nil {
 		return nil, "", err
 	}
-	first := cmp.Or(req.GetPageToken(), uuid.Max.String())
+	first := cmp.Or(asked.Token, uuid.Max.String())
 	if !isID(first) {
 		return nil, "", errPageToken
 	}
@@ -51,6 +52,6 @@ func newestFirst[T interface{ GetId() string }](ctx context.Context, s *Store, r
 		page, err = collect(c, scan, query+` AND id <= $1 ORDER BY id DESC LIMIT $2`, first, size+1)
 		return err
 	})
-	page, nextToken = cutPage(page, size, T.GetId)
+	page, nextToken = cutPage(page, size, id)
 	return page, nextToken, err
 }

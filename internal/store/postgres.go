@@ -65,7 +65,6 @@ func connectPostgres(location string) (backend, error) {
 		reader:    db,
 		writer:    db,
 		queue:     riverdatabasesql.NewWithPgxListener(db, listeners),
-		wakeQueue: func() {}, // NOTIFY does it
 		close:     func() error { listeners.Close(); return db.Close() },
 		clockSQL:  "(extract(epoch FROM clock_timestamp()) * 1000)::bigint",
 		lockSQL:   postgresLockSQL,

@@ -8,7 +8,6 @@ import (
 	"time"
 
 	"github.com/google/uuid"
-	"google.golang.org/protobuf/types/known/timestamppb"
 
 	"github.com/svmtree/svmtree/internal/problem"
 )
@@ -167,9 +166,10 @@ func newID() string { return uuid.Must(uuid.NewV7()).String() }
 
 func isID(text string) bool { return uuid.Validate(text) == nil }
 
-func timestamp(ms sql.NullInt64) *timestamppb.Timestamp {
+// asTime reads a column of Unix milliseconds. NULL is the zero time.
+func asTime(ms sql.NullInt64) time.Time {
 	if !ms.Valid {
-		return nil
+		return time.Time{}
 	}
-	return timestamppb.New(time.UnixMilli(ms.Int64))
+	return time.UnixMilli(ms.Int64)
 }

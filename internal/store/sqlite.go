@@ -59,13 +59,11 @@ func connectSQLite(location string) (backend, error) {
 	if err != nil {
 		return backend{}, errors.Join(err, writer.Close())
 	}
-	queue := newWakingDriver(riversqlite.New(writer))
 	return backend{
 		name:          location,
 		reader:        reader,
 		writer:        writer,
-		queue:         queue,
-		wakeQueue:     queue.wake,
+		queue:         riversqlite.New(writer),
 		close:         func() error { return errors.Join(reader.Close(), writer.Close()) },
 		clockSQL:      "CAST(unixepoch('subsec') * 1000 AS INTEGER)",
 		patience:      time.Minute, // a local disk is slow, never absent

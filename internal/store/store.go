@@ -30,7 +30,6 @@ type backend struct {
 	name           string // holds no password
 	reader, writer *sql.DB
 	queue          riverdriver.Driver[*sql.Tx]
-	wakeQueue      func() // tells this process's workers that a job was committed
 	close          func() error
 
 	clockSQL string        // what now_ms() stands for in a statement

@@ -7,12 +7,10 @@ import (
 	"time"
 
 	"github.com/dustin/go-humanize"
-	"google.golang.org/protobuf/encoding/protodelim"
 
 	"github.com/svmtree/svmtree/internal/problem"
 	"github.com/svmtree/svmtree/internal/table"
 	"github.com/svmtree/svmtree/internal/wire"
-	svmtreev1 "github.com/svmtree/svmtree/proto/svmtree/v1"
 )
 
 const (
@@ -60,9 +58,7 @@ func (u *Upload) Add(ctx context.Context, t *table.Table) error {
 			return err
 		}
 	}
-	n, err := protodelim.MarshalTo(&u.pending, &svmtreev1.UploadDatasetRequest{
-		Packed: wire.Packed(t), FeatureNames: wire.Names(t), LabelColumn: t.LabelColumn,
-	})
+	n, err := wire.WriteBatch(&u.pending, t)
 	if err != nil {
 		return err
 	}
@@ -117,24 +113,21 @@ func (u *Upload) renew(c *session) error {
 }
 
 // Commit makes the dataset durable and visible.
-func (u *Upload) Commit(ctx context.Context) (d *svmtreev1.Dataset, err error) {
+func (u *Upload) Commit(ctx context.Context) (d Dataset, err error) {
 	err = u.store.write(ctx, func(c *session) (err error) {
 		d, err = u.finish(c)
 		return err
 	})
-	if err != nil {
-		return nil, err
-	}
-	u.committed = true
-	return d, nil
+	u.committed = err == nil
+	return d, err
 }
 
-func (u *Upload) finish(c *session) (*svmtreev1.Dataset, error) {
+func (u *Upload) finish(c *session) (Dataset, error) {
 	if u.rows == 0 {
-		return nil, problem.Invalid.Errorf("the dataset has no rows")
+		return Dataset{}, problem.Invalid.Errorf("the dataset has no rows")
 	}
 	if _, err := u.putPending(c); err != nil {
-		return nil, err
+		return Dataset{}, err
 	}
 	life := sql.NullInt64{Int64: datasetLife.Milliseconds(), Valid: !u.options.Keep}
 	return scanDataset(c.row(`UPDATE datasets

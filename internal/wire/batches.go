@@ -1,0 +1,39 @@
+package wire
+
+import (
+	"bufio"
+	"errors"
+	"io"
+
+	"google.golang.org/protobuf/encoding/protodelim"
+
+	"github.com/svmtree/svmtree/internal/table"
+	svmtreev1 "github.com/svmtree/svmtree/proto/svmtree/v1"
+)
+
+// WriteBatch writes rows in the form in which datasets are stored, and returns
+// the number of bytes written.
+func WriteBatch(w io.Writer, t *table.Table) (int, error) {
+	return protodelim.MarshalTo(w, &svmtreev1.UploadDatasetRequest{Packed: Packed(t), FeatureNames: t.Names(), LabelColumn: t.LabelColumn})
+}
+
+// ReadBatches joins all the batches that WriteBatch wrote, which take size bytes.
+func ReadBatches(r io.Reader, size int64) (*table.Table, error) {
+	whole := &table.Table{}
+	for in := bufio.NewReader(r); ; {
+		batch := &svmtreev1.UploadDatasetRequest{}
+		if err := (protodelim.UnmarshalOptions{MaxSize: size}).UnmarshalFrom(in, batch); errors.Is(err, io.EOF) {
+			return whole, nil
+		} else if err != nil {
+			return nil, err
+		}
+		rows, err := Table(nil, batch.GetPacked(), batch.GetFeatureNames())
+		if err != nil {
+			return nil, err
+		}
+		rows.LabelColumn = batch.GetLabelColumn()
+		if err := whole.Append(rows); err != nil {
+			return nil, err
+		}
+	}
+}
