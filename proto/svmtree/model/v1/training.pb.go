@@ -91,6 +91,8 @@ const (
 	// Zero mean and unit variance.
 	Scale_SCALE_STANDARD Scale = 2
 	Scale_SCALE_NONE     Scale = 3
+	// A rising curve through each feature's ranks, which no wild value flattens.
+	Scale_SCALE_RANK Scale = 4
 )
 
 // Enum value maps for Scale.
@@ -100,12 +102,14 @@ var (
 		1: "SCALE_MINMAX",
 		2: "SCALE_STANDARD",
 		3: "SCALE_NONE",
+		4: "SCALE_RANK",
 	}
 	Scale_value = map[string]int32{
 		"SCALE_UNSPECIFIED": 0,
 		"SCALE_MINMAX":      1,
 		"SCALE_STANDARD":    2,
 		"SCALE_NONE":        3,
+		"SCALE_RANK":        4,
 	}
 )
 
@@ -304,7 +308,8 @@ type TrainOptions struct {
 	Coef0 float64 `protobuf:"fixed64,5,opt,name=coef0,proto3" json:"coef0,omitempty"`
 	// Default: min-max.
 	Scale Scale `protobuf:"varint,6,opt,name=scale,proto3,enum=svmtree.model.v1.Scale" json:"scale,omitempty"`
-	// What fills a missing value. By default a missing value is an error.
+	// What fills a missing value. By default a number gets the median and a
+	// column that says it was missing, and a missing category is a category.
 	Impute Impute `protobuf:"varint,7,opt,name=impute,proto3,enum=svmtree.model.v1.Impute" json:"impute,omitempty"`
 	// "confusion" (the default), "hypersphere", "hypercuboid", "distance",
 	// "cluster", a written-out tree such as "((bus,van),(opel,saab))", or a
@@ -321,7 +326,9 @@ type TrainOptions struct {
 	// A weight for each named class; the others weigh 1.
 	ClassWeights map[string]float64 `protobuf:"bytes,13,rep,name=class_weights,json=classWeights,proto3" json:"class_weights,omitempty" protobuf_key:"bytes,1,opt,name=key" protobuf_val:"fixed64,2,opt,name=value"`
 	// How cost and gamma are chosen when left out.
-	Tune          *TuneOptions `protobuf:"bytes,14,opt,name=tune,proto3" json:"tune,omitempty"`
+	Tune *TuneOptions `protobuf:"bytes,14,opt,name=tune,proto3" json:"tune,omitempty"`
+	// Rows with the same value in this column stay in one fold. It is no feature.
+	GroupColumn   string `protobuf:"bytes,15,opt,name=group_column,json=groupColumn,proto3" json:"group_column,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -454,6 +461,13 @@ func (x *TrainOptions) GetTune() *TuneOptions {
 	return nil
 }
 
+func (x *TrainOptions) GetGroupColumn() string {
+	if x != nil {
+		return x.GroupColumn
+	}
+	return ""
+}
+
 // How the search for cost and gamma is run.
 type TuneOptions struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
@@ -561,7 +575,9 @@ type Training struct {
 	// Present when cost or gamma was tuned.
 	Tuning *Tuning `protobuf:"bytes,6,opt,name=tuning,proto3" json:"tuning,omitempty"`
 	// What the caller should know, such as a machine that did not converge.
-	Warnings      []string `protobuf:"bytes,7,rep,name=warnings,proto3" json:"warnings,omitempty"`
+	Warnings []string `protobuf:"bytes,7,rep,name=warnings,proto3" json:"warnings,omitempty"`
+	// What training noticed about the columns, the labels and the score.
+	Findings      []*Finding `protobuf:"bytes,8,rep,name=findings,proto3" json:"findings,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -641,6 +657,13 @@ func (x *Training) GetTuning() *Tuning {
 func (x *Training) GetWarnings() []string {
 	if x != nil {
 		return x.Warnings
+	}
+	return nil
+}
+
+func (x *Training) GetFindings() []*Finding {
+	if x != nil {
+		return x.Findings
 	}
 	return nil
 }
@@ -897,7 +920,7 @@ var File_svmtree_model_v1_training_proto protoreflect.FileDescriptor
 
 const file_svmtree_model_v1_training_proto_rawDesc = "" +
 	"\n" +
-	"\x1fsvmtree/model/v1/training.proto\x12\x10svmtree.model.v1\"\x9b\x05\n" +
+	"\x1fsvmtree/model/v1/training.proto\x12\x10svmtree.model.v1\x1a\x1esvmtree/model/v1/finding.proto\"\xbe\x05\n" +
 	"\fTrainOptions\x120\n" +
 	"\x06kernel\x18\x01 \x01(\x0e2\x18.svmtree.model.v1.KernelR\x06kernel\x12\x17\n" +
 	"\x04cost\x18\x02 \x01(\x01H\x00R\x04cost\x88\x01\x01\x12\x19\n" +
@@ -913,7 +936,8 @@ const file_svmtree_model_v1_training_proto_rawDesc = "" +
 	"\x0emax_iterations\x18\v \x01(\x03R\rmaxIterations\x12\x1a\n" +
 	"\bbalanced\x18\f \x01(\bR\bbalanced\x12U\n" +
 	"\rclass_weights\x18\r \x03(\v20.svmtree.model.v1.TrainOptions.ClassWeightsEntryR\fclassWeights\x121\n" +
-	"\x04tune\x18\x0e \x01(\v2\x1d.svmtree.model.v1.TuneOptionsR\x04tune\x1a?\n" +
+	"\x04tune\x18\x0e \x01(\v2\x1d.svmtree.model.v1.TuneOptionsR\x04tune\x12!\n" +
+	"\fgroup_column\x18\x0f \x01(\tR\vgroupColumn\x1a?\n" +
 	"\x11ClassWeightsEntry\x12\x10\n" +
 	"\x03key\x18\x01 \x01(\tR\x03key\x12\x14\n" +
 	"\x05value\x18\x02 \x01(\x01R\x05value:\x028\x01B\a\n" +
@@ -928,7 +952,7 @@ const file_svmtree_model_v1_training_proto_rawDesc = "" +
 	"\x06gammas\x18\x03 \x03(\x01R\x06gammas\x12\x14\n" +
 	"\x05folds\x18\x04 \x01(\x05R\x05folds\x12\x12\n" +
 	"\x04seed\x18\x05 \x01(\x04R\x04seed\x124\n" +
-	"\x06metric\x18\x06 \x01(\x0e2\x1c.svmtree.model.v1.TuneMetricR\x06metric\"\x82\x02\n" +
+	"\x06metric\x18\x06 \x01(\x0e2\x1c.svmtree.model.v1.TuneMetricR\x06metric\"\xb9\x02\n" +
 	"\bTraining\x128\n" +
 	"\aoptions\x18\x01 \x01(\v2\x1e.svmtree.model.v1.TrainOptionsR\aoptions\x12\x12\n" +
 	"\x04rows\x18\x02 \x01(\x03R\x04rows\x12\x1d\n" +
@@ -937,7 +961,8 @@ const file_svmtree_model_v1_training_proto_rawDesc = "" +
 	"\flabel_column\x18\x04 \x01(\tR\vlabelColumn\x12\x18\n" +
 	"\aseconds\x18\x05 \x01(\x01R\aseconds\x120\n" +
 	"\x06tuning\x18\x06 \x01(\v2\x18.svmtree.model.v1.TuningR\x06tuning\x12\x1a\n" +
-	"\bwarnings\x18\a \x03(\tR\bwarnings\"\x8d\x01\n" +
+	"\bwarnings\x18\a \x03(\tR\bwarnings\x125\n" +
+	"\bfindings\x18\b \x03(\v2\x19.svmtree.model.v1.FindingR\bfindings\"\x8d\x01\n" +
 	"\x06Tuning\x12/\n" +
 	"\x06trials\x18\x01 \x03(\v2\x17.svmtree.model.v1.TrialR\x06trials\x12\x14\n" +
 	"\x05score\x18\x02 \x01(\x01R\x05score\x12\x18\n" +
@@ -963,13 +988,15 @@ const file_svmtree_model_v1_training_proto_rawDesc = "" +
 	"KERNEL_RBF\x10\x01\x12\x11\n" +
 	"\rKERNEL_LINEAR\x10\x02\x12\x0f\n" +
 	"\vKERNEL_POLY\x10\x03\x12\x12\n" +
-	"\x0eKERNEL_SIGMOID\x10\x04*T\n" +
+	"\x0eKERNEL_SIGMOID\x10\x04*d\n" +
 	"\x05Scale\x12\x15\n" +
 	"\x11SCALE_UNSPECIFIED\x10\x00\x12\x10\n" +
 	"\fSCALE_MINMAX\x10\x01\x12\x12\n" +
 	"\x0eSCALE_STANDARD\x10\x02\x12\x0e\n" +
 	"\n" +
-	"SCALE_NONE\x10\x03*D\n" +
+	"SCALE_NONE\x10\x03\x12\x0e\n" +
+	"\n" +
+	"SCALE_RANK\x10\x04*D\n" +
 	"\x06Impute\x12\x16\n" +
 	"\x12IMPUTE_UNSPECIFIED\x10\x00\x12\x0f\n" +
 	"\vIMPUTE_MEAN\x10\x01\x12\x11\n" +
@@ -1012,6 +1039,7 @@ var file_svmtree_model_v1_training_proto_goTypes = []any{
 	(*Trial)(nil),        // 9: svmtree.model.v1.Trial
 	(*Progress)(nil),     // 10: svmtree.model.v1.Progress
 	nil,                  // 11: svmtree.model.v1.TrainOptions.ClassWeightsEntry
+	(*Finding)(nil),      // 12: svmtree.model.v1.Finding
 }
 var file_svmtree_model_v1_training_proto_depIdxs = []int32{
 	0,  // 0: svmtree.model.v1.TrainOptions.kernel:type_name -> svmtree.model.v1.Kernel
@@ -1023,12 +1051,13 @@ var file_svmtree_model_v1_training_proto_depIdxs = []int32{
 	4,  // 6: svmtree.model.v1.TuneOptions.metric:type_name -> svmtree.model.v1.TuneMetric
 	5,  // 7: svmtree.model.v1.Training.options:type_name -> svmtree.model.v1.TrainOptions
 	8,  // 8: svmtree.model.v1.Training.tuning:type_name -> svmtree.model.v1.Tuning
-	9,  // 9: svmtree.model.v1.Tuning.trials:type_name -> svmtree.model.v1.Trial
-	10, // [10:10] is the sub-list for method output_type
-	10, // [10:10] is the sub-list for method input_type
-	10, // [10:10] is the sub-list for extension type_name
-	10, // [10:10] is the sub-list for extension extendee
-	0,  // [0:10] is the sub-list for field type_name
+	12, // 9: svmtree.model.v1.Training.findings:type_name -> svmtree.model.v1.Finding
+	9,  // 10: svmtree.model.v1.Tuning.trials:type_name -> svmtree.model.v1.Trial
+	11, // [11:11] is the sub-list for method output_type
+	11, // [11:11] is the sub-list for method input_type
+	11, // [11:11] is the sub-list for extension type_name
+	11, // [11:11] is the sub-list for extension extendee
+	0,  // [0:11] is the sub-list for field type_name
 }
 
 func init() { file_svmtree_model_v1_training_proto_init() }
@@ -1036,6 +1065,7 @@ func file_svmtree_model_v1_training_proto_init() {
 	if File_svmtree_model_v1_training_proto != nil {
 		return
 	}
+	file_svmtree_model_v1_finding_proto_init()
 	file_svmtree_model_v1_training_proto_msgTypes[0].OneofWrappers = []any{}
 	file_svmtree_model_v1_training_proto_msgTypes[5].OneofWrappers = []any{}
 	type x struct{}
