@@ -17,6 +17,7 @@ import (
 	"github.com/svmtree/svmtree/internal/compute"
 	"github.com/svmtree/svmtree/internal/jobs"
 	"github.com/svmtree/svmtree/internal/registry"
+	"github.com/svmtree/svmtree/internal/rollout"
 	"github.com/svmtree/svmtree/internal/store"
 	"github.com/svmtree/svmtree/internal/telemetry"
 	"github.com/svmtree/svmtree/internal/wire"
@@ -37,6 +38,7 @@ type Config struct {
 	Store *store.Store
 	// Registry must observe each model it loads with a *telemetry.Model.
 	Registry *registry.Registry
+	Rollout  *rollout.Manager
 	Jobs     *jobs.Queue
 	Health   *health.Server
 	// Budget has the cores that large batches are spread over.

@@ -80,7 +80,7 @@ func (s *inferenceService) ModelMetadata(ctx context.Context, request *inference
 
 func (s *inferenceService) versions(ctx context.Context, name string) (versions []string, err error) {
 	for request := (&svmtreev1.ListModelsRequest{Name: name}); ; {
-		page, err := s.Registry.List(ctx, request)
+		page, err := s.Rollout.List(ctx, request)
 		if err != nil {
 			return nil, err
 		}

@@ -18,28 +18,28 @@ import (
 const exportPart = 1 << 20
 
 func (s *service) GetModel(ctx context.Context, request *svmtreev1.GetModelRequest) (*svmtreev1.Model, error) {
-	return s.Registry.Get(ctx, request.GetModel())
+	return s.Rollout.Get(ctx, request.GetModel())
 }
 
 func (s *service) ListModels(ctx context.Context, request *svmtreev1.ListModelsRequest) (*svmtreev1.ListModelsResponse, error) {
-	return s.Registry.List(ctx, request)
+	return s.Rollout.List(ctx, request)
 }
 
 func (s *service) DeleteModel(ctx context.Context, request *svmtreev1.DeleteModelRequest) (*emptypb.Empty, error) {
-	return &emptypb.Empty{}, s.Registry.Delete(ctx, request)
+	return &emptypb.Empty{}, s.Rollout.Delete(ctx, request)
 }
 
 func (s *service) SetAlias(ctx context.Context, request *svmtreev1.SetAliasRequest) (*svmtreev1.Model, error) {
-	return s.Registry.SetAlias(ctx, request)
+	return s.Rollout.SetAlias(ctx, request)
 }
 
 func (s *service) DeleteAlias(ctx context.Context, request *svmtreev1.DeleteAliasRequest) (*emptypb.Empty, error) {
-	return &emptypb.Empty{}, s.Registry.DeleteAlias(ctx, request)
+	return &emptypb.Empty{}, s.Rollout.DeleteAlias(ctx, request)
 }
 
 func (s *service) ExportModel(request *svmtreev1.ExportModelRequest, stream svmtreev1.SVMTreeService_ExportModelServer) error {
 	ctx := stream.Context()
-	stored, err := s.Registry.Get(ctx, request.GetModel())
+	stored, err := s.Rollout.Get(ctx, request.GetModel())
 	if err != nil {
 		return err
 	}
@@ -47,7 +47,7 @@ func (s *service) ExportModel(request *svmtreev1.ExportModelRequest, stream svmt
 	if err := guard.Keep(ctx, min(stored.GetSizeBytes(), s.Limits.InFlightBytes)); err != nil {
 		return err
 	}
-	file, err := s.Registry.Export(ctx, fmt.Sprintf("%s@%d", stored.GetName(), stored.GetVersion()))
+	file, err := s.Rollout.Export(ctx, fmt.Sprintf("%s@%d", stored.GetName(), stored.GetVersion()))
 	if err != nil {
 		return err
 	}
@@ -79,7 +79,7 @@ func (s *service) ImportModel(stream svmtreev1.SVMTreeService_ImportModelServer)
 	if err != nil {
 		return err
 	}
-	stored, err := s.Registry.Import(ctx, first.GetName(), first.GetAlias(), file.Bytes(), first.GetLibsvmRange())
+	stored, err := s.Rollout.Import(ctx, first.GetName(), first.GetAlias(), file.Bytes(), first.GetLibsvmRange())
 	if err != nil {
 		return err
 	}

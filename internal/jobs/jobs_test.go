@@ -104,11 +104,11 @@ func compareLeavesNothingBehind(t *testing.T, location string) {
 	if lines := p.wait(job.GetId()).GetComparison().GetContenders(); len(lines) == 0 || lines[0].GetAccuracy() != 1 {
 		t.Fatalf("got %v", lines)
 	}
-	models, err := p.registry.List(ctx, nil)
+	catalog, err := p.registry.Catalog(ctx)
 	check(t, err)
 	datasets, _, err := p.store.ListDatasets(ctx, store.Page{})
-	if len(models.GetModels())+len(datasets) > 0 || err != nil {
-		t.Errorf("%v and %v are left (%v)", models, datasets, err)
+	if len(catalog.Aliases)+len(datasets) > 0 || err != nil {
+		t.Errorf("%v and %v are left (%v)", catalog.Aliases, datasets, err)
 	}
 }
 

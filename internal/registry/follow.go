@@ -35,8 +35,8 @@ type lookup struct {
 	err     error
 }
 
-// lookUp returns a catalog that was read after the call began.
-func (r *Registry) lookUp(ctx context.Context) (*store.Catalog, error) {
+// Catalog returns a catalog that was read after the call began.
+func (r *Registry) Catalog(ctx context.Context) (*store.Catalog, error) {
 	r.lookups.mu.Lock()
 	if r.lookups.next == nil {
 		r.lookups.next = &lookup{done: make(chan struct{})}
@@ -105,7 +105,7 @@ func (r *Registry) Refresh(ctx context.Context) error {
 }
 
 func (r *Registry) refresh(ctx context.Context, wanted func(store.Version) bool) error {
-	catalog, err := r.lookUp(ctx)
+	catalog, err := r.Catalog(ctx)
 	if err != nil {
 		return err
 	}
@@ -134,7 +134,7 @@ func (r *Registry) Run(ctx context.Context) {
 		case <-poll.C:
 		}
 		r.tick()
-		catalog, err := r.lookUp(ctx)
+		catalog, err := r.Catalog(ctx)
 		switch {
 		case ctx.Err() != nil:
 			return
@@ -156,5 +156,14 @@ func (r *Registry) Run(ctx context.Context) {
 			r.publish()
 			r.mu.Unlock()
 		}
+	}
+}
+
+// Changed returns once this process answers by every committed change to a
+// model. A failure is only logged, since the change stands and Run will find it.
+func (r *Registry) Changed(ctx context.Context, name string) {
+	err := r.refresh(ctx, func(v store.Version) bool { return v.Name == name })
+	if err != nil && ctx.Err() == nil {
+		r.config.Log.Warn("a change is stored but not yet served", zap.String("model", name), zap.Error(err))
 	}
 }

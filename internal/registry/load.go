@@ -52,8 +52,14 @@ func (r *Registry) known(v store.Version) (*Loaded, error) {
 	return r.loaded[v], r.failed[v]
 }
 
-// peek returns v without making it one of the loaded versions.
-func (r *Registry) peek(ctx context.Context, v store.Version) (*Loaded, error) {
+// LoadError returns why v failed to load, if it has.
+func (r *Registry) LoadError(v store.Version) error {
+	_, err := r.known(v)
+	return err
+}
+
+// Peek returns v without making it one of the loaded versions.
+func (r *Registry) Peek(ctx context.Context, v store.Version) (*Loaded, error) {
 	if l, err := r.known(v); l != nil || err != nil {
 		return l, err
 	}

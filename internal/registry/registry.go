@@ -16,7 +16,6 @@ import (
 	"github.com/svmtree/svmtree/internal/problem"
 	"github.com/svmtree/svmtree/internal/routing"
 	"github.com/svmtree/svmtree/internal/store"
-	"github.com/svmtree/svmtree/internal/table"
 )
 
 // DefaultMemoryBytes is the default of Config.MemoryBytes.
@@ -28,8 +27,6 @@ type Config struct {
 	// MemoryBytes bounds the loaded versions that have no alias. The one used
 	// last stays even if it alone is larger.
 	MemoryBytes int64
-	// Limits applies to imported models.
-	Limits table.Limits
 	// Lazy loads nothing ahead of use, for a process that only trains.
 	Lazy bool
 	// Observe is called as a version is loaded. It and Unload are never called
@@ -64,7 +61,7 @@ type Stats struct {
 	Bytes          int64
 }
 
-// Registry resolves references to loaded models, and changes what is stored.
+// Registry resolves references to loaded models.
 type Registry struct {
 	store  *store.Store
 	config Config
@@ -78,8 +75,6 @@ type Registry struct {
 	lookups   lookups
 	loads     singleflight.Group
 	loadSlots chan struct{}
-
-	refusedFiles atomic.Int32 // of an import directory
 
 	// mu guards what snapshots are made from. It is never held during I/O.
 	mu      sync.Mutex
@@ -123,23 +118,27 @@ func (r *Registry) Resolve(ctx context.Context, ref string) (*Loaded, error) {
 }
 
 func (r *Registry) resolveFromStore(ctx context.Context, text string) (loaded *Loaded, err error) {
-	ref, err := store.ParseRef(text)
-	if err != nil {
-		return nil, err
-	}
-	err = r.withVersion(ctx, ref, func(_ *store.Catalog, v store.Version) (err error) {
+	ref, _ := store.ParseRef(text) // WithVersion reports a bad one
+	err = r.WithVersion(ctx, text, func(_ *store.Catalog, v store.Version) (err error) {
 		loaded, err = r.load(ctx, v, ref.Alias == "")
 		return err
 	})
 	return loaded, err
 }
 
-// withVersion looks ref up afresh and calls use. If the version is deleted under
-// use, the alias has moved on, so it looks again.
-func (r *Registry) withVersion(ctx context.Context, ref store.Ref, use func(*store.Catalog, store.Version) error) error {
+// WithVersion looks a reference up afresh and calls use. If the version is
+// deleted under use, the alias has moved on, so it looks again. While the store
+// is away, a loaded reference means what it last meant.
+func (r *Registry) WithVersion(ctx context.Context, text string, use func(*store.Catalog, store.Version) error) error {
+	ref, err := store.ParseRef(text)
+	if err != nil {
+		return err
+	}
 	for {
-		catalog, err := r.lookUp(ctx)
-		if err != nil {
+		catalog, err := r.Catalog(ctx)
+		if last := r.snapshot.Load(); problem.KindOf(err) == problem.Unavailable && last.refs[text].Loaded != nil {
+			return use(last.catalog, last.refs[text].stored)
+		} else if err != nil {
 			return err
 		}
 		v, err := catalog.Find(ref)
@@ -153,11 +152,7 @@ func (r *Registry) withVersion(ctx context.Context, ref store.Ref, use func(*sto
 }
 
 // Stats describes what is loaded.
-func (r *Registry) Stats() Stats {
-	stats := r.snapshot.Load().stats
-	stats.Failed += int(r.refusedFiles.Load())
-	return stats
-}
+func (r *Registry) Stats() Stats { return r.snapshot.Load().stats }
 
 func (r *Registry) tick() int64 {
 	now := int64(time.Since(r.start)) + 1

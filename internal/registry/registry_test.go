@@ -4,10 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"os"
-	"path/filepath"
 	"slices"
-	"strings"
 	"testing"
 	"time"
 
@@ -16,43 +13,15 @@ import (
 	"github.com/svmtree/svmtree/internal/problem"
 	"github.com/svmtree/svmtree/internal/store"
 	"github.com/svmtree/svmtree/internal/testenv"
-	svmtreev1 "github.com/svmtree/svmtree/proto/svmtree/v1"
 )
-
-func TestWriterReadsItsWrites(t *testing.T) {
-	r, ctx := newReplica(t, newStore(t), Config{}), t.Context()
-	r.importModel("m", "")
-	r.importModel("m", "canary")
-	r.wantLoaded("m@1", "m@2")
-	r.wantVersion("m", 1)
-	r.wantVersion("m@canary", 2)
-
-	moved, err := r.SetAlias(ctx, &svmtreev1.SetAliasRequest{Name: "m", Alias: "default", Version: 2})
-	if err != nil || !slices.Equal(moved.GetAliases(), []string{"canary", "default"}) || moved.GetSummary() == nil {
-		t.Fatalf("got %v, %v", moved, err)
-	}
-	r.wantVersion("m@default", 2)
-	r.wantLoaded("m@2")
-
-	check(t, r.DeleteAlias(ctx, &svmtreev1.DeleteAliasRequest{Name: "m", Alias: "canary"}))
-	r.wantProblem("m@canary", problem.NotFound)
-	for _, unclear := range []*svmtreev1.DeleteModelRequest{{Name: "m"}, {Name: "m", Version: 1, All: true}} {
-		if err := r.Delete(ctx, unclear); problem.KindOf(err) != problem.Invalid {
-			t.Errorf("deleting %v gave %v", unclear, err)
-		}
-	}
-	check(t, r.Delete(ctx, &svmtreev1.DeleteModelRequest{Name: "m", All: true}))
-	r.wantProblem("m", problem.NotFound)
-	r.wantLoaded()
-}
 
 func TestMissLooksInTheStore(t *testing.T) {
 	s := newStore(t)
 	writer, reader := newReplica(t, s, Config{Lazy: true}), newReplica(t, s, Config{})
 	reader.wantProblem("m", problem.NotFound)
-	writer.importModel("m", "")
+	writer.addVersion("m", "")
 	reader.wantVersion("m", 1)
-	writer.importModel("m", "")
+	writer.addVersion("m", "")
 	reader.wantVersion("m@2", 2)
 	writer.wantLoaded()
 }
@@ -60,7 +29,7 @@ func TestMissLooksInTheStore(t *testing.T) {
 func TestReplicaFollowsWithoutFailingACall(t *testing.T) {
 	s := newStore(t)
 	writer, reader := newReplica(t, s, Config{}), newReplica(t, s, Config{})
-	writer.importModel("m", "")
+	writer.addVersion("m", "")
 	check(t, reader.Refresh(t.Context()))
 	reader.wantLoaded("m@1")
 
@@ -78,13 +47,13 @@ func TestReplicaFollowsWithoutFailingACall(t *testing.T) {
 		return nil
 	})
 	for old := int32(1); old <= 20; old++ {
-		writer.importModel("m", "")
+		writer.addVersion("m", "")
 		if old%2 == 0 {
 			reader.wantProblem("other", problem.NotFound) // so it learns of a version that is about to go
 		}
-		check(t, writer.Delete(ctx, &svmtreev1.DeleteModelRequest{Name: "m", Version: old}))
+		check(t, s.DeleteVersion(ctx, "m", old))
 	}
-	writer.importModel("unasked", "")
+	writer.addVersion("unasked", "")
 	testenv.Eventually(t, func() error { return reader.differs("m@21", "unasked@1") })
 	stop()
 	check(t, background.Wait())
@@ -93,7 +62,7 @@ func TestReplicaFollowsWithoutFailingACall(t *testing.T) {
 func TestVersionsOnDemandStayWithinTheBudget(t *testing.T) {
 	r := newReplica(t, newStore(t), Config{})
 	for range 5 {
-		r.importModel("m", "")
+		r.addVersion("m", "")
 	}
 	r.wantLoaded("m@5")
 	r.config.MemoryBytes = 2 * r.Stats().Bytes
@@ -102,8 +71,7 @@ func TestVersionsOnDemandStayWithinTheBudget(t *testing.T) {
 	}
 	r.wantLoaded("m@1", "m@3", "m@5")
 
-	_, err := r.Get(t.Context(), "m@2")
-	check(t, err)
+	check(t, r.peek("m@2"))
 	r.wantLoaded("m@1", "m@3", "m@5")
 
 	r.config.MemoryBytes = 1
@@ -111,13 +79,13 @@ func TestVersionsOnDemandStayWithinTheBudget(t *testing.T) {
 	r.wantLoaded("m@4", "m@5")
 
 	r.start = r.start.Add(-2 * idleLimit)
-	r.importModel("m", "")
+	r.addVersion("m", "")
 	r.wantLoaded("m@6")
 }
 
 func TestCallersShareOneLoad(t *testing.T) {
 	r := newReplica(t, newStore(t), Config{Lazy: true})
-	r.importModel("m", "")
+	r.addVersion("m", "")
 	got := make([]*Loaded, 32)
 	var callers errgroup.Group
 	for i := range got {
@@ -154,20 +122,16 @@ func TestMissesShareALookup(t *testing.T) {
 func TestDamagedVersionHarmsNoOther(t *testing.T) {
 	s, ctx := newStore(t), t.Context()
 	running := newReplica(t, s, Config{})
-	running.importModel("m", "")
-	running.importModel("other", "")
+	running.addVersion("m", "")
+	running.addVersion("other", "")
 	_, err := s.AddVersion(ctx, store.NewVersion{Name: "m", File: modelFile()[:50]})
 	check(t, err)
 
 	check(t, running.Refresh(ctx))
 	running.wantVersion("m", 1)
 	running.wantProblem("m@2", problem.Corrupt)
-	list, err := running.List(ctx, &svmtreev1.ListModelsRequest{Name: "m"})
-	if err != nil || !strings.Contains(list.GetModels()[1].GetLoadError(), "m@2 cannot be loaded") || running.Stats().Failed != 1 {
-		t.Errorf("listed %v, %v; stats %+v", list, err, running.Stats())
-	}
-	if _, err := running.SetAlias(ctx, &svmtreev1.SetAliasRequest{Name: "m", Alias: "stable", Version: 2}); problem.KindOf(err) != problem.Conflict {
-		t.Errorf("an alias was pointed at it: %v", err)
+	if failed := running.Stats().Failed; failed != 1 {
+		t.Errorf("%d versions count as failed", failed)
 	}
 
 	started := newReplica(t, s, Config{})
@@ -182,52 +146,20 @@ func TestOutageKeepsServing(t *testing.T) {
 	}
 	postgres := testenv.StartPostgres(t)
 	r := newReplica(t, openStore(t, postgres.NewDatabase(t)), Config{})
-	r.importModel("m", "")
-	r.importModel("m", "")
+	r.addVersion("m", "")
+	r.addVersion("m", "")
 
 	postgres.Stop()
 	r.wantProblem("m@1", problem.Unavailable)
 	r.wantVersion("m", 2)
-	if described, err := r.Get(t.Context(), "m"); described.GetSummary() == nil {
-		t.Errorf("a loaded model cannot be described: %v", err)
-	}
+	check(t, r.peek("m"))
 	postgres.Start()
 	r.wantVersion("m@1", 1)
 }
 
-func TestImportDirTakesEachFileOnce(t *testing.T) {
-	s, dir, ctx := newStore(t), t.TempDir(), t.Context()
-	for name, content := range map[string][]byte{
-		"a.svmtree": modelFile(), "b.SVMTREE": modelFile(), "cut.svmtree": modelFile()[:50], "bad name.svmtree": modelFile(), "notes.txt": nil,
-	} {
-		check(t, os.WriteFile(filepath.Join(dir, name), content, 0o600))
-	}
-	var starters errgroup.Group
-	for range 3 {
-		starters.Go(func() error { return New(s, Config{}).ImportDir(ctx, dir) })
-	}
-	check(t, starters.Wait())
-	r := newReplica(t, s, Config{})
-	check(t, r.Refresh(ctx))
-	r.wantLoaded("a@1", "b@1")
-	if file, err := r.Export(ctx, "a"); !slices.Equal(file, modelFile()) {
-		t.Errorf("the exported file differs (%v)", err)
-	}
-
-	check(t, r.Delete(ctx, &svmtreev1.DeleteModelRequest{Name: "a", All: true}))
-	check(t, r.ImportDir(ctx, dir))
-	r.wantProblem("a", problem.NotFound)
-	if failed := r.Stats().Failed; failed != 2 {
-		t.Errorf("%d of the 2 bad files count as failed", failed)
-	}
-	if err := r.ImportDir(ctx, filepath.Join(dir, "absent")); !errors.Is(err, os.ErrNotExist) {
-		t.Errorf("a missing directory gave %v", err)
-	}
-}
-
 func TestResolveDoesNotAllocate(t *testing.T) {
 	r, ctx := newReplica(t, newStore(t), Config{}), t.Context()
-	r.importModel("m", "")
+	r.addVersion("m", "")
 	for _, ref := range []string{"m", "m@1", "m@default"} {
 		if allocations := testing.AllocsPerRun(100, func() { _, _ = r.Resolve(ctx, ref) }); allocations > 0 {
 			t.Errorf("resolving %s allocates %v times", ref, allocations)
@@ -238,7 +170,7 @@ func TestResolveDoesNotAllocate(t *testing.T) {
 func BenchmarkResolve(b *testing.B) {
 	r, ctx := newReplica(b, newStore(b), Config{}), b.Context()
 	for i := range 50 {
-		r.importModel(fmt.Sprint("model", i), "")
+		r.addVersion(fmt.Sprint("model", i), "")
 	}
 	for b.Loop() {
 		if _, err := r.Resolve(ctx, "model7"); err != nil {

@@ -70,10 +70,18 @@ func newReplica(tb testing.TB, s *store.Store, config Config) *replica {
 	return r
 }
 
-func (r *replica) importModel(name, alias string) {
+func (r *replica) addVersion(name, alias string) {
 	r.tb.Helper()
-	_, err := r.Import(r.tb.Context(), name, alias, modelFile(), nil)
+	_, err := r.store.AddVersion(r.tb.Context(), store.NewVersion{Name: name, Alias: alias, File: modelFile()})
 	check(r.tb, err)
+	r.Changed(r.tb.Context(), name)
+}
+
+func (r *replica) peek(ref string) error {
+	return r.WithVersion(r.tb.Context(), ref, func(_ *store.Catalog, v store.Version) error {
+		_, err := r.Peek(r.tb.Context(), v)
+		return err
+	})
 }
 
 func (r *replica) differs(want ...string) error {

@@ -20,8 +20,9 @@ const idleLimit = 15 * time.Minute
 type snapshot struct {
 	// refs has every spelling of every reference that is loaded, so that a hit
 	// needs no parsing.
-	refs  map[string]entry
-	stats Stats
+	refs    map[string]entry
+	catalog *store.Catalog
+	stats   Stats
 }
 
 type entry struct {
@@ -32,7 +33,7 @@ type entry struct {
 // publish unloads what is no longer wanted and swaps in a new snapshot. The
 // caller holds mu.
 func (r *Registry) publish() {
-	next := &snapshot{refs: make(map[string]entry, 2*len(r.catalog.Aliases)+len(r.loaded))}
+	next := &snapshot{catalog: r.catalog, refs: make(map[string]entry, 2*len(r.catalog.Aliases)+len(r.loaded))}
 	aliased := make(map[*Loaded]bool, len(r.catalog.Aliases))
 	for ref, target := range r.catalog.Aliases {
 		if l := r.serving(ref, target); l != nil {

@@ -7,13 +7,14 @@ import (
 	"github.com/svmtree/svmtree/internal/compute"
 	"github.com/svmtree/svmtree/internal/jobs"
 	"github.com/svmtree/svmtree/internal/registry"
+	"github.com/svmtree/svmtree/internal/rollout"
 	"github.com/svmtree/svmtree/internal/store"
 )
 
 // parts is what stands behind the handlers.
 type parts struct {
 	store  *store.Store
-	models *registry.Registry
+	models *rollout.Manager
 	queue  *jobs.Queue
 }
 
@@ -23,7 +24,7 @@ func (s *Server) openParts(ctx context.Context) (p parts, err error) {
 		return p, fmt.Errorf("--store: %w", err)
 	}
 	if p.models, err = s.loadModels(ctx, p.store); err == nil {
-		p.queue, err = s.newQueue(p.store, p.models)
+		p.queue, err = s.newQueue(p.store, p.models.Registry)
 	}
 	if err != nil {
 		p.store.Close()
@@ -33,13 +34,13 @@ func (s *Server) openParts(ctx context.Context) (p parts, err error) {
 	return p, nil
 }
 
-func (s *Server) loadModels(ctx context.Context, from *store.Store) (*registry.Registry, error) {
+func (s *Server) loadModels(ctx context.Context, from *store.Store) (*rollout.Manager, error) {
 	imports := s.config.datasetLimits()
 	imports.Bytes = s.config.Limits.ModelBytes
-	models := registry.New(from, registry.Config{
+	models := &rollout.Manager{Store: from, Limits: imports, Log: s.log}
+	models.Registry = registry.New(from, registry.Config{
 		Log:         s.log,
 		MemoryBytes: s.config.ModelMemory,
-		Limits:      imports,
 		Lazy:        s.config.Role == RoleTrain,
 		Observe: func(loaded *registry.Loaded) registry.Observer {
 			return s.metrics.LoadModel(loaded.Name, loaded.Version, loaded.Model)
@@ -50,7 +51,7 @@ func (s *Server) loadModels(ctx context.Context, from *store.Store) (*registry.R
 			return nil, fmt.Errorf("--import-dir: %w", err)
 		}
 	}
-	return models, models.Refresh(ctx)
+	return models, models.Registry.Refresh(ctx)
 }
 
 func (s *Server) newQueue(in *store.Store, models *registry.Registry) (*jobs.Queue, error) {

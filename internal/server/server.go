@@ -118,7 +118,7 @@ func (s *Server) Run(ctx context.Context) error {
 // serve runs until ctx ends, which fail can bring about.
 func (s *Server) serve(ctx context.Context, fail context.CancelCauseFunc, p parts, tracing *telemetry.Tracing) {
 	rpc := api.NewServer(api.Config{
-		Store: p.store, Registry: p.models, Jobs: p.queue, Health: s.health, HealthOnly: s.config.Role == RoleTrain,
+		Store: p.store, Registry: p.models.Registry, Rollout: p.models, Jobs: p.queue, Health: s.health, HealthOnly: s.config.Role == RoleTrain,
 		Tokens: s.tokens, Limits: s.config.Limits, Metrics: s.metrics, Tracing: tracing, Log: s.log,
 		Budget: compute.New(s.config.Cores, 0), // its own, so that training cannot keep cores from it
 	}, s.tls)
@@ -130,7 +130,7 @@ func (s *Server) serve(ctx context.Context, fail context.CancelCauseFunc, p part
 	// The calls being drained still need jobs to run and models to follow the store.
 	background, stopBackground := context.WithCancel(context.WithoutCancel(ctx))
 	var running sync.WaitGroup
-	running.Go(func() { p.models.Run(background) })
+	running.Go(func() { p.models.Registry.Run(background) })
 	running.Go(func() { fail(p.queue.Run(background)) })
 	running.Go(func() { fail(rpc.Serve(s.grpcListener)) })
 	s.log.Info("ready", zap.String("grpc_addr", s.GRPCAddr()), zap.String("http_addr", s.HTTPAddr()),

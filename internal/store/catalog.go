@@ -8,10 +8,7 @@ import (
 	"strings"
 	"time"
 
-	"google.golang.org/protobuf/types/known/timestamppb"
-
 	"github.com/svmtree/svmtree/internal/problem"
-	svmtreev1 "github.com/svmtree/svmtree/proto/svmtree/v1"
 )
 
 // Version is one stored model file. Two are equal only if they are the same
@@ -26,6 +23,9 @@ type Version struct {
 
 // Ref names the version by its number.
 func (v Version) Ref() Ref { return Ref{Name: v.Name, Version: v.Number} }
+
+// Created is when the version was stored.
+func (v Version) Created() time.Time { return time.UnixMilli(v.createdAt) }
 
 // Catalog is every version and alias at one moment. It never changes.
 type Catalog struct {
@@ -113,25 +113,17 @@ func (c *Catalog) versionsOf(name string) []Version {
 	return c.versions[from:to]
 }
 
-// Describe returns v without its summary.
-func (c *Catalog) Describe(v Version) *svmtreev1.Model {
-	return &svmtreev1.Model{
-		Name:       v.Name,
-		Version:    v.Number,
-		Aliases:    slices.Sorted(slices.Values(c.aliases[v])),
-		CreateTime: timestamppb.New(time.UnixMilli(v.createdAt)),
-		SizeBytes:  v.Size,
-	}
-}
+// AliasesOf returns the aliases that point to v, sorted.
+func (c *Catalog) AliasesOf(v Version) []string { return slices.Sorted(slices.Values(c.aliases[v])) }
 
-// Page returns the versions that a ListModels call asks for.
-func (c *Catalog) Page(req *svmtreev1.ListModelsRequest) (page []Version, nextToken string, err error) {
-	size, err := pageSize(req.GetPageSize())
+// Page returns a page of one model's versions, or of all if name is empty.
+func (c *Catalog) Page(name string, askedSize int32, token string) (page []Version, nextToken string, err error) {
+	size, err := pageSize(askedSize)
 	if err != nil {
 		return nil, "", err
 	}
 	page = c.versions
-	if name := req.GetName(); name != "" {
+	if name != "" {
 		if err := CheckName(name); err != nil {
 			return nil, "", err
 		}
@@ -139,7 +131,7 @@ func (c *Catalog) Page(req *svmtreev1.ListModelsRequest) (page []Version, nextTo
 			return nil, "", noModel(name)
 		}
 	}
-	if token := req.GetPageToken(); token != "" {
+	if token != "" {
 		first, err := ParseRef(token)
 		if err != nil || first.Alias != "" {
 			return nil, "", errPageToken

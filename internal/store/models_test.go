@@ -13,7 +13,6 @@ import (
 
 	"github.com/svmtree/svmtree/internal/problem"
 	"github.com/svmtree/svmtree/internal/table"
-	svmtreev1 "github.com/svmtree/svmtree/proto/svmtree/v1"
 )
 
 func addVersion(t *testing.T, s *Store, name, alias string) int32 {
@@ -72,7 +71,7 @@ func aliasesProtectTheirVersions(t *testing.T, location string) {
 	wantProblem(t, s.DeleteAlias(ctx, "m", "stable"), problem.NotFound, `no alias "stable"`)
 	check(t, s.SetAlias(ctx, "m", "canary", 1))
 	check(t, s.DeleteVersion(ctx, "m", 2))
-	if got := catalogOf(t, s).Describe(find(t, s, "m@canary")).GetAliases(); !slices.Equal(got, []string{"canary", "default"}) {
+	if got := catalogOf(t, s).AliasesOf(find(t, s, "m@canary")); !slices.Equal(got, []string{"canary", "default"}) {
 		t.Errorf("version 1 has aliases %v", got)
 	}
 }
@@ -124,21 +123,21 @@ func catalogPagesAndExplains(t *testing.T, location string) {
 	}
 	catalog := catalogOf(t, s)
 	var got []string
-	for req := (&svmtreev1.ListModelsRequest{PageSize: 2}); len(got) == 0 || req.PageToken != ""; {
-		page, next, err := catalog.Page(req)
+	for token := ""; len(got) == 0 || token != ""; {
+		page, next, err := catalog.Page("", 2, token)
 		check(t, err)
 		for _, v := range page {
 			got = append(got, v.Ref().String())
 		}
-		req.PageToken = next
+		token = next
 	}
 	if want := "B@1 a@1 a@2 a.x@1 b@1"; strings.Join(got, " ") != want {
 		t.Errorf("pages hold %v, want %s", got, want)
 	}
-	if page, _, err := catalog.Page(&svmtreev1.ListModelsRequest{Name: "a"}); len(page) != 2 {
+	if page, _, err := catalog.Page("a", 0, ""); len(page) != 2 {
 		t.Errorf("model a lists %v, %v", page, err)
 	}
-	_, _, err := catalog.Page(&svmtreev1.ListModelsRequest{PageToken: "\x00"})
+	_, _, err := catalog.Page("", 0, "\x00")
 	wantProblem(t, err, problem.Invalid, "page_token")
 	_, err = catalog.Find(Ref{Name: "a", Alias: DefaultAlias})
 	wantProblem(t, err, problem.NotFound, "use a@stable or a@2")

@@ -7,7 +7,7 @@ import (
 	"github.com/prometheus/client_golang/prometheus"
 
 	"github.com/svmtree/svmtree/internal/jobs"
-	"github.com/svmtree/svmtree/internal/registry"
+	"github.com/svmtree/svmtree/internal/rollout"
 	"github.com/svmtree/svmtree/internal/store"
 	svmtreev1 "github.com/svmtree/svmtree/proto/svmtree/v1"
 )
@@ -25,12 +25,12 @@ var (
 // stateCollector reads the state of the server's parts at each scrape.
 type stateCollector struct {
 	store  *store.Store
-	models *registry.Registry
+	models *rollout.Manager
 	queue  *jobs.Queue
 }
 
 // WatchState exports the state of the store, the loaded models and the queue.
-func (m *Metrics) WatchState(s *store.Store, models *registry.Registry, queue *jobs.Queue) {
+func (m *Metrics) WatchState(s *store.Store, models *rollout.Manager, queue *jobs.Queue) {
 	m.registry.MustRegister(stateCollector{s, models, queue})
 }
 

@@ -1,4 +1,4 @@
-package registry
+package rollout
 
 import (
 	"cmp"
@@ -18,17 +18,17 @@ import (
 const modelExtension = ".svmtree"
 
 // Import stores an svmtree or LIBSVM model file as a model's next version.
-func (r *Registry) Import(ctx context.Context, name, alias string, file, libsvmRange []byte) (*svmtreev1.Model, error) {
-	v, err := r.convert(store.NewVersion{Name: name, Alias: alias, File: file}, libsvmRange)
+func (m *Manager) Import(ctx context.Context, name, alias string, file, libsvmRange []byte) (*svmtreev1.Model, error) {
+	v, err := m.convert(store.NewVersion{Name: name, Alias: alias, File: file}, libsvmRange)
 	if err != nil {
 		return nil, err
 	}
 	ref := store.Ref{Name: name}
-	if ref.Version, err = r.store.AddVersion(ctx, v); err != nil {
+	if ref.Version, err = m.Store.AddVersion(ctx, v); err != nil {
 		return nil, err
 	}
-	r.Changed(ctx, name)
-	if described, err := r.Get(ctx, ref.String()); err == nil {
+	m.Registry.Changed(ctx, name)
+	if described, err := m.Get(ctx, ref.String()); err == nil {
 		return described, nil
 	}
 	// The version is stored, so the call has succeeded even without the details.
@@ -36,21 +36,21 @@ func (r *Registry) Import(ctx context.Context, name, alias string, file, libsvmR
 }
 
 // convert checks v and puts its file in our format.
-func (r *Registry) convert(v store.NewVersion, libsvmRange []byte) (store.NewVersion, error) {
+func (m *Manager) convert(v store.NewVersion, libsvmRange []byte) (store.NewVersion, error) {
 	if err := v.Check(); err != nil {
 		return v, err
 	}
-	m, err := libsvm.Import(v.File, libsvmRange, r.config.Limits)
+	imported, err := libsvm.Import(v.File, libsvmRange, m.Limits)
 	if err != nil {
 		return v, err
 	}
-	v.File, err = m.Marshal()
+	v.File, err = imported.Marshal()
 	return v, err
 }
 
 // ImportDir imports each file NAME.svmtree in dir that the store has never
 // taken before. A file that is no good is reported and harms no other.
-func (r *Registry) ImportDir(ctx context.Context, dir string) error {
+func (m *Manager) ImportDir(ctx context.Context, dir string) error {
 	entries, err := os.ReadDir(dir)
 	if err != nil {
 		return fmt.Errorf("import directory: %w", err)
@@ -61,7 +61,7 @@ func (r *Registry) ImportDir(ctx context.Context, dir string) error {
 			continue
 		}
 		path := filepath.Join(dir, entry.Name())
-		if err := r.importFile(ctx, strings.TrimSuffix(entry.Name(), extension), path); err != nil {
+		if err := m.importFile(ctx, strings.TrimSuffix(entry.Name(), extension), path); err != nil {
 			return fmt.Errorf("import %s: %w", path, err)
 		}
 	}
@@ -69,32 +69,32 @@ func (r *Registry) ImportDir(ctx context.Context, dir string) error {
 }
 
 // importFile returns only the store's errors.
-func (r *Registry) importFile(ctx context.Context, name, path string) error {
+func (m *Manager) importFile(ctx context.Context, name, path string) error {
 	file, err := os.ReadFile(path)
 	if err != nil {
-		r.refuseFile(path, err)
+		m.refuseFile(path, err)
 		return nil
 	}
 	// With the name, so that a copy of a file can start another model.
 	checksum := name + " " + store.Checksum(file)
-	if imported, err := r.store.WasImported(ctx, checksum); imported || err != nil {
+	if imported, err := m.Store.WasImported(ctx, checksum); imported || err != nil {
 		return err
 	}
-	v, err := r.convert(store.NewVersion{Name: name, File: file}, nil)
+	v, err := m.convert(store.NewVersion{Name: name, File: file}, nil)
 	if err != nil {
-		r.refuseFile(path, err)
+		m.refuseFile(path, err)
 		return nil
 	}
-	number, err := r.store.ImportOnce(ctx, checksum, v)
+	number, err := m.Store.ImportOnce(ctx, checksum, v)
 	if err == nil && number > 0 {
-		r.config.Log.Info("model file imported", zap.String("file", path), zap.Stringer("model", store.Ref{Name: name, Version: number}))
+		m.Log.Info("model file imported", zap.String("file", path), zap.Stringer("model", store.Ref{Name: name, Version: number}))
 	}
 	return err
 }
 
 // refuseFile counts a file as failed until the process ends, since only a new
 // start reads it again.
-func (r *Registry) refuseFile(path string, cause error) {
-	r.config.Log.Error("model file not imported", zap.String("file", path), zap.Error(cause))
-	r.refusedFiles.Add(1)
+func (m *Manager) refuseFile(path string, cause error) {
+	m.Log.Error("model file not imported", zap.String("file", path), zap.Error(cause))
+	m.refusedFiles.Add(1)
 }
