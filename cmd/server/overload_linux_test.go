@@ -14,8 +14,11 @@ import (
 	"golang.org/x/sys/unix"
 	"google.golang.org/grpc"
 	"google.golang.org/grpc/codes"
+	"google.golang.org/grpc/encoding"
 	"google.golang.org/grpc/health/grpc_health_v1"
+	"google.golang.org/grpc/mem"
 	"google.golang.org/grpc/status"
+	"google.golang.org/protobuf/proto"
 
 	"github.com/svmtree/svmtree/examples/data"
 	"github.com/svmtree/svmtree/internal/server/servertest"
@@ -98,6 +101,35 @@ func TestTenTimesCapacity(t *testing.T) {
 		t.Errorf("%d calls were answered and %d shed; want some of each", answered.Load(), shed.Load())
 	}
 	s.finish(ctx, t)
+}
+
+// Read before they were admitted, these would not fit under the cap.
+func TestManyLargeRequestsAtOnce(t *testing.T) {
+	ctx, s := startCapped(t, "--max-inflight-size", "64MiB")
+	cells := &svmtreev1.PackedRows_Float64S{Float64S: make([]byte, 12<<20)}
+	request, err := proto.Marshal(&svmtreev1.ClassifyRequest{Model: "absent", Packed: &svmtreev1.PackedRows{Cells: cells}})
+	check(t, err)
+	conn := s.Dial(grpc.WithDefaultCallOptions(grpc.ForceCodecV2(encoded{})))
+	var callers sync.WaitGroup
+	for range 120 {
+		callers.Go(func() {
+			err := conn.Invoke(ctx, svmtreev1.SVMTreeService_Classify_FullMethodName, request, nil)
+			if code := status.Code(err); code != codes.NotFound && code != codes.Unavailable {
+				t.Error(err)
+			}
+		})
+	}
+	callers.Wait()
+	s.finish(ctx, t)
+}
+
+// encoded sends bytes as they are, so that many calls can share one request.
+type encoded struct{ encoding.CodecV2 }
+
+func (encoded) Name() string { return "proto" }
+
+func (encoded) Marshal(request any) (mem.BufferSlice, error) {
+	return mem.BufferSlice{mem.SliceBuffer(request.([]byte))}, nil
 }
 
 // Each request is cheap to send, and would take gigabytes to honour.

@@ -13,6 +13,7 @@ import (
 	"google.golang.org/grpc/health/grpc_health_v1"
 	"google.golang.org/grpc/reflection"
 
+	"github.com/svmtree/svmtree/internal/admission"
 	"github.com/svmtree/svmtree/internal/api/guard"
 	"github.com/svmtree/svmtree/internal/compute"
 	"github.com/svmtree/svmtree/internal/jobs"
@@ -20,14 +21,13 @@ import (
 	"github.com/svmtree/svmtree/internal/rollout"
 	"github.com/svmtree/svmtree/internal/store"
 	"github.com/svmtree/svmtree/internal/telemetry"
-	"github.com/svmtree/svmtree/internal/wire"
 	"github.com/svmtree/svmtree/proto/inference"
 	svmtreev1 "github.com/svmtree/svmtree/proto/svmtree/v1"
 )
 
 // Limits bounds what callers may send. All must be positive.
 type Limits struct {
-	guard.Limits
+	admission.Limits
 	Rows         int   // in one message
 	DatasetBytes int64 // of one upload
 	ModelBytes   int64 // of one imported file
@@ -46,7 +46,7 @@ type Config struct {
 	// HealthOnly leaves out every other service, for a process that only trains.
 	HealthOnly bool
 
-	Tokens  guard.Tokens
+	Tokens  admission.Tokens
 	Limits  Limits
 	Metrics *telemetry.Metrics
 	Tracing *telemetry.Tracing // may be nil
@@ -64,8 +64,7 @@ func NewServer(config Config, options ...grpc.ServerOption) *guard.Server {
 	server := guard.NewServer(guard.Config{
 		Tokens:  config.Tokens,
 		Limits:  config.Limits.Limits,
-		Role:    func(method string) guard.Role { return roles[method] },
-		Status:  wire.Status,
+		Roles:   roles,
 		Metrics: config.Metrics,
 		Log:     config.Log,
 	}, append(options, config.Tracing.ServerOption())...)

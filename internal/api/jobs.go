@@ -6,7 +6,7 @@ import (
 	"google.golang.org/grpc/codes"
 	"google.golang.org/grpc/status"
 
-	"github.com/svmtree/svmtree/internal/api/guard"
+	"github.com/svmtree/svmtree/internal/admission"
 	"github.com/svmtree/svmtree/internal/wire"
 	svmtreev1 "github.com/svmtree/svmtree/proto/svmtree/v1"
 )
@@ -21,7 +21,7 @@ func (s *service) Train(ctx context.Context, request *svmtreev1.TrainRequest) (*
 	}
 	// The rows are stored by now. Held through a long job, they would shed other calls.
 	request.Reset()
-	guard.Release(ctx)
+	admission.Release(ctx)
 	return s.wait(ctx, job)
 }
 

@@ -9,7 +9,7 @@ import (
 	"github.com/dustin/go-humanize"
 	"google.golang.org/protobuf/types/known/emptypb"
 
-	"github.com/svmtree/svmtree/internal/api/guard"
+	"github.com/svmtree/svmtree/internal/admission"
 	"github.com/svmtree/svmtree/internal/problem"
 	svmtreev1 "github.com/svmtree/svmtree/proto/svmtree/v1"
 )
@@ -44,7 +44,7 @@ func (s *service) ExportModel(request *svmtreev1.ExportModelRequest, stream svmt
 		return err
 	}
 	// A model that the server could train can be exported, however large.
-	if err := guard.Keep(ctx, min(stored.GetSizeBytes(), s.Limits.InFlightBytes)); err != nil {
+	if err := admission.Keep(ctx, min(stored.GetSizeBytes(), s.Limits.InFlightBytes)); err != nil {
 		return err
 	}
 	file, err := s.Rollout.Export(ctx, fmt.Sprintf("%s@%d", stored.GetName(), stored.GetVersion()))
@@ -70,7 +70,7 @@ func (s *service) ImportModel(stream svmtreev1.SVMTreeService_ImportModelServer)
 		if limit := s.Limits.ModelBytes; int64(file.Len()+len(request.GetData())) > limit {
 			return problem.Limit.Errorf("the model file is over the limit of %s (--max-model-size)", humanize.IBytes(uint64(limit)))
 		}
-		if err := guard.Keep(ctx, 2*int64(len(request.GetData()))); err != nil { // the file, and the model made of it
+		if err := admission.Keep(ctx, 2*int64(len(request.GetData()))); err != nil { // the file, and the model made of it
 			return err
 		}
 		file.Write(request.GetData())

@@ -5,7 +5,7 @@ import (
 
 	"github.com/dustin/go-humanize"
 
-	"github.com/svmtree/svmtree/internal/api/guard"
+	"github.com/svmtree/svmtree/internal/admission"
 	"github.com/svmtree/svmtree/internal/model"
 	"github.com/svmtree/svmtree/internal/problem"
 	"github.com/svmtree/svmtree/internal/routing"
@@ -80,5 +80,5 @@ func (s *service) reserve(ctx context.Context, m *model.Model, rows int, cost ro
 	// A short sparse row is as wide as the model once scaled, some rows at a time.
 	const scaledAtOnce = 512
 	scaled := 4 * int64(m.Schema.Width()) * int64(min(rows, scaledAtOnce))
-	return guard.Reserve(ctx, scaled+int64(rows)*(cost.wire+cost.memory))
+	return admission.Reserve(ctx, scaled+int64(rows)*(cost.wire+cost.memory))
 }

@@ -9,8 +9,8 @@ import (
 	"strings"
 	"time"
 
+	"github.com/svmtree/svmtree/internal/admission"
 	"github.com/svmtree/svmtree/internal/api"
-	"github.com/svmtree/svmtree/internal/api/guard"
 	"github.com/svmtree/svmtree/internal/jobs"
 	"github.com/svmtree/svmtree/internal/registry"
 	"github.com/svmtree/svmtree/internal/table"
@@ -72,7 +72,7 @@ func DefaultConfig() Config {
 		MaxFeatures:     100_000,
 		MaxClasses:      1000,
 		Limits: api.Limits{
-			Limits:       guard.Limits{MessageBytes: 64 << 20, Calls: 1024, Streams: 256, InFlightBytes: 1 << 30, Stall: 5 * time.Minute},
+			Limits:       admission.Limits{MessageBytes: 64 << 20, Calls: 1024, Streams: 256, InFlightBytes: 1 << 30, Stall: 5 * time.Minute},
 			Rows:         1_000_000,
 			DatasetBytes: 2 << 30,
 			ModelBytes:   256 << 20,
@@ -110,7 +110,7 @@ func (c Config) check() error {
 	return nil
 }
 
-func (c Config) tokens() (tokens guard.Tokens, err error) {
+func (c Config) tokens() (tokens admission.Tokens, err error) {
 	if tokens.Admin, err = c.Token.read("--token"); err != nil {
 		return tokens, err
 	}

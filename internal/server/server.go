@@ -17,6 +17,7 @@ import (
 	"google.golang.org/grpc/health"
 	"google.golang.org/grpc/health/grpc_health_v1"
 
+	"github.com/svmtree/svmtree/internal/admission"
 	"github.com/svmtree/svmtree/internal/api"
 	"github.com/svmtree/svmtree/internal/api/guard"
 	"github.com/svmtree/svmtree/internal/compute"
@@ -31,7 +32,7 @@ const flushTime = 3 * time.Second
 type Server struct {
 	config  Config
 	log     *zap.Logger
-	tokens  guard.Tokens
+	tokens  admission.Tokens
 	tls     grpc.ServerOption
 	metrics *telemetry.Metrics
 	health  *health.Server

@@ -15,8 +15,8 @@ import (
 	"google.golang.org/grpc/credentials/insecure"
 	"google.golang.org/grpc/health"
 	"google.golang.org/grpc/health/grpc_health_v1"
-	"google.golang.org/grpc/status"
 
+	"github.com/svmtree/svmtree/internal/admission"
 	"github.com/svmtree/svmtree/internal/api/guard"
 	"github.com/svmtree/svmtree/internal/server/servertest"
 	"github.com/svmtree/svmtree/internal/telemetry"
@@ -24,7 +24,7 @@ import (
 	svmtreev1 "github.com/svmtree/svmtree/proto/svmtree/v1"
 )
 
-var roomy = guard.Limits{MessageBytes: 8 << 20, Calls: 100, Streams: 100, InFlightBytes: 1 << 30, Stall: time.Hour}
+var roomy = admission.Limits{MessageBytes: 8 << 20, Calls: 100, Streams: 100, InFlightBytes: 1 << 30, Stall: time.Hour}
 
 // fixture is a guarded service whose Classify does what the model's name says.
 type fixture struct {
@@ -43,7 +43,7 @@ func (f *fixture) Classify(ctx context.Context, request *svmtreev1.ClassifyReque
 	case "panic":
 		panic("a bug")
 	case "verbose":
-		return &svmtreev1.ClassifyResponse{Packed: &svmtreev1.PackedPredictions{OutOfRange: make([]bool, 1<<20)}}, guard.Reserve(ctx, 1<<20)
+		return &svmtreev1.ClassifyResponse{Packed: &svmtreev1.PackedPredictions{OutOfRange: make([]bool, 1<<20)}}, admission.Reserve(ctx, 1<<20)
 	case "block":
 		f.entered <- struct{}{}
 		select {
@@ -81,17 +81,15 @@ func (*fixture) ExportModel(_ *svmtreev1.ExportModelRequest, stream svmtreev1.SV
 	}
 }
 
-func start(t *testing.T, limits guard.Limits, options ...grpc.ServerOption) *fixture {
+func start(t *testing.T, limits admission.Limits, options ...grpc.ServerOption) *fixture {
 	t.Helper()
 	core, logs := observer.New(zap.InfoLevel)
 	f := &fixture{entered: make(chan struct{}, 1000), release: make(chan struct{}), metrics: telemetry.NewMetrics(), logs: logs}
 	f.server = guard.NewServer(guard.Config{
-		Limits: limits, Metrics: f.metrics, Log: zap.New(core), Status: status.Convert,
-		Role: func(method string) guard.Role {
-			if strings.HasPrefix(method, "/grpc.health.") {
-				return guard.Anyone
-			}
-			return guard.Admin
+		Limits: limits, Metrics: f.metrics, Log: zap.New(core),
+		Roles: map[string]admission.Role{
+			grpc_health_v1.Health_Check_FullMethodName: admission.Anyone,
+			grpc_health_v1.Health_Watch_FullMethodName: admission.Anyone,
 		},
 	}, options...)
 	svmtreev1.RegisterSVMTreeServiceServer(f.server, f)

@@ -1,6 +1,5 @@
-// Package guard owns what stands between the network and a gRPC handler:
-// tokens, limits on calls and memory, stall timeouts, panic recovery and call
-// metrics.
+// Package guard owns what stands between the network and a handler: it applies
+// package admission, ends stalled calls, recovers from panics and counts calls.
 //
 // It wraps handlers as they are registered rather than intercepting them,
 // because gRPC reads and decodes a unary request before any interceptor runs,
@@ -9,6 +8,7 @@ package guard
 
 import (
 	"context"
+	"errors"
 	"time"
 
 	"go.uber.org/zap"
@@ -17,28 +17,17 @@ import (
 	"google.golang.org/grpc/status"
 	"google.golang.org/grpc/tap"
 
+	"github.com/svmtree/svmtree/internal/admission"
 	"github.com/svmtree/svmtree/internal/telemetry"
+	"github.com/svmtree/svmtree/internal/wire"
 )
-
-// Limits bounds the work that a server takes on. All must be positive.
-type Limits struct {
-	MessageBytes  int64 // of one request or reply, after decompression
-	Calls         int   // unary calls in flight
-	Streams       int   // streaming calls in flight
-	InFlightBytes int64 // memory for large requests and replies, all together
-	// Stall is how long a stream may wait for its client to send or to read.
-	// A stream that answers each request may pause between them without limit.
-	Stall time.Duration
-}
 
 // Config is what a guarded server needs.
 type Config struct {
-	Tokens Tokens
-	Limits Limits
-	// Role returns the least role that may call a method, given its full name.
-	Role func(method string) Role
-	// Status gives the status of a handler's error.
-	Status  func(error) *status.Status
+	Tokens admission.Tokens
+	Limits admission.Limits
+	// Roles has the methods that need less than an admin, by their full names.
+	Roles   map[string]admission.Role
 	Metrics *telemetry.Metrics
 	Log     *zap.Logger
 }
@@ -46,37 +35,30 @@ type Config struct {
 // Server is a gRPC server whose every method is guarded.
 type Server struct {
 	*grpc.Server
-	config         Config
-	methods        map[string]*method
-	calls, streams *slots
-	memory         *budget
-	draining       context.Context
-	drain          context.CancelFunc
+	config   Config
+	gate     *admission.Gate
+	methods  map[string]*method
+	draining context.Context
+	drain    context.CancelFunc
 }
 
 // method is what is worked out once for each registered method.
 type method struct {
+	grpc.StreamDesc
 	name    string
-	role    Role
-	desc    grpc.StreamDesc
-	slots   *slots // nil for a method that is never shed
+	role    admission.Role
+	slots   *admission.Slots
 	metrics *telemetry.Method
 }
 
 // NewServer returns a server with no services.
 func NewServer(config Config, options ...grpc.ServerOption) *Server {
-	limits, metrics := config.Limits, config.Metrics
-	s := &Server{
-		config:  config,
-		methods: map[string]*method{},
-		calls:   newSlots("calls", limits.Calls, metrics),
-		streams: newSlots("streams", limits.Streams, metrics),
-		memory:  newBudget(limits.InFlightBytes, metrics),
-	}
+	gate := admission.NewGate(config.Limits, func(limit string) func() { return config.Metrics.Shed(limit).Inc })
+	config.Metrics.WatchLoad(gate.Calls.Used, gate.Streams.Used, gate.Reserved)
+	s := &Server{config: config, gate: gate, methods: map[string]*method{}}
 	s.draining, s.drain = context.WithCancel(context.Background())
-	metrics.WatchLoad(s.calls.used.Load, s.streams.used.Load, s.memory.used.Load)
-	options = append(transportOptions(limits), options...)
-	s.Server = grpc.NewServer(append(options, grpc.InTapHandle(s.authorize))...)
+	options = append(transportOptions(config.Limits), options...)
+	s.Server = grpc.NewServer(append(options, grpc.InTapHandle(s.open))...)
 	return s
 }
 
@@ -85,10 +67,10 @@ func (s *Server) RegisterService(service *grpc.ServiceDesc, implementation any) 
 	guarded := *service
 	guarded.Methods, guarded.Streams = nil, nil
 	for _, unary := range service.Methods {
-		guarded.Streams = append(guarded.Streams, s.guard(service.ServiceName, asStream(unary), s.calls))
+		guarded.Streams = append(guarded.Streams, s.guard(service.ServiceName, asStream(unary), s.gate.Calls))
 	}
 	for _, stream := range service.Streams {
-		guarded.Streams = append(guarded.Streams, s.guard(service.ServiceName, stream, s.streams))
+		guarded.Streams = append(guarded.Streams, s.guard(service.ServiceName, stream, s.gate.Streams))
 	}
 	s.Server.RegisterService(&guarded, implementation)
 }
@@ -111,64 +93,89 @@ func asStream(unary grpc.MethodDesc) grpc.StreamDesc {
 	}}
 }
 
-func (s *Server) guard(service string, desc grpc.StreamDesc, slots *slots) grpc.StreamDesc {
+func (s *Server) guard(service string, desc grpc.StreamDesc, slots *admission.Slots) grpc.StreamDesc {
 	name := "/" + service + "/" + desc.StreamName
-	m := &method{name: name, role: s.config.Role(name), desc: desc, metrics: s.config.Metrics.Method(service, desc.StreamName)}
-	if m.role != Anyone {
-		m.slots = slots
+	m := &method{desc, name, s.config.Roles[name], slots, s.config.Metrics.Method(service, desc.StreamName)}
+	if m.role == admission.Anyone {
+		m.slots = s.gate.Probes
 	}
 	s.methods[name] = m
-	desc.Handler = func(service any, stream grpc.ServerStream) error { return s.handle(m, service, stream) }
+	desc.Handler = func(service any, stream grpc.ServerStream) error {
+		c := stream.Context().Value(callKey{}).(*call)
+		c.ServerStream = stream
+		return s.serve(stream.Context(), m, c.caller, func(ctx context.Context) error { return c.run(ctx, service) })
+	}
 	return desc
 }
 
-// authorize sees a call's headers before its body is read or a goroutine started.
-func (s *Server) authorize(ctx context.Context, info *tap.Info) (context.Context, error) {
+// open sees a call's headers before its body is read or a goroutine started.
+// gRPC reads and writes under the context that it returns, so cancelling that
+// wakes a handler that waits for its client.
+func (s *Server) open(ctx context.Context, info *tap.Info) (context.Context, error) {
+	var header string
+	if values := info.Header["authorization"]; len(values) > 0 {
+		header = values[0]
+	}
 	m, known := s.methods[info.FullMethodName]
 	if !known {
-		return ctx, s.config.Tokens.check(info.Header, Classifier) // gRPC then answers UNIMPLEMENTED
+		_, err := s.config.Tokens.Authorize(header, admission.Classifier)
+		return ctx, refusal(err) // without one, gRPC answers UNIMPLEMENTED
 	}
-	err := s.config.Tokens.check(info.Header, m.role)
+	caller, err := s.authorize(m, header)
 	if err != nil {
-		m.metrics.Count(status.Code(err))
+		return ctx, err
 	}
-	return ctx, err
+	c := &call{server: s, method: m, caller: caller}
+	ctx, c.cut = context.WithCancelCause(ctx)
+	return context.WithValue(ctx, callKey{}, c), nil
 }
 
-func (s *Server) handle(m *method, service any, stream grpc.ServerStream) (err error) {
-	if err := m.slots.take(); err != nil {
+func (s *Server) authorize(m *method, header string) (admission.Role, error) {
+	caller, err := s.config.Tokens.Authorize(header, m.role)
+	if err = refusal(err); err != nil {
 		m.metrics.Count(status.Code(err))
-		return err
+	}
+	return caller, err
+}
+
+func refusal(err error) error {
+	switch {
+	case err == nil:
+		return nil
+	case errors.Is(err, admission.ErrNotAdmin):
+		return status.Error(codes.PermissionDenied, err.Error())
+	default:
+		return status.Error(codes.Unauthenticated, err.Error())
+	}
+}
+
+// serve runs an authorized call if there is room for it, and returns its status.
+func (s *Server) serve(ctx context.Context, m *method, caller admission.Role, run func(context.Context) error) (err error) {
+	ticket, err := m.slots.Admit(caller)
+	if err != nil {
+		m.metrics.Count(codes.Unavailable)
+		return s.explain(m, err)
 	}
 	start := time.Now()
-	c := &call{ServerStream: stream, server: s, method: m}
 	defer func() {
 		if cause := recover(); cause != nil {
-			err = s.rescue(m, cause)
+			s.config.Metrics.Panics.Inc()
+			s.config.Log.Error("panic in a handler", zap.String("method", m.name), zap.Any("panic", cause), zap.Stack("stack"))
+			err = status.Error(codes.Internal, "the server hit a bug; its log has the details")
 		} else if err != nil {
-			err = s.explain(c, err)
+			err = s.explain(m, err)
 		}
-		c.end()
-		m.slots.give()
+		ticket.Close()
 		m.metrics.Handled(status.Code(err), time.Since(start))
 	}()
-	return c.run(service)
+	return run(ticket.Attach(ctx))
 }
 
-func (s *Server) rescue(m *method, cause any) error {
-	s.config.Metrics.Panics.Inc()
-	s.config.Log.Error("panic in a handler", zap.String("method", m.name), zap.Any("panic", cause), zap.Stack("stack"))
-	return status.Error(codes.Internal, "the server hit a bug; its log has the details")
-}
-
-// explain turns a handler's error into a status, and logs those that are our fault.
-func (s *Server) explain(c *call, err error) error {
-	if why := c.cutOff.Load(); why != nil {
-		return why.Err()
-	}
-	result := s.config.Status(err)
+// explain turns an error into a status, and logs those that are our fault.
+func (s *Server) explain(m *method, err error) error {
+	result := wire.Status(err)
 	if code := result.Code(); code == codes.Internal || code == codes.DataLoss {
-		s.config.Log.Error("call failed", zap.String("method", c.method.name), zap.Error(err))
+		s.config.Log.Error("call failed", zap.String("method", m.name), zap.Error(err))
 	}
 	return result.Err()
 }

@@ -174,7 +174,7 @@ func TestStalledClientsLoseTheirPlace(t *testing.T) {
 	f.awaitMetric(t, `svmtree_calls_in_flight{kind="stream"} 1`)
 	servertest.Check(t, conversation.CloseSend())
 	_, err = conversation.Recv()
-	servertest.WantStatus(t, err, codes.Unknown, "EOF") // the fixture returns what Recv gave it
+	servertest.WantStatus(t, err, codes.Internal, "EOF") // the fixture returns what Recv gave it
 }
 
 func TestLargeReplyCountsUntilItIsRead(t *testing.T) {
@@ -262,13 +262,14 @@ func (s plainStream) Context() context.Context {
 	return grpc.NewContextWithServerTransportStream(ctx, struct{ grpc.ServerTransportStream }{grpc.ServerTransportStreamFromContext(ctx)})
 }
 
-func TestCallsAreRefusedIfLimitsCannotBeEnforced(t *testing.T) {
+func TestCallsNeedOnlyWhatGRPCPromises(t *testing.T) {
 	f := start(t, roomy, grpc.StreamInterceptor(func(service any, stream grpc.ServerStream, _ *grpc.StreamServerInfo, handle grpc.StreamHandler) error {
 		return handle(service, plainStream{stream})
 	}))
 	stream, err := f.client.ClassifyStream(t.Context())
 	servertest.Check(t, err)
-	_ = stream.Send(sized("", 0)) // Recv gives the cause
-	_, err = stream.Recv()
-	servertest.WantStatus(t, err, codes.Unknown, "grpc-go", "go.mod")
+	servertest.Check(t, stream.Send(sized("", 5<<20)))
+	if reply, err := stream.Recv(); reply.GetVersion() != 5<<20 {
+		t.Errorf("got %v, %v", reply, err)
+	}
 }

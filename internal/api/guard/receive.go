@@ -1,37 +1,33 @@
 package guard
 
 import (
+	"bytes"
 	"encoding/binary"
 	"errors"
 	"io"
 
+	"google.golang.org/grpc"
 	"google.golang.org/grpc/codes"
 	"google.golang.org/grpc/encoding"
-	_ "google.golang.org/grpc/encoding/gzip" // lets clients compress
+	"google.golang.org/grpc/encoding/gzip"
 	"google.golang.org/grpc/mem"
 	"google.golang.org/grpc/status"
 	"google.golang.org/protobuf/proto"
+
+	"github.com/svmtree/svmtree/internal/admission"
 )
 
-// transportStream is the part of grpc-go's own stream that lets a message's
-// length be read before its body. RecvMsg takes in the whole body first, so
-// through it memory is bounded only by calls times the largest message.
-// grpc-go does not promise these methods; without them every call is refused.
-type transportStream interface {
+// lengthFirst is the only thing used here that grpc-go does not promise: two
+// methods of its stream that give a message's length before its body. The
+// public RecvMsg takes in the whole body first, so through it memory is bounded
+// only by --max-calls times --max-message-size, and the server does not survive
+// TestManyLargeRequestsAtOnce. Should they go, that test fails but calls work.
+type lengthFirst interface {
 	ReadMessageHeader(header []byte) error
 	Read(n int) (mem.BufferSlice, error)
-	RecvCompress() string
-	WriteStatus(*status.Status) error
 }
 
-const (
-	// copies is how often a message is in memory at once: as frames, joined,
-	// decoded, and as a table.
-	copies = 4
-	// smallMessage is the longest message that needs no reservation.
-	smallMessage = smallBytes / copies
-	maxNesting   = 32
-)
+const maxNesting = 32
 
 // joinPool has a tier for each power of two from 1 KiB to 16 MiB. gRPC's own
 // pool would hand out, and clear, 1 MiB for a message of 33 KiB.
@@ -45,66 +41,67 @@ var joinPool = func() mem.BufferPool {
 
 // RecvMsg admits, reads and decodes the next request.
 func (c *call) RecvMsg(request any) error {
-	c.release()
-	frames, err := c.readMessage()
+	admission.Release(c.ctx)
+	stream, ok := grpc.ServerTransportStreamFromContext(c.ctx).(lengthFirst)
+	if !ok {
+		return c.ServerStream.RecvMsg(request)
+	}
+	frames, compressed, err := c.readMessage(stream)
 	if err != nil {
 		return err
 	}
 	joined := frames.MaterializeToBuffer(joinPool)
 	frames.Free()
 	defer joined.Free()
-	return c.decode(joined.ReadOnlyData(), request.(proto.Message))
+	wire := joined.ReadOnlyData()
+	if compressed {
+		if wire, err = c.decompress(wire); err != nil {
+			return err
+		}
+	}
+	return c.decode(wire, request.(proto.Message))
 }
 
 // readHeader waits for the next message to begin.
-func (c *call) readHeader() error {
-	switch desc, stall := &c.method.desc, c.server.config.Limits.Stall; {
-	case desc.ClientStreams && desc.ServerStreams:
+func (c *call) readHeader(stream lengthFirst) error {
+	switch stall := c.server.config.Limits.Stall; {
+	case c.method.ClientStreams && c.method.ServerStreams:
 		c.pauses.Add(1)
 		defer c.pauses.Add(1)
-	case desc.ClientStreams:
+	case c.method.ClientStreams:
 		c.awaitClient(stall)
 	default:
 		c.awaitClient(min(stall, messageTime))
 	}
-	return c.transport.ReadMessageHeader(c.header[:])
+	return stream.ReadMessageHeader(c.header[:])
 }
 
-func (c *call) readMessage() (mem.BufferSlice, error) {
-	many := c.method.desc.ClientStreams
+func (c *call) readMessage(stream lengthFirst) (frames mem.BufferSlice, compressed bool, err error) {
+	many := c.method.ClientStreams
 	defer c.stopAwaiting()
-	if err := c.readHeader(); err != nil {
-		if many && errors.Is(err, io.EOF) {
-			return nil, io.EOF
-		}
-		return nil, readError(err)
+	if err := c.readHeader(stream); many && errors.Is(err, io.EOF) {
+		return nil, false, io.EOF
+	} else if err != nil {
+		return nil, false, readError(err)
 	}
 	compressed, length := c.header[0] != 0, int64(binary.BigEndian.Uint32(c.header[1:]))
-	if err := c.admit(length); err != nil {
-		return nil, err
+	if err := admission.Expect(c.ctx, length); err != nil {
+		return nil, false, err
 	}
 	if many {
 		c.awaitClient(min(c.server.config.Limits.Stall, messageTime))
 	}
-	frames, err := c.transport.Read(int(length))
-	if err != nil {
-		return nil, readError(err)
+	if frames, err = stream.Read(int(length)); err != nil {
+		return nil, false, readError(err)
 	}
-	if !many && !errors.Is(c.transport.ReadMessageHeader(c.header[:]), io.EOF) {
-		frames.Free()
-		return nil, c.notOneMessage()
+	if !many {
+		if err := stream.ReadMessageHeader(c.header[:]); err == nil {
+			return nil, false, status.Error(codes.InvalidArgument, "this method takes exactly one request")
+		} else if !errors.Is(err, io.EOF) {
+			return nil, false, readError(err)
+		}
 	}
-	if compressed {
-		return c.decompress(frames)
-	}
-	return frames, nil
-}
-
-func (c *call) notOneMessage() error {
-	if err := c.ctx.Err(); err != nil {
-		return err
-	}
-	return status.Error(codes.InvalidArgument, "this method takes exactly one request")
+	return frames, compressed, nil
 }
 
 func readError(err error) error {
@@ -117,53 +114,23 @@ func readError(err error) error {
 	return status.Error(codes.Canceled, "the connection was lost")
 }
 
-// admit checks a message's length and reserves memory for it.
-func (c *call) admit(length int64) error {
-	if err := c.checkLength(length); err != nil || length <= smallMessage {
-		return err
-	}
-	return c.reserve(&c.held, copies*length)
-}
-
-func (c *call) checkLength(length int64) error {
-	if c.method.role == Anyone && length > smallMessage { // strangers get no share of the memory
-		return status.Errorf(codes.ResourceExhausted, "a health check may take at most %s", size(smallMessage))
-	}
-	if limit := c.server.config.Limits.MessageBytes; length > limit {
-		return status.Errorf(codes.ResourceExhausted,
-			"the message is over the limit of %s (--max-message-size); send it in parts", size(limit))
-	}
-	return nil
-}
-
 // decompress inflates a message twice: once to learn its length, which is
 // admitted like any other, and once to keep it.
-func (c *call) decompress(frames mem.BufferSlice) (mem.BufferSlice, error) {
-	defer frames.Free()
-	limit := c.server.config.Limits.MessageBytes
-	if c.method.role == Anyone {
-		limit = smallMessage
+func (c *call) decompress(compressed []byte) ([]byte, error) {
+	length, err := inflate(io.Discard, compressed, admission.MessageLimit(c.ctx)+1)
+	if err == nil {
+		err = admission.Expect(c.ctx, length)
 	}
-	length, err := c.inflate(io.Discard, frames, limit+1)
 	if err != nil {
 		return nil, err
 	}
-	if err := c.admit(length); err != nil {
-		return nil, err
-	}
-	var inflated mem.BufferSlice
-	_, err = c.inflate(mem.NewWriter(&inflated, joinPool), frames, length)
-	return inflated, err
+	inflated := bytes.NewBuffer(make([]byte, 0, length+bytes.MinRead))
+	_, err = inflate(inflated, compressed, length)
+	return inflated.Bytes(), err
 }
 
-func (c *call) inflate(to io.Writer, frames mem.BufferSlice, limit int64) (length int64, err error) {
-	compressor := encoding.GetCompressor(c.transport.RecvCompress())
-	if compressor == nil {
-		return 0, status.Error(codes.InvalidArgument, "the message is compressed, but the call names no grpc-encoding")
-	}
-	source := frames.Reader()
-	defer source.Close()
-	reader, err := compressor.Decompress(source)
+func inflate(to io.Writer, compressed []byte, limit int64) (length int64, err error) {
+	reader, err := encoding.GetCompressor(gzip.Name).Decompress(bytes.NewReader(compressed))
 	if err == nil {
 		length, err = io.Copy(to, io.LimitReader(reader, limit))
 	}
@@ -174,8 +141,8 @@ func (c *call) inflate(to io.Writer, frames mem.BufferSlice, limit int64) (lengt
 }
 
 func (c *call) decode(wire []byte, request proto.Message) error {
-	if len(wire) > smallMessage {
-		if err := Reserve(c.ctx, overhead(wire, request.ProtoReflect().Descriptor(), maxNesting)); err != nil {
+	if len(wire) > admission.SmallMessage {
+		if err := admission.Reserve(c.ctx, overhead(wire, request.ProtoReflect().Descriptor(), maxNesting)); err != nil {
 			return err
 		}
 	}

@@ -11,8 +11,8 @@ import (
 // outside every limit.
 func (c *call) SendMsg(reply any) error {
 	message := reply.(proto.Message)
-	large := c.held > 0 && proto.Size(message) > streamWindow
-	if large || c.method.desc.ServerStreams { // a stream's send also waits for the one before
+	large := proto.Size(message) > streamWindow
+	if large || c.method.ServerStreams { // a stream's send also waits for the one before
 		c.awaitClient(c.server.config.Limits.Stall)
 		defer c.stopAwaiting()
 	}
@@ -26,8 +26,8 @@ func (c *call) SendMsg(reply any) error {
 	select {
 	case <-tracked.sent:
 		return nil
-	case <-c.ctx.Done():
-		return c.ctx.Err()
+	case <-c.ServerStream.Context().Done():
+		return c.ServerStream.Context().Err()
 	}
 }
 

@@ -1,12 +1,15 @@
 package guard
 
 import (
+	"math"
 	"runtime"
 	"time"
 
 	"google.golang.org/grpc"
 	"google.golang.org/grpc/encoding"
 	"google.golang.org/grpc/keepalive"
+
+	"github.com/svmtree/svmtree/internal/admission"
 )
 
 const (
@@ -19,9 +22,10 @@ const (
 	headerBytes      = 32 << 10
 )
 
-func transportOptions(limits Limits) []grpc.ServerOption {
+func transportOptions(limits admission.Limits) []grpc.ServerOption {
 	return []grpc.ServerOption{
 		grpc.ForceServerCodecV2(codec{encoding.GetCodecV2("proto")}),
+		grpc.MaxRecvMsgSize(int(min(limits.MessageBytes, math.MaxInt32))),
 		grpc.StaticStreamWindowSize(streamWindow),
 		grpc.StaticConnWindowSize(connectionWindow),
 		grpc.ReadBufferSize(socketBuffer),
