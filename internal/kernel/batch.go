@@ -84,17 +84,20 @@ func (k Params) scratchValues(b *Batch, p *Panels, from int) {
 }
 
 func (k Params) products(b *Batch, p *Panels, from int) {
-	if k.Kind == RBF {
+	switch k.Kind {
+	case RBF:
 		b.products(use.distances1, use.distances4, p, from)
-	} else {
+	case Laplace:
+		b.products(use.manhattan1, use.manhattan4, p, from)
+	default:
 		b.products(use.dots1, use.dots4, p, from)
 	}
 }
 
-// apply turns squared distances or dot products into kernel values.
+// apply turns distances or dot products into kernel values.
 func (k Params) apply(values []float32) {
 	switch k.Kind {
-	case RBF:
+	case RBF, Laplace:
 		use.exp2(values, float32(-k.Gamma*math.Log2E))
 	case Poly:
 		use.power(values, float32(k.Gamma), float32(k.Coef0), k.Degree)

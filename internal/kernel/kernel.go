@@ -14,6 +14,7 @@ const (
 	Linear              // x·z
 	Poly                // (γ x·z + r)^d
 	Sigmoid             // tanh(γ x·z + r)
+	Laplace             // exp(-γ‖x-z‖₁)
 )
 
 // Params is a kernel function with its constants.
@@ -26,15 +27,18 @@ type Params struct {
 
 // Exact returns K(x, z) in float64: the definition that the fast paths follow.
 func (p Params) Exact(x, z []float32) float64 {
-	var dot, distance float64
+	var dot, distance, manhattan float64
 	for f := range x {
 		a, b := float64(x[f]), float64(z[f])
 		dot += a * b
 		distance += (a - b) * (a - b)
+		manhattan += math.Abs(a - b)
 	}
 	switch p.Kind {
 	case RBF:
 		return math.Exp(-p.Gamma * distance)
+	case Laplace:
+		return math.Exp(-p.Gamma * manhattan)
 	case Poly:
 		return math.Pow(p.Gamma*dot+p.Coef0, float64(p.Degree))
 	case Sigmoid:
@@ -46,7 +50,7 @@ func (p Params) Exact(x, z []float32) float64 {
 
 // Diagonal returns K(x, x).
 func (p Params) Diagonal(x []float32) float32 {
-	if p.Kind == RBF {
+	if p.Kind == RBF || p.Kind == Laplace {
 		return 1
 	}
 	return float32(p.Exact(x, x))

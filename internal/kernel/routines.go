@@ -20,6 +20,7 @@ type products func(x *[Group][]float32, panels []float32, out *[Group][]float32)
 type routines struct {
 	name                   string
 	distances1, distances4 products
+	manhattan1, manhattan4 products
 	dots1, dots4           products
 	exp2                   func(values []float32, scale float32)
 	power                  func(values []float32, scale, shift float32, degree int)

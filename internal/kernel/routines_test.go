@@ -52,7 +52,7 @@ func near[T float32 | float64](got, want T, tolerance float64) bool {
 
 func kernels(width int) []Params {
 	gamma := 2 / float64(width)
-	return []Params{{Kind: RBF, Gamma: gamma}, {Kind: Linear}, {Poly, gamma, 1, 3}, {Poly, gamma, 0, 1}, {Sigmoid, gamma, -0.5, 0}}
+	return []Params{{Kind: RBF, Gamma: gamma}, {Kind: Linear}, {Kind: Laplace, Gamma: gamma}, {Poly, gamma, 1, 3}, {Poly, gamma, 0, 1}, {Sigmoid, gamma, -0.5, 0}}
 }
 
 func TestValuesFollowTheDefinition(t *testing.T) {

@@ -8,10 +8,16 @@ package kernel
 func distances1AVX2(x *[4][]float32, panels []float32, out *[4][]float32)
 
 //go:noescape
+func manhattan1AVX2(x *[4][]float32, panels []float32, out *[4][]float32)
+
+//go:noescape
 func dots1AVX2(x *[4][]float32, panels []float32, out *[4][]float32)
 
 //go:noescape
 func distances4AVX2(x *[4][]float32, panels []float32, out *[4][]float32)
+
+//go:noescape
+func manhattan4AVX2(x *[4][]float32, panels []float32, out *[4][]float32)
 
 //go:noescape
 func dots4AVX2(x *[4][]float32, panels []float32, out *[4][]float32)
@@ -50,10 +56,16 @@ func scaleAVX2(out []float32, row []float64, columns *[4][]float64) (magnitude f
 func distances1AVX512(x *[4][]float32, panels []float32, out *[4][]float32)
 
 //go:noescape
+func manhattan1AVX512(x *[4][]float32, panels []float32, out *[4][]float32)
+
+//go:noescape
 func dots1AVX512(x *[4][]float32, panels []float32, out *[4][]float32)
 
 //go:noescape
 func distances4AVX512(x *[4][]float32, panels []float32, out *[4][]float32)
+
+//go:noescape
+func manhattan4AVX512(x *[4][]float32, panels []float32, out *[4][]float32)
 
 //go:noescape
 func dots4AVX512(x *[4][]float32, panels []float32, out *[4][]float32)

@@ -92,6 +92,92 @@ feature:
 	VZEROUPPER
 	RET
 
+// func manhattan1AVX2(x *[4][]float32, panels []float32, out *[4][]float32)
+// Requires: AVX, FMA3
+TEXT ·manhattan1AVX2(SB), NOSPLIT, $0-40
+	VBROADCASTSS bits7fffffff<>+0(SB), Y0
+	VBROADCASTSS bits3f800000<>+0(SB), Y1
+	MOVQ         x+0(FP), AX
+	MOVQ         out+32(FP), CX
+	MOVQ         8(AX), DX
+	MOVQ         8(CX), BX
+	MOVQ         panels_base+8(FP), SI
+	MOVQ         (AX), AX
+	IMUL3Q       $0x00000040, DX, DI
+	LEAQ         (DI)(DI*2), R8
+	XORQ         R9, R9
+
+pass:
+	VXORPS Y2, Y2, Y2
+	VXORPS Y3, Y3, Y3
+	VXORPS Y4, Y4, Y4
+	VXORPS Y5, Y5, Y5
+	VXORPS Y6, Y6, Y6
+	VXORPS Y7, Y7, Y7
+	VXORPS Y8, Y8, Y8
+	VXORPS Y9, Y9, Y9
+	XORQ   R10, R10
+
+feature:
+	VBROADCASTSS (AX)(R10*4), Y10
+	VMOVUPS      (SI), Y11
+	VSUBPS       Y11, Y10, Y11
+	VANDPS       Y0, Y11, Y11
+	VFMADD231PS  Y1, Y11, Y2
+	VMOVUPS      32(SI), Y11
+	VSUBPS       Y11, Y10, Y11
+	VANDPS       Y0, Y11, Y11
+	VFMADD231PS  Y1, Y11, Y3
+	VMOVUPS      (SI)(DI*1), Y11
+	VSUBPS       Y11, Y10, Y11
+	VANDPS       Y0, Y11, Y11
+	VFMADD231PS  Y1, Y11, Y4
+	VMOVUPS      32(SI)(DI*1), Y11
+	VSUBPS       Y11, Y10, Y11
+	VANDPS       Y0, Y11, Y11
+	VFMADD231PS  Y1, Y11, Y5
+	VMOVUPS      (SI)(DI*2), Y11
+	VSUBPS       Y11, Y10, Y11
+	VANDPS       Y0, Y11, Y11
+	VFMADD231PS  Y1, Y11, Y6
+	VMOVUPS      32(SI)(DI*2), Y11
+	VSUBPS       Y11, Y10, Y11
+	VANDPS       Y0, Y11, Y11
+	VFMADD231PS  Y1, Y11, Y7
+	VMOVUPS      (SI)(R8*1), Y11
+	VSUBPS       Y11, Y10, Y11
+	VANDPS       Y0, Y11, Y11
+	VFMADD231PS  Y1, Y11, Y8
+	VMOVUPS      32(SI)(R8*1), Y11
+	VSUBPS       Y11, Y10, Y10
+	VANDPS       Y0, Y10, Y10
+	VFMADD231PS  Y1, Y10, Y9
+	ADDQ         $0x00000040, SI
+	ADDQ         $0x00000001, R10
+	CMPQ         R10, DX
+	JLT          feature
+	LEAQ         (SI)(R8*1), SI
+	MOVQ         (CX), R10
+	VMOVUPS      Y2, (R10)(R9*4)
+	VMOVUPS      Y3, 32(R10)(R9*4)
+	VMOVUPS      Y4, 64(R10)(R9*4)
+	VMOVUPS      Y5, 96(R10)(R9*4)
+	VMOVUPS      Y6, 128(R10)(R9*4)
+	VMOVUPS      Y7, 160(R10)(R9*4)
+	VMOVUPS      Y8, 192(R10)(R9*4)
+	VMOVUPS      Y9, 224(R10)(R9*4)
+	ADDQ         $0x00000040, R9
+	CMPQ         R9, BX
+	JLT          pass
+	VZEROUPPER
+	RET
+
+DATA bits7fffffff<>+0(SB)/4, $0x7fffffff
+GLOBL bits7fffffff<>(SB), RODATA|NOPTR, $4
+
+DATA bits3f800000<>+0(SB)/4, $0x3f800000
+GLOBL bits3f800000<>(SB), RODATA|NOPTR, $4
+
 // func dots1AVX2(x *[4][]float32, panels []float32, out *[4][]float32)
 // Requires: AVX, FMA3
 TEXT ·dots1AVX2(SB), NOSPLIT, $0-40
@@ -221,6 +307,89 @@ feature:
 	MOVQ         72(CX), R11
 	VMOVUPS      Y6, (R11)(R10*4)
 	VMOVUPS      Y7, 32(R11)(R10*4)
+	ADDQ         $0x00000010, R10
+	CMPQ         R10, BX
+	JLT          pass
+	VZEROUPPER
+	RET
+
+// func manhattan4AVX2(x *[4][]float32, panels []float32, out *[4][]float32)
+// Requires: AVX, FMA3
+TEXT ·manhattan4AVX2(SB), NOSPLIT, $0-40
+	VBROADCASTSS bits7fffffff<>+0(SB), Y0
+	VBROADCASTSS bits3f800000<>+0(SB), Y1
+	MOVQ         x+0(FP), AX
+	MOVQ         out+32(FP), CX
+	MOVQ         8(AX), DX
+	MOVQ         8(CX), BX
+	MOVQ         panels_base+8(FP), SI
+	MOVQ         (AX), DI
+	MOVQ         24(AX), R8
+	MOVQ         48(AX), R9
+	MOVQ         72(AX), AX
+	IMUL3Q       $0x00000040, DX, R10
+	LEAQ         (R10)(R10*2), R10
+	XORQ         R10, R10
+
+pass:
+	VXORPS Y2, Y2, Y2
+	VXORPS Y3, Y3, Y3
+	VXORPS Y4, Y4, Y4
+	VXORPS Y5, Y5, Y5
+	VXORPS Y6, Y6, Y6
+	VXORPS Y7, Y7, Y7
+	VXORPS Y8, Y8, Y8
+	VXORPS Y9, Y9, Y9
+	XORQ   R11, R11
+
+feature:
+	VBROADCASTSS (DI)(R11*4), Y10
+	VBROADCASTSS (R8)(R11*4), Y11
+	VBROADCASTSS (R9)(R11*4), Y12
+	VBROADCASTSS (AX)(R11*4), Y13
+	VMOVUPS      (SI), Y14
+	VSUBPS       Y14, Y10, Y15
+	VANDPS       Y0, Y15, Y15
+	VFMADD231PS  Y1, Y15, Y2
+	VSUBPS       Y14, Y11, Y15
+	VANDPS       Y0, Y15, Y15
+	VFMADD231PS  Y1, Y15, Y4
+	VSUBPS       Y14, Y12, Y15
+	VANDPS       Y0, Y15, Y15
+	VFMADD231PS  Y1, Y15, Y6
+	VSUBPS       Y14, Y13, Y14
+	VANDPS       Y0, Y14, Y14
+	VFMADD231PS  Y1, Y14, Y8
+	VMOVUPS      32(SI), Y14
+	VSUBPS       Y14, Y10, Y10
+	VANDPS       Y0, Y10, Y10
+	VFMADD231PS  Y1, Y10, Y3
+	VSUBPS       Y14, Y11, Y10
+	VANDPS       Y0, Y10, Y10
+	VFMADD231PS  Y1, Y10, Y5
+	VSUBPS       Y14, Y12, Y10
+	VANDPS       Y0, Y10, Y10
+	VFMADD231PS  Y1, Y10, Y7
+	VSUBPS       Y14, Y13, Y10
+	VANDPS       Y0, Y10, Y10
+	VFMADD231PS  Y1, Y10, Y9
+	ADDQ         $0x00000040, SI
+	ADDQ         $0x00000001, R11
+	CMPQ         R11, DX
+	JLT          feature
+	LEAQ         (SI), SI
+	MOVQ         (CX), R11
+	VMOVUPS      Y2, (R11)(R10*4)
+	VMOVUPS      Y3, 32(R11)(R10*4)
+	MOVQ         24(CX), R11
+	VMOVUPS      Y4, (R11)(R10*4)
+	VMOVUPS      Y5, 32(R11)(R10*4)
+	MOVQ         48(CX), R11
+	VMOVUPS      Y6, (R11)(R10*4)
+	VMOVUPS      Y7, 32(R11)(R10*4)
+	MOVQ         72(CX), R11
+	VMOVUPS      Y8, (R11)(R10*4)
+	VMOVUPS      Y9, 32(R11)(R10*4)
 	ADDQ         $0x00000010, R10
 	CMPQ         R10, BX
 	JLT          pass
@@ -372,9 +541,6 @@ GLOBL bits3e75fdf0<>(SB), RODATA|NOPTR, $4
 
 DATA bits3f317218<>+0(SB)/4, $0x3f317218
 GLOBL bits3f317218<>(SB), RODATA|NOPTR, $4
-
-DATA bits3f800000<>+0(SB)/4, $0x3f800000
-GLOBL bits3f800000<>(SB), RODATA|NOPTR, $4
 
 // func powerAVX2(values []float32, scale float32, shift float32, degree int)
 // Requires: AVX, AVX2, FMA3, SSE
@@ -885,6 +1051,62 @@ feature:
 	VZEROUPPER
 	RET
 
+// func manhattan1AVX512(x *[4][]float32, panels []float32, out *[4][]float32)
+// Requires: AVX, AVX512DQ, AVX512F
+TEXT ·manhattan1AVX512(SB), NOSPLIT, $0-40
+	VBROADCASTSS bits7fffffff<>+0(SB), Z0
+	VBROADCASTSS bits3f800000<>+0(SB), Z1
+	MOVQ         x+0(FP), AX
+	MOVQ         out+32(FP), CX
+	MOVQ         8(AX), DX
+	MOVQ         8(CX), BX
+	MOVQ         panels_base+8(FP), SI
+	MOVQ         (AX), AX
+	IMUL3Q       $0x00000040, DX, DI
+	LEAQ         (DI)(DI*2), R8
+	XORQ         R9, R9
+
+pass:
+	VXORPS Z2, Z2, Z2
+	VXORPS Z3, Z3, Z3
+	VXORPS Z4, Z4, Z4
+	VXORPS Z5, Z5, Z5
+	XORQ   R10, R10
+
+feature:
+	VBROADCASTSS (AX)(R10*4), Z6
+	VMOVUPS      (SI), Z7
+	VSUBPS       Z7, Z6, Z7
+	VANDPS       Z0, Z7, Z7
+	VFMADD231PS  Z1, Z7, Z2
+	VMOVUPS      (SI)(DI*1), Z7
+	VSUBPS       Z7, Z6, Z7
+	VANDPS       Z0, Z7, Z7
+	VFMADD231PS  Z1, Z7, Z3
+	VMOVUPS      (SI)(DI*2), Z7
+	VSUBPS       Z7, Z6, Z7
+	VANDPS       Z0, Z7, Z7
+	VFMADD231PS  Z1, Z7, Z4
+	VMOVUPS      (SI)(R8*1), Z7
+	VSUBPS       Z7, Z6, Z6
+	VANDPS       Z0, Z6, Z6
+	VFMADD231PS  Z1, Z6, Z5
+	ADDQ         $0x00000040, SI
+	ADDQ         $0x00000001, R10
+	CMPQ         R10, DX
+	JLT          feature
+	LEAQ         (SI)(R8*1), SI
+	MOVQ         (CX), R10
+	VMOVUPS      Z2, (R10)(R9*4)
+	VMOVUPS      Z3, 64(R10)(R9*4)
+	VMOVUPS      Z4, 128(R10)(R9*4)
+	VMOVUPS      Z5, 192(R10)(R9*4)
+	ADDQ         $0x00000040, R9
+	CMPQ         R9, BX
+	JLT          pass
+	VZEROUPPER
+	RET
+
 // func dots1AVX512(x *[4][]float32, panels []float32, out *[4][]float32)
 // Requires: AVX, AVX512DQ, AVX512F
 TEXT ·dots1AVX512(SB), NOSPLIT, $0-40
@@ -1032,6 +1254,131 @@ feature:
 	VMOVUPS      Z13, 64(R13)(R12*4)
 	VMOVUPS      Z14, 128(R13)(R12*4)
 	VMOVUPS      Z15, 192(R13)(R12*4)
+	ADDQ         $0x00000040, R12
+	CMPQ         R12, BX
+	JLT          pass
+	VZEROUPPER
+	RET
+
+// func manhattan4AVX512(x *[4][]float32, panels []float32, out *[4][]float32)
+// Requires: AVX, AVX512DQ, AVX512F
+TEXT ·manhattan4AVX512(SB), NOSPLIT, $0-40
+	VBROADCASTSS bits7fffffff<>+0(SB), Z0
+	VBROADCASTSS bits3f800000<>+0(SB), Z1
+	MOVQ         x+0(FP), AX
+	MOVQ         out+32(FP), CX
+	MOVQ         8(AX), DX
+	MOVQ         8(CX), BX
+	MOVQ         panels_base+8(FP), SI
+	MOVQ         (AX), DI
+	MOVQ         24(AX), R8
+	MOVQ         48(AX), R9
+	MOVQ         72(AX), AX
+	IMUL3Q       $0x00000040, DX, R10
+	LEAQ         (R10)(R10*2), R11
+	XORQ         R12, R12
+
+pass:
+	VXORPS Z2, Z2, Z2
+	VXORPS Z3, Z3, Z3
+	VXORPS Z4, Z4, Z4
+	VXORPS Z5, Z5, Z5
+	VXORPS Z6, Z6, Z6
+	VXORPS Z7, Z7, Z7
+	VXORPS Z8, Z8, Z8
+	VXORPS Z9, Z9, Z9
+	VXORPS Z10, Z10, Z10
+	VXORPS Z11, Z11, Z11
+	VXORPS Z12, Z12, Z12
+	VXORPS Z13, Z13, Z13
+	VXORPS Z14, Z14, Z14
+	VXORPS Z15, Z15, Z15
+	VXORPS Z16, Z16, Z16
+	VXORPS Z17, Z17, Z17
+	XORQ   R13, R13
+
+feature:
+	VBROADCASTSS (DI)(R13*4), Z18
+	VBROADCASTSS (R8)(R13*4), Z19
+	VBROADCASTSS (R9)(R13*4), Z20
+	VBROADCASTSS (AX)(R13*4), Z21
+	VMOVUPS      (SI), Z22
+	VSUBPS       Z22, Z18, Z23
+	VANDPS       Z0, Z23, Z23
+	VFMADD231PS  Z1, Z23, Z2
+	VSUBPS       Z22, Z19, Z23
+	VANDPS       Z0, Z23, Z23
+	VFMADD231PS  Z1, Z23, Z6
+	VSUBPS       Z22, Z20, Z23
+	VANDPS       Z0, Z23, Z23
+	VFMADD231PS  Z1, Z23, Z10
+	VSUBPS       Z22, Z21, Z22
+	VANDPS       Z0, Z22, Z22
+	VFMADD231PS  Z1, Z22, Z14
+	VMOVUPS      (SI)(R10*1), Z22
+	VSUBPS       Z22, Z18, Z23
+	VANDPS       Z0, Z23, Z23
+	VFMADD231PS  Z1, Z23, Z3
+	VSUBPS       Z22, Z19, Z23
+	VANDPS       Z0, Z23, Z23
+	VFMADD231PS  Z1, Z23, Z7
+	VSUBPS       Z22, Z20, Z23
+	VANDPS       Z0, Z23, Z23
+	VFMADD231PS  Z1, Z23, Z11
+	VSUBPS       Z22, Z21, Z22
+	VANDPS       Z0, Z22, Z22
+	VFMADD231PS  Z1, Z22, Z15
+	VMOVUPS      (SI)(R10*2), Z22
+	VSUBPS       Z22, Z18, Z23
+	VANDPS       Z0, Z23, Z23
+	VFMADD231PS  Z1, Z23, Z4
+	VSUBPS       Z22, Z19, Z23
+	VANDPS       Z0, Z23, Z23
+	VFMADD231PS  Z1, Z23, Z8
+	VSUBPS       Z22, Z20, Z23
+	VANDPS       Z0, Z23, Z23
+	VFMADD231PS  Z1, Z23, Z12
+	VSUBPS       Z22, Z21, Z22
+	VANDPS       Z0, Z22, Z22
+	VFMADD231PS  Z1, Z22, Z16
+	VMOVUPS      (SI)(R11*1), Z22
+	VSUBPS       Z22, Z18, Z18
+	VANDPS       Z0, Z18, Z18
+	VFMADD231PS  Z1, Z18, Z5
+	VSUBPS       Z22, Z19, Z18
+	VANDPS       Z0, Z18, Z18
+	VFMADD231PS  Z1, Z18, Z9
+	VSUBPS       Z22, Z20, Z18
+	VANDPS       Z0, Z18, Z18
+	VFMADD231PS  Z1, Z18, Z13
+	VSUBPS       Z22, Z21, Z18
+	VANDPS       Z0, Z18, Z18
+	VFMADD231PS  Z1, Z18, Z17
+	ADDQ         $0x00000040, SI
+	ADDQ         $0x00000001, R13
+	CMPQ         R13, DX
+	JLT          feature
+	LEAQ         (SI)(R11*1), SI
+	MOVQ         (CX), R13
+	VMOVUPS      Z2, (R13)(R12*4)
+	VMOVUPS      Z3, 64(R13)(R12*4)
+	VMOVUPS      Z4, 128(R13)(R12*4)
+	VMOVUPS      Z5, 192(R13)(R12*4)
+	MOVQ         24(CX), R13
+	VMOVUPS      Z6, (R13)(R12*4)
+	VMOVUPS      Z7, 64(R13)(R12*4)
+	VMOVUPS      Z8, 128(R13)(R12*4)
+	VMOVUPS      Z9, 192(R13)(R12*4)
+	MOVQ         48(CX), R13
+	VMOVUPS      Z10, (R13)(R12*4)
+	VMOVUPS      Z11, 64(R13)(R12*4)
+	VMOVUPS      Z12, 128(R13)(R12*4)
+	VMOVUPS      Z13, 192(R13)(R12*4)
+	MOVQ         72(CX), R13
+	VMOVUPS      Z14, (R13)(R12*4)
+	VMOVUPS      Z15, 64(R13)(R12*4)
+	VMOVUPS      Z16, 128(R13)(R12*4)
+	VMOVUPS      Z17, 192(R13)(R12*4)
 	ADDQ         $0x00000040, R12
 	CMPQ         R12, BX
 	JLT          pass

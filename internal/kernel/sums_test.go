@@ -99,7 +99,7 @@ func BenchmarkExpansion(b *testing.B) {
 	for _, use = range available {
 		for _, width := range []int{16, 36, 784} {
 			for _, rows := range []int{1, 128} {
-				for _, k := range kernels(width)[:2] {
+				for _, k := range kernels(width)[:3] {
 					b.Run(fmt.Sprintf("%s/kind=%d/width=%d/rows=%d", use.name, k.Kind, width, rows), func(b *testing.B) {
 						m := NewMatrix(vectors, width)
 						for i := range m.Data {

@@ -5,7 +5,8 @@ import "math"
 // twin is the routines in plain Go: their definition, and what runs where there
 // is no assembly.
 var twin = routines{
-	"go", eachRow(1, distancesGo), eachRow(Group, distancesGo), eachRow(1, dotsGo), eachRow(Group, dotsGo),
+	"go", eachRow(1, distancesGo), eachRow(Group, distancesGo), eachRow(1, manhattanGo), eachRow(Group, manhattanGo),
+	eachRow(1, dotsGo), eachRow(Group, dotsGo),
 	exp2Go, powerGo, tanhGo, weightedSumGo, addWeightedSumsGo, addScaledGo,
 	stepGo, partnerGo, firstBelowGo, scaleGo,
 }
@@ -34,6 +35,19 @@ func distancesGo(x, lanes []float32) (a, b, c, d float32) {
 	}
 	return a, b, c, d
 }
+
+func manhattanGo(x, lanes []float32) (a, b, c, d float32) {
+	for f, value := range x {
+		z := (*[4]float32)(lanes[f*strip:])
+		a += abs(value - z[0])
+		b += abs(value - z[1])
+		c += abs(value - z[2])
+		d += abs(value - z[3])
+	}
+	return a, b, c, d
+}
+
+func abs(v float32) float32 { return float32(math.Abs(float64(v))) }
 
 func dotsGo(x, lanes []float32) (a, b, c, d float32) {
 	for f, value := range x {

@@ -21,6 +21,7 @@ var (
 		kernel.Linear:  modelv1.Kernel_KERNEL_LINEAR,
 		kernel.Poly:    modelv1.Kernel_KERNEL_POLY,
 		kernel.Sigmoid: modelv1.Kernel_KERNEL_SIGMOID,
+		kernel.Laplace: modelv1.Kernel_KERNEL_LAPLACE,
 	}
 	schemes = []modelv1.Scheme{
 		Tree:        modelv1.Scheme_SCHEME_TREE,

@@ -35,7 +35,7 @@ func (s *solver) load(l *level, middle float64) *workingSet {
 
 	for u, t := range l.working {
 		w.rows[u], w.box[u], w.score[u] = l.rows[t], l.box[t], float32(l.score[t]-middle)
-		w.diagonal[u] = s.Kernel.Diagonal(s.Data.Row(int(l.rows[t])))
+		w.diagonal[u] = s.Kernel.Diagonal(s.Data.Row(int(l.rows[t]))) + float32(l.ridge[t])
 		w.mark(u)
 	}
 	for u := n; u < padded; u++ {
@@ -69,16 +69,22 @@ func (s *solver) fillKernelRows(l *level, u int) {
 			row[v] = full[t]
 		}
 		clear(row[len(l.working):])
+		row[u] += float32(l.ridge[l.working[u]])
 		return
 	}
 	batch.Reset()
 	batch.Add(s.Data.Row(int(w.rows[u])), w.newKernelRow(u))
+	filled := append(make([]int, 0, kernel.Group), u)
 	for ; w.ahead < len(w.rows) && !batch.Full(); w.ahead++ {
-		if v := w.ahead; w.kernelRows[v] == nil && w.box[v].beta != 0 && s.cache.peek(l.working[v]) == nil {
+		if v := w.ahead; w.kernelRows[v] == nil && (w.box[v].beta != 0 || s.SquaredHinge) && s.cache.peek(l.working[v]) == nil {
 			batch.Add(s.Data.Row(int(w.rows[v])), w.newKernelRow(v))
+			filled = append(filled, v)
 		}
 	}
 	s.Kernel.Values(batch, &w.panels, 0)
+	for _, v := range filled {
+		w.kernelRows[v][v] += float32(l.ridge[l.working[v]])
+	}
 }
 
 func (w *workingSet) newKernelRow(u int) []float32 {
@@ -117,7 +123,9 @@ func (s *solver) improve(l *level, bounds extremes) *moves {
 
 	s.moves.reset()
 	for u, t := range l.working {
-		s.moves.add(l, t, w.box[u].beta-l.box[t].beta)
+		change := w.box[u].beta - l.box[t].beta
+		s.moves.add(l, t, change)
+		l.score[t] -= l.ridge[t] * change
 		l.box[t] = w.box[u]
 	}
 	return &s.moves

@@ -17,12 +17,13 @@ func (b box) canFall() bool { return b.beta > b.low }
 type level struct {
 	rows    []int32 // of the problem's Data
 	box     []box
+	ridge   []float64 // added to K's diagonal
 	score   []float64 // padded for the kernel routines
 	working []int32   // the last working set, newest first
 }
 
 func newLevel(rows int) *level {
-	return &level{rows: make([]int32, rows), box: make([]box, rows), score: make([]float64, kernel.Padded(rows))}
+	return &level{rows: make([]int32, rows), box: make([]box, rows), ridge: make([]float64, rows), score: make([]float64, kernel.Padded(rows))}
 }
 
 // extremes is the highest score that can rise and the lowest that can fall.

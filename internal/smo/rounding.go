@@ -26,7 +26,7 @@ func (s *solver) roundingError(l *level) float64 {
 	// An error that all scores share goes into the bias, so only their spread counts.
 	least, most := math.Inf(1), math.Inf(-1)
 	for _, t := range vectors[:min(samples, len(vectors))] {
-		excess := math.Copysign(1, l.box[t].beta) - l.score[t]
+		excess := math.Copysign(1, l.box[t].beta) - l.score[t] - l.ridge[t]*l.box[t].beta
 		for _, u := range vectors {
 			excess -= l.box[u].beta * s.Kernel.Exact(s.Data.Row(int(l.rows[t])), s.Data.Row(int(l.rows[u])))
 		}

@@ -39,7 +39,7 @@ func (s *solver) shrink(ctx context.Context, l *level, kept []int32) error {
 	kept = slices.Clone(kept)
 	inner := newLevel(len(kept))
 	for u, t := range kept {
-		inner.rows[u], inner.box[u], inner.score[u] = l.rows[t], l.box[t], l.score[t]
+		inner.rows[u], inner.box[u], inner.ridge[u], inner.score[u] = l.rows[t], l.box[t], l.ridge[t], l.score[t]
 	}
 	for _, t := range l.working {
 		if u, found := slices.BinarySearch(kept, t); found {

@@ -5,6 +5,7 @@
 //	minimise ½ βᵀKβ - yᵀβ  subject to  Σβ = 0,  low ≤ β ≤ high,
 //
 // where [low, high] is [0, C] for a positive row and [-C, 0] for a negative one.
+// The squared hinge drops the bound C and adds a ridge of 1/(2C) to K's diagonal.
 // A row's score is the negative gradient, y - Kβ. β is optimal when no row that
 // can rise scores more than a row that can fall; the largest such excess is the
 // gap, the KKT violation that the tolerance bounds.
@@ -37,6 +38,9 @@ type Problem struct {
 	Rows     []int32 // of Data
 	Positive []bool
 	Bound    []float64 // each row's C, above 0
+	// SquaredHinge makes a row's loss C max(0, 1-yf)² instead of C max(0, 1-yf).
+	// The sigmoid kernel, which is indefinite, may then have no optimum.
+	SquaredHinge bool
 
 	Start  []float64 // optional: a feasible α to start from
 	Likely []bool    // optional: rows that are probably support vectors
@@ -128,6 +132,9 @@ func (s *solver) order() []int32 {
 	return order
 }
 
+// largestRidge keeps the steps of a row with next to no weight within float32.
+const largestRidge = 1e20
+
 // start returns the level of all rows, at the problem's starting point.
 func (s *solver) start(ctx context.Context, order []int32) (*level, error) {
 	all := newLevel(len(order))
@@ -138,9 +145,14 @@ func (s *solver) start(ctx context.Context, order []int32) (*level, error) {
 			y = 1
 		}
 		all.rows[t], all.score[t] = s.Rows[i], y
-		all.box[t] = box{low: min(0, y*s.Bound[i]), high: max(0, y*s.Bound[i])}
+		bound := s.Bound[i]
+		if s.SquaredHinge {
+			bound, all.ridge[t] = math.Inf(1), min(1/(2*bound), largestRidge)
+		}
+		all.box[t] = box{low: min(0, y*bound), high: max(0, y*bound)}
 		if s.Start != nil && s.Start[i] > 0 {
-			all.box[t].beta = y * min(s.Start[i], s.Bound[i])
+			all.box[t].beta = y * min(s.Start[i], bound)
+			all.score[t] -= all.ridge[t] * all.box[t].beta
 			moves.add(all, int32(t), all.box[t].beta)
 		}
 	}

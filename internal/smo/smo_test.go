@@ -57,8 +57,12 @@ func checkOptimal(t *testing.T, p Problem, s Solution) {
 		}
 		balance += alpha * sign(i)
 		objective += alpha * (sign(i)*f/2 - 1)
-		margin := sign(i) * (f + s.Bias)
-		if alpha < 0 || alpha > p.Bound[i] || alpha < p.Bound[i] && margin < 1-1.2*tolerance || alpha > 0 && margin > 1+1.2*tolerance {
+		margin, bound := sign(i)*(f+s.Bias), p.Bound[i]
+		if p.SquaredHinge { // α is 2C times the row's shortfall from the margin
+			objective += alpha * alpha / (4 * bound)
+			margin, bound = margin+alpha/(2*bound), math.Inf(1)
+		}
+		if alpha < 0 || alpha > bound || alpha < bound && margin < 1-1.2*tolerance || alpha > 0 && margin > 1+1.2*tolerance {
 			t.Fatalf("row %d has α = %v of %v and margin %v", i, alpha, p.Bound[i], margin)
 		}
 	}
@@ -80,6 +84,7 @@ func TestSolutionsMeetTheKKTConditions(t *testing.T) {
 	clear(identical.Data.Data)
 	for name, p := range map[string]Problem{
 		"rbf":            noisyBall(rows, 4, rbf(1), 10),
+		"laplace":        noisyBall(rows, 4, kernel.Params{Kind: kernel.Laplace, Gamma: 0.5}, 10),
 		"linear":         noisyBall(rows, 4, kernel.Params{Kind: kernel.Linear}, 1),
 		"poly":           noisyBall(rows, 4, kernel.Params{Kind: kernel.Poly, Gamma: 0.5, Coef0: 1, Degree: 3}, 1),
 		"sigmoid":        noisyBall(rows, 4, kernel.Params{Kind: kernel.Sigmoid, Gamma: 0.5, Coef0: -1}, 1),
@@ -89,6 +94,13 @@ func TestSolutionsMeetTheKKTConditions(t *testing.T) {
 		"two rows":       {Kernel: rbf(1), Data: kernel.Matrix{Rows: 2, Width: 1, Data: []float32{0, 1}}, Rows: []int32{1, 0}, Positive: []bool{true, false}, Bound: []float64{5, 5}, Tolerance: tolerance},
 	} {
 		t.Run(name, func(t *testing.T) { checkOptimal(t, p, solve(t, compute.New(2, 1<<28), p)) })
+		if p.Kernel.Kind == kernel.Sigmoid {
+			continue
+		}
+		t.Run(name+"/squared hinge", func(t *testing.T) {
+			p.SquaredHinge = true
+			checkOptimal(t, p, solve(t, compute.New(2, 1<<28), p))
+		})
 	}
 }
 
@@ -117,6 +129,13 @@ func TestStartingFromTheSolutionTakesNoSteps(t *testing.T) {
 	if again := solve(t, budget, p); again.Iterations != 0 || !slices.Equal(again.Alpha, first.Alpha) {
 		t.Errorf("took %d steps", again.Iterations)
 	}
+}
+
+func TestTheSquaredHingeStartsFromAnotherCost(t *testing.T) {
+	p := noisyBall(1200, 4, rbf(1), 1)
+	p.SquaredHinge = true
+	p.Start, p.Bound = solve(t, compute.New(1, 0), p).Alpha, slices.Repeat([]float64{4}, len(p.Rows))
+	checkOptimal(t, p, solve(t, compute.New(1, 0), p))
 }
 
 func TestAMisleadingHintStillGivesTheOptimum(t *testing.T) {

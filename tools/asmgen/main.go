@@ -11,8 +11,9 @@ func main() {
 	ConstraintExpr("amd64,!purego")
 	for _, s := range []isa{{"AVX2", 8}, {"AVX512", 16}} {
 		for _, rows := range []int{1, 4} {
-			s.products("distances", rows, s.addSquaredDifference)
-			s.products("dots", rows, s.addProduct)
+			s.products("distances", rows, s.squaredDifferences)
+			s.products("manhattan", rows, s.absoluteDifferences)
+			s.products("dots", rows, s.plainProducts)
 		}
 		s.exponential()
 		s.power()

@@ -17,19 +17,36 @@ const (
 // term adds one feature's share of a product to sum.
 type term func(x, z, sum reg.VecVirtual)
 
-func (s isa) addProduct(x, z, sum reg.VecVirtual) { VFMADD231PS(z, x, sum) }
+func (s isa) plainProducts() term {
+	return func(x, z, sum reg.VecVirtual) { VFMADD231PS(z, x, sum) }
+}
 
-func (s isa) addSquaredDifference(x, z, sum reg.VecVirtual) {
-	difference := s.vector()
-	VSUBPS(z, x, difference)
-	VFMADD231PS(difference, difference, sum)
+func (s isa) squaredDifferences() term {
+	return func(x, z, sum reg.VecVirtual) {
+		difference := s.vector()
+		VSUBPS(z, x, difference)
+		VFMADD231PS(difference, difference, sum)
+	}
+}
+
+// absoluteDifferences adds by multiplying with 1, since on AMD's processors the
+// subtractions keep the adders busy while the multipliers idle.
+func (s isa) absoluteDifferences() term {
+	unsigned, one := s.bits(0x7fffffff), s.constant(1)
+	return func(x, z, sum reg.VecVirtual) {
+		difference := s.vector()
+		VSUBPS(z, x, difference)
+		VANDPS(unsigned, difference, difference)
+		VFMADD231PS(one, difference, sum)
+	}
 }
 
 // products generates the sums over features of rows broadcast rows against
 // panels. Every sum has one accumulator that takes the features in order, so a
 // value does not depend on how many rows are computed together.
-func (s isa) products(name string, rows int, add term) {
+func (s isa) products(name string, rows int, newTerm func() term) {
 	s.function(fmt.Sprint(name, rows), "func(x *[4][]float32, panels []float32, out *[4][]float32)")
+	add := newTerm()
 	xs, outs := Dereference(Param("x")), Dereference(Param("out"))
 	width, count := length(xs.Index(0)), length(outs.Index(0))
 	cursor := base(Param("panels"))

@@ -34,6 +34,8 @@ const (
 	Kernel_KERNEL_POLY Kernel = 3
 	// tanh(gamma x.z + coef0)
 	Kernel_KERNEL_SIGMOID Kernel = 4
+	// exp(-gamma sum |x-z|)
+	Kernel_KERNEL_LAPLACE Kernel = 5
 )
 
 // Enum value maps for Kernel.
@@ -44,6 +46,7 @@ var (
 		2: "KERNEL_LINEAR",
 		3: "KERNEL_POLY",
 		4: "KERNEL_SIGMOID",
+		5: "KERNEL_LAPLACE",
 	}
 	Kernel_value = map[string]int32{
 		"KERNEL_UNSPECIFIED": 0,
@@ -51,6 +54,7 @@ var (
 		"KERNEL_LINEAR":      2,
 		"KERNEL_POLY":        3,
 		"KERNEL_SIGMOID":     4,
+		"KERNEL_LAPLACE":     5,
 	}
 )
 
@@ -981,14 +985,15 @@ const file_svmtree_model_v1_training_proto_rawDesc = "" +
 	"\x05total\x18\x03 \x01(\x05R\x05total\x12\x10\n" +
 	"\x03gap\x18\x04 \x01(\x01R\x03gap\x12&\n" +
 	"\fseconds_left\x18\x05 \x01(\x01H\x00R\vsecondsLeft\x88\x01\x01B\x0f\n" +
-	"\r_seconds_left*h\n" +
+	"\r_seconds_left*|\n" +
 	"\x06Kernel\x12\x16\n" +
 	"\x12KERNEL_UNSPECIFIED\x10\x00\x12\x0e\n" +
 	"\n" +
 	"KERNEL_RBF\x10\x01\x12\x11\n" +
 	"\rKERNEL_LINEAR\x10\x02\x12\x0f\n" +
 	"\vKERNEL_POLY\x10\x03\x12\x12\n" +
-	"\x0eKERNEL_SIGMOID\x10\x04*d\n" +
+	"\x0eKERNEL_SIGMOID\x10\x04\x12\x12\n" +
+	"\x0eKERNEL_LAPLACE\x10\x05*d\n" +
 	"\x05Scale\x12\x15\n" +
 	"\x11SCALE_UNSPECIFIED\x10\x00\x12\x10\n" +
 	"\fSCALE_MINMAX\x10\x01\x12\x12\n" +
