@@ -37,11 +37,12 @@ func (t *Table) Append(more *Table) error {
 func (t *Table) adoptShape(more *Table) {
 	t.Columns, t.Sparse = make([]Column, len(more.Columns)), nil
 	for j, column := range more.Columns {
-		t.Columns[j].Name = column.Name
+		t.Columns[j] = Column{Name: column.Name, Kind: column.Kind, Stated: column.Stated}
 	}
 	if more.Sparse != nil {
 		t.Sparse = &Sparse{}
 	}
+	t.Reading = more.Reading
 	if t.LabelColumn == "" {
 		t.LabelColumn = more.LabelColumn
 	}

@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/svmtree/svmtree/internal/problem"
+	modelv1 "github.com/svmtree/svmtree/proto/svmtree/model/v1"
 )
 
 // Table is rows of raw features, as a caller sent them.
@@ -23,6 +24,8 @@ type Table struct {
 	Labels      []string  // one a row, or none
 	Weights     []float64 // one a row, or none
 	LabelColumn string
+	// Reading, which may be nil, says how training rows were written.
+	Reading *modelv1.Reading
 }
 
 // Column is one feature of a table.
@@ -30,6 +33,9 @@ type Column struct {
 	Name       string
 	Text       bool
 	Categories []string // may repeat, and may hold strings that no row uses
+	// Kind is unspecified unless the column holds dates or its kind is Stated.
+	Kind   modelv1.ColumnKind
+	Stated bool // by the user, so no guess may overrule it
 }
 
 // Row returns dense row i, which shares the table's memory.
@@ -84,7 +90,7 @@ func IsPosition(value float64, count int) bool {
 // Select copies the listed rows into a new table.
 func (t *Table) Select(rows []int32) *Table {
 	selected := &Table{
-		Columns: slices.Clone(t.Columns), Rows: len(rows), LabelColumn: t.LabelColumn,
+		Columns: slices.Clone(t.Columns), Rows: len(rows), LabelColumn: t.LabelColumn, Reading: t.Reading,
 		Labels: pick(t.Labels, rows), Weights: pick(t.Weights, rows),
 	}
 	if t.Sparse != nil {

@@ -10,13 +10,14 @@ import (
 
 	"github.com/svmtree/svmtree/internal/problem"
 	"github.com/svmtree/svmtree/internal/table"
+	modelv1 "github.com/svmtree/svmtree/proto/svmtree/model/v1"
 	svmtreev1 "github.com/svmtree/svmtree/proto/svmtree/v1"
 )
 
 // Packed converts a table without loss, and may share its memory. Cells go as
 // floats when that changes none of them.
 func Packed(t *table.Table) *svmtreev1.PackedRows {
-	packed := &svmtreev1.PackedRows{Width: int32(len(t.Columns)), Labels: t.Labels, Weights: t.Weights}
+	packed := &svmtreev1.PackedRows{Width: int32(len(t.Columns)), Labels: t.Labels, Weights: t.Weights, Reading: t.Reading}
 	if s := t.Sparse; s != nil {
 		packed.Cells = &svmtreev1.PackedRows_Sparse{Sparse: &svmtreev1.SparseCells{RowEnds: s.RowEnds, Indices: s.Indices, Values: s.Values}}
 		return packed
@@ -30,12 +31,15 @@ func Packed(t *table.Table) *svmtreev1.PackedRows {
 		if column.Text {
 			packed.TextColumns = append(packed.TextColumns, &svmtreev1.TextColumn{Column: int32(j), Categories: column.Categories})
 		}
+		if column.Kind != modelv1.ColumnKind_COLUMN_KIND_UNSPECIFIED {
+			packed.KnownColumns = append(packed.KnownColumns, &svmtreev1.KnownColumn{Column: int32(j), Kind: column.Kind, Stated: column.Stated})
+		}
 	}
 	return packed
 }
 
 func fromPacked(t *table.Table, packed *svmtreev1.PackedRows, names []string) (err error) {
-	t.Labels, t.Weights = slices.Clip(packed.GetLabels()), slices.Clip(packed.GetWeights())
+	t.Labels, t.Weights, t.Reading = slices.Clip(packed.GetLabels()), slices.Clip(packed.GetWeights()), packed.GetReading()
 	if s := packed.GetSparse(); s != nil {
 		if len(packed.GetTextColumns()) > 0 {
 			return problem.Invalid.Errorf("sparse rows cannot have text columns")
@@ -57,7 +61,7 @@ func fromPacked(t *table.Table, packed *svmtreev1.PackedRows, names []string) (e
 	case len(cells)%(width*cellSize) != 0:
 		return problem.Invalid.Errorf("%d bytes do not make whole rows of width %d, at %d bytes a cell", len(cells), width, cellSize)
 	}
-	if t.Columns, err = newColumns(width, names, len(packed.GetTextColumns()) > 0); err != nil {
+	if t.Columns, err = newColumns(width, names, len(packed.GetTextColumns())+len(packed.GetKnownColumns()) > 0); err != nil {
 		return err
 	}
 	for _, text := range packed.GetTextColumns() {
@@ -66,6 +70,16 @@ func fromPacked(t *table.Table, packed *svmtreev1.PackedRows, names []string) (e
 			return problem.Invalid.Errorf("text column %d is listed twice or is not from 0 to %d", j, width-1)
 		}
 		t.Columns[j].Text, t.Columns[j].Categories = true, slices.Clip(text.GetCategories())
+	}
+	for _, known := range packed.GetKnownColumns() {
+		j, kind := int(known.GetColumn()), known.GetKind()
+		if j < 0 || j >= width || kind <= 0 || modelv1.ColumnKind_name[int32(kind)] == "" {
+			return problem.Invalid.Errorf("known column %d has no valid kind or is not from 0 to %d", j, width-1)
+		}
+		if !t.Columns[j].Text && (kind == modelv1.ColumnKind_COLUMN_KIND_CATEGORY || kind == modelv1.ColumnKind_COLUMN_KIND_WORDS) {
+			return problem.Invalid.Errorf("known column %d holds categories or words, but is not a text column", j)
+		}
+		t.Columns[j].Kind, t.Columns[j].Stated = kind, known.GetStated()
 	}
 	t.Values = decode(cells)
 	t.Rows = len(t.Values) / width

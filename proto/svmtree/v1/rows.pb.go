@@ -7,6 +7,7 @@
 package svmtreev1
 
 import (
+	v1 "github.com/svmtree/svmtree/proto/svmtree/model/v1"
 	protoreflect "google.golang.org/protobuf/reflect/protoreflect"
 	protoimpl "google.golang.org/protobuf/runtime/protoimpl"
 	structpb "google.golang.org/protobuf/types/known/structpb"
@@ -122,7 +123,11 @@ type PackedRows struct {
 	// Each row's class, for training and evaluation.
 	Labels []string `protobuf:"bytes,6,rep,name=labels,proto3" json:"labels,omitempty"`
 	// Each row's weight in training, or none.
-	Weights       []float64 `protobuf:"fixed64,7,rep,packed,name=weights,proto3" json:"weights,omitempty"`
+	Weights []float64 `protobuf:"fixed64,7,rep,packed,name=weights,proto3" json:"weights,omitempty"`
+	// For training: the columns whose kind is known. Read from the first message.
+	KnownColumns []*KnownColumn `protobuf:"bytes,8,rep,name=known_columns,json=knownColumns,proto3" json:"known_columns,omitempty"`
+	// For training: how the rows were written. Read from the first message.
+	Reading       *v1.Reading `protobuf:"bytes,9,opt,name=reading,proto3" json:"reading,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -219,6 +224,20 @@ func (x *PackedRows) GetWeights() []float64 {
 	return nil
 }
 
+func (x *PackedRows) GetKnownColumns() []*KnownColumn {
+	if x != nil {
+		return x.KnownColumns
+	}
+	return nil
+}
+
+func (x *PackedRows) GetReading() *v1.Reading {
+	if x != nil {
+		return x.Reading
+	}
+	return nil
+}
+
 type isPackedRows_Cells interface {
 	isPackedRows_Cells()
 }
@@ -244,6 +263,70 @@ func (*PackedRows_Float32S) isPackedRows_Cells() {}
 
 func (*PackedRows_Sparse) isPackedRows_Cells() {}
 
+// A column whose kind is not left for training to decide.
+type KnownColumn struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// The column's position in a row, from 0.
+	Column int32 `protobuf:"varint,1,opt,name=column,proto3" json:"column,omitempty"`
+	// What it holds. Categories and words must be text columns.
+	Kind v1.ColumnKind `protobuf:"varint,2,opt,name=kind,proto3,enum=svmtree.model.v1.ColumnKind" json:"kind,omitempty"`
+	// The user asked for this kind, so the column is never left out as an id.
+	Stated        bool `protobuf:"varint,3,opt,name=stated,proto3" json:"stated,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *KnownColumn) Reset() {
+	*x = KnownColumn{}
+	mi := &file_svmtree_v1_rows_proto_msgTypes[2]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *KnownColumn) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*KnownColumn) ProtoMessage() {}
+
+func (x *KnownColumn) ProtoReflect() protoreflect.Message {
+	mi := &file_svmtree_v1_rows_proto_msgTypes[2]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use KnownColumn.ProtoReflect.Descriptor instead.
+func (*KnownColumn) Descriptor() ([]byte, []int) {
+	return file_svmtree_v1_rows_proto_rawDescGZIP(), []int{2}
+}
+
+func (x *KnownColumn) GetColumn() int32 {
+	if x != nil {
+		return x.Column
+	}
+	return 0
+}
+
+func (x *KnownColumn) GetKind() v1.ColumnKind {
+	if x != nil {
+		return x.Kind
+	}
+	return v1.ColumnKind(0)
+}
+
+func (x *KnownColumn) GetStated() bool {
+	if x != nil {
+		return x.Stated
+	}
+	return false
+}
+
 // A column whose cells are positions in a list of strings.
 type TextColumn struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
@@ -257,7 +340,7 @@ type TextColumn struct {
 
 func (x *TextColumn) Reset() {
 	*x = TextColumn{}
-	mi := &file_svmtree_v1_rows_proto_msgTypes[2]
+	mi := &file_svmtree_v1_rows_proto_msgTypes[3]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -269,7 +352,7 @@ func (x *TextColumn) String() string {
 func (*TextColumn) ProtoMessage() {}
 
 func (x *TextColumn) ProtoReflect() protoreflect.Message {
-	mi := &file_svmtree_v1_rows_proto_msgTypes[2]
+	mi := &file_svmtree_v1_rows_proto_msgTypes[3]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -282,7 +365,7 @@ func (x *TextColumn) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use TextColumn.ProtoReflect.Descriptor instead.
 func (*TextColumn) Descriptor() ([]byte, []int) {
-	return file_svmtree_v1_rows_proto_rawDescGZIP(), []int{2}
+	return file_svmtree_v1_rows_proto_rawDescGZIP(), []int{3}
 }
 
 func (x *TextColumn) GetColumn() int32 {
@@ -314,7 +397,7 @@ type SparseCells struct {
 
 func (x *SparseCells) Reset() {
 	*x = SparseCells{}
-	mi := &file_svmtree_v1_rows_proto_msgTypes[3]
+	mi := &file_svmtree_v1_rows_proto_msgTypes[4]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -326,7 +409,7 @@ func (x *SparseCells) String() string {
 func (*SparseCells) ProtoMessage() {}
 
 func (x *SparseCells) ProtoReflect() protoreflect.Message {
-	mi := &file_svmtree_v1_rows_proto_msgTypes[3]
+	mi := &file_svmtree_v1_rows_proto_msgTypes[4]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -339,7 +422,7 @@ func (x *SparseCells) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use SparseCells.ProtoReflect.Descriptor instead.
 func (*SparseCells) Descriptor() ([]byte, []int) {
-	return file_svmtree_v1_rows_proto_rawDescGZIP(), []int{3}
+	return file_svmtree_v1_rows_proto_rawDescGZIP(), []int{4}
 }
 
 func (x *SparseCells) GetRowEnds() []uint32 {
@@ -368,7 +451,7 @@ var File_svmtree_v1_rows_proto protoreflect.FileDescriptor
 const file_svmtree_v1_rows_proto_rawDesc = "" +
 	"\n" +
 	"\x15svmtree/v1/rows.proto\x12\n" +
-	"svmtree.v1\x1a\x1cgoogle/protobuf/struct.proto\"\xff\x01\n" +
+	"svmtree.v1\x1a\x1cgoogle/protobuf/struct.proto\x1a\x1esvmtree/model/v1/reading.proto\"\xff\x01\n" +
 	"\x03Row\x12\x1a\n" +
 	"\bfeatures\x18\x01 \x03(\x01R\bfeatures\x12.\n" +
 	"\x06values\x18\x02 \x03(\v2\x16.google.protobuf.ValueR\x06values\x123\n" +
@@ -378,7 +461,7 @@ const file_svmtree_v1_rows_proto_rawDesc = "" +
 	"\vSparseEntry\x12\x10\n" +
 	"\x03key\x18\x01 \x01(\rR\x03key\x12\x14\n" +
 	"\x05value\x18\x02 \x01(\x01R\x05value:\x028\x01B\t\n" +
-	"\a_weight\"\x87\x02\n" +
+	"\a_weight\"\xfa\x02\n" +
 	"\n" +
 	"PackedRows\x12\x14\n" +
 	"\x05width\x18\x01 \x01(\x05R\x05width\x12\x1c\n" +
@@ -387,8 +470,14 @@ const file_svmtree_v1_rows_proto_rawDesc = "" +
 	"\x06sparse\x18\x04 \x01(\v2\x17.svmtree.v1.SparseCellsH\x00R\x06sparse\x129\n" +
 	"\ftext_columns\x18\x05 \x03(\v2\x16.svmtree.v1.TextColumnR\vtextColumns\x12\x16\n" +
 	"\x06labels\x18\x06 \x03(\tR\x06labels\x12\x18\n" +
-	"\aweights\x18\a \x03(\x01R\aweightsB\a\n" +
-	"\x05cells\"D\n" +
+	"\aweights\x18\a \x03(\x01R\aweights\x12<\n" +
+	"\rknown_columns\x18\b \x03(\v2\x17.svmtree.v1.KnownColumnR\fknownColumns\x123\n" +
+	"\areading\x18\t \x01(\v2\x19.svmtree.model.v1.ReadingR\areadingB\a\n" +
+	"\x05cells\"o\n" +
+	"\vKnownColumn\x12\x16\n" +
+	"\x06column\x18\x01 \x01(\x05R\x06column\x120\n" +
+	"\x04kind\x18\x02 \x01(\x0e2\x1c.svmtree.model.v1.ColumnKindR\x04kind\x12\x16\n" +
+	"\x06stated\x18\x03 \x01(\bR\x06stated\"D\n" +
 	"\n" +
 	"TextColumn\x12\x16\n" +
 	"\x06column\x18\x01 \x01(\x05R\x06column\x12\x1e\n" +
@@ -412,25 +501,31 @@ func file_svmtree_v1_rows_proto_rawDescGZIP() []byte {
 	return file_svmtree_v1_rows_proto_rawDescData
 }
 
-var file_svmtree_v1_rows_proto_msgTypes = make([]protoimpl.MessageInfo, 5)
+var file_svmtree_v1_rows_proto_msgTypes = make([]protoimpl.MessageInfo, 6)
 var file_svmtree_v1_rows_proto_goTypes = []any{
 	(*Row)(nil),            // 0: svmtree.v1.Row
 	(*PackedRows)(nil),     // 1: svmtree.v1.PackedRows
-	(*TextColumn)(nil),     // 2: svmtree.v1.TextColumn
-	(*SparseCells)(nil),    // 3: svmtree.v1.SparseCells
-	nil,                    // 4: svmtree.v1.Row.SparseEntry
-	(*structpb.Value)(nil), // 5: google.protobuf.Value
+	(*KnownColumn)(nil),    // 2: svmtree.v1.KnownColumn
+	(*TextColumn)(nil),     // 3: svmtree.v1.TextColumn
+	(*SparseCells)(nil),    // 4: svmtree.v1.SparseCells
+	nil,                    // 5: svmtree.v1.Row.SparseEntry
+	(*structpb.Value)(nil), // 6: google.protobuf.Value
+	(*v1.Reading)(nil),     // 7: svmtree.model.v1.Reading
+	(v1.ColumnKind)(0),     // 8: svmtree.model.v1.ColumnKind
 }
 var file_svmtree_v1_rows_proto_depIdxs = []int32{
-	5, // 0: svmtree.v1.Row.values:type_name -> google.protobuf.Value
-	4, // 1: svmtree.v1.Row.sparse:type_name -> svmtree.v1.Row.SparseEntry
-	3, // 2: svmtree.v1.PackedRows.sparse:type_name -> svmtree.v1.SparseCells
-	2, // 3: svmtree.v1.PackedRows.text_columns:type_name -> svmtree.v1.TextColumn
-	4, // [4:4] is the sub-list for method output_type
-	4, // [4:4] is the sub-list for method input_type
-	4, // [4:4] is the sub-list for extension type_name
-	4, // [4:4] is the sub-list for extension extendee
-	0, // [0:4] is the sub-list for field type_name
+	6, // 0: svmtree.v1.Row.values:type_name -> google.protobuf.Value
+	5, // 1: svmtree.v1.Row.sparse:type_name -> svmtree.v1.Row.SparseEntry
+	4, // 2: svmtree.v1.PackedRows.sparse:type_name -> svmtree.v1.SparseCells
+	3, // 3: svmtree.v1.PackedRows.text_columns:type_name -> svmtree.v1.TextColumn
+	2, // 4: svmtree.v1.PackedRows.known_columns:type_name -> svmtree.v1.KnownColumn
+	7, // 5: svmtree.v1.PackedRows.reading:type_name -> svmtree.model.v1.Reading
+	8, // 6: svmtree.v1.KnownColumn.kind:type_name -> svmtree.model.v1.ColumnKind
+	7, // [7:7] is the sub-list for method output_type
+	7, // [7:7] is the sub-list for method input_type
+	7, // [7:7] is the sub-list for extension type_name
+	7, // [7:7] is the sub-list for extension extendee
+	0, // [0:7] is the sub-list for field type_name
 }
 
 func init() { file_svmtree_v1_rows_proto_init() }
@@ -450,7 +545,7 @@ func file_svmtree_v1_rows_proto_init() {
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_svmtree_v1_rows_proto_rawDesc), len(file_svmtree_v1_rows_proto_rawDesc)),
 			NumEnums:      0,
-			NumMessages:   5,
+			NumMessages:   6,
 			NumExtensions: 0,
 			NumServices:   0,
 		},

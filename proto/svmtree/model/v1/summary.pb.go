@@ -37,7 +37,9 @@ type Summary struct {
 	// Support vectors, each counted once.
 	UniqueSupportVectors int64 `protobuf:"varint,6,opt,name=unique_support_vectors,json=uniqueSupportVectors,proto3" json:"unique_support_vectors,omitempty"`
 	// How the model was trained.
-	Training      *Training `protobuf:"bytes,7,opt,name=training,proto3" json:"training,omitempty"`
+	Training *Training `protobuf:"bytes,7,opt,name=training,proto3" json:"training,omitempty"`
+	// How the training rows were written; absent if that is not known.
+	Reading       *Reading `protobuf:"bytes,8,opt,name=reading,proto3" json:"reading,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -121,13 +123,24 @@ func (x *Summary) GetTraining() *Training {
 	return nil
 }
 
+func (x *Summary) GetReading() *Reading {
+	if x != nil {
+		return x.Reading
+	}
+	return nil
+}
+
 // One column of a model's input.
 type FeatureSummary struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	// The column's name.
 	Name string `protobuf:"bytes,1,opt,name=name,proto3" json:"name,omitempty"`
 	// The values that a text column had in training; empty for a number.
-	Categories    []string `protobuf:"bytes,2,rep,name=categories,proto3" json:"categories,omitempty"`
+	Categories []string `protobuf:"bytes,2,rep,name=categories,proto3" json:"categories,omitempty"`
+	// What the column holds.
+	Kind ColumnKind `protobuf:"varint,3,opt,name=kind,proto3,enum=svmtree.model.v1.ColumnKind" json:"kind,omitempty"`
+	// The model does not use the column, so rows matched by name may lack it.
+	Unused        bool `protobuf:"varint,4,opt,name=unused,proto3" json:"unused,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -174,6 +187,20 @@ func (x *FeatureSummary) GetCategories() []string {
 		return x.Categories
 	}
 	return nil
+}
+
+func (x *FeatureSummary) GetKind() ColumnKind {
+	if x != nil {
+		return x.Kind
+	}
+	return ColumnKind_COLUMN_KIND_UNSPECIFIED
+}
+
+func (x *FeatureSummary) GetUnused() bool {
+	if x != nil {
+		return x.Unused
+	}
+	return false
 }
 
 // One node of a tree.
@@ -327,7 +354,7 @@ var File_svmtree_model_v1_summary_proto protoreflect.FileDescriptor
 
 const file_svmtree_model_v1_summary_proto_rawDesc = "" +
 	"\n" +
-	"\x1esvmtree/model/v1/summary.proto\x12\x10svmtree.model.v1\x1a\x1fsvmtree/model/v1/training.proto\"\xd4\x02\n" +
+	"\x1esvmtree/model/v1/summary.proto\x12\x10svmtree.model.v1\x1a\x1esvmtree/model/v1/reading.proto\x1a\x1fsvmtree/model/v1/training.proto\"\x89\x03\n" +
 	"\aSummary\x12<\n" +
 	"\bfeatures\x18\x01 \x03(\v2 .svmtree.model.v1.FeatureSummaryR\bfeatures\x12\x18\n" +
 	"\aclasses\x18\x02 \x03(\tR\aclasses\x123\n" +
@@ -335,12 +362,15 @@ const file_svmtree_model_v1_summary_proto_rawDesc = "" +
 	"\bmachines\x18\x04 \x01(\x05R\bmachines\x122\n" +
 	"\x15total_support_vectors\x18\x05 \x01(\x03R\x13totalSupportVectors\x124\n" +
 	"\x16unique_support_vectors\x18\x06 \x01(\x03R\x14uniqueSupportVectors\x126\n" +
-	"\btraining\x18\a \x01(\v2\x1a.svmtree.model.v1.TrainingR\btraining\"D\n" +
+	"\btraining\x18\a \x01(\v2\x1a.svmtree.model.v1.TrainingR\btraining\x123\n" +
+	"\areading\x18\b \x01(\v2\x19.svmtree.model.v1.ReadingR\areading\"\x8e\x01\n" +
 	"\x0eFeatureSummary\x12\x12\n" +
 	"\x04name\x18\x01 \x01(\tR\x04name\x12\x1e\n" +
 	"\n" +
 	"categories\x18\x02 \x03(\tR\n" +
-	"categories\"\xc2\x01\n" +
+	"categories\x120\n" +
+	"\x04kind\x18\x03 \x01(\x0e2\x1c.svmtree.model.v1.ColumnKindR\x04kind\x12\x16\n" +
+	"\x06unused\x18\x04 \x01(\bR\x06unused\"\xc2\x01\n" +
 	"\vNodeSummary\x12*\n" +
 	"\x04left\x18\x01 \x01(\v2\x16.svmtree.model.v1.SideR\x04left\x12,\n" +
 	"\x05right\x18\x02 \x01(\v2\x16.svmtree.model.v1.SideR\x05right\x12\x12\n" +
@@ -373,18 +403,22 @@ var file_svmtree_model_v1_summary_proto_goTypes = []any{
 	(*NodeSummary)(nil),    // 2: svmtree.model.v1.NodeSummary
 	(*Side)(nil),           // 3: svmtree.model.v1.Side
 	(*Training)(nil),       // 4: svmtree.model.v1.Training
+	(*Reading)(nil),        // 5: svmtree.model.v1.Reading
+	(ColumnKind)(0),        // 6: svmtree.model.v1.ColumnKind
 }
 var file_svmtree_model_v1_summary_proto_depIdxs = []int32{
 	1, // 0: svmtree.model.v1.Summary.features:type_name -> svmtree.model.v1.FeatureSummary
 	2, // 1: svmtree.model.v1.Summary.nodes:type_name -> svmtree.model.v1.NodeSummary
 	4, // 2: svmtree.model.v1.Summary.training:type_name -> svmtree.model.v1.Training
-	3, // 3: svmtree.model.v1.NodeSummary.left:type_name -> svmtree.model.v1.Side
-	3, // 4: svmtree.model.v1.NodeSummary.right:type_name -> svmtree.model.v1.Side
-	5, // [5:5] is the sub-list for method output_type
-	5, // [5:5] is the sub-list for method input_type
-	5, // [5:5] is the sub-list for extension type_name
-	5, // [5:5] is the sub-list for extension extendee
-	0, // [0:5] is the sub-list for field type_name
+	5, // 3: svmtree.model.v1.Summary.reading:type_name -> svmtree.model.v1.Reading
+	6, // 4: svmtree.model.v1.FeatureSummary.kind:type_name -> svmtree.model.v1.ColumnKind
+	3, // 5: svmtree.model.v1.NodeSummary.left:type_name -> svmtree.model.v1.Side
+	3, // 6: svmtree.model.v1.NodeSummary.right:type_name -> svmtree.model.v1.Side
+	7, // [7:7] is the sub-list for method output_type
+	7, // [7:7] is the sub-list for method input_type
+	7, // [7:7] is the sub-list for extension type_name
+	7, // [7:7] is the sub-list for extension extendee
+	0, // [0:7] is the sub-list for field type_name
 }
 
 func init() { file_svmtree_model_v1_summary_proto_init() }
@@ -392,6 +426,7 @@ func file_svmtree_model_v1_summary_proto_init() {
 	if File_svmtree_model_v1_summary_proto != nil {
 		return
 	}
+	file_svmtree_model_v1_reading_proto_init()
 	file_svmtree_model_v1_training_proto_init()
 	file_svmtree_model_v1_summary_proto_msgTypes[3].OneofWrappers = []any{}
 	type x struct{}
