@@ -6,6 +6,7 @@ import (
 	"github.com/svmtree/svmtree/internal/evaluate"
 	"github.com/svmtree/svmtree/internal/model"
 	"github.com/svmtree/svmtree/internal/table"
+	"github.com/svmtree/svmtree/internal/wire"
 	svmtreev1 "github.com/svmtree/svmtree/proto/svmtree/v1"
 )
 
@@ -45,13 +46,14 @@ type scoring struct {
 }
 
 func (s *service) newScoring(ctx context.Context, first *svmtreev1.ClassifyRequest) (*scoring, error) {
-	options, err := s.routingOptions(first)
-	if err != nil {
-		return nil, err
-	}
 	loaded, err := s.Registry.Resolve(ctx, first.GetModel())
 	if err != nil {
 		return nil, err
 	}
+	options, err := wire.RoutingOptions(first, loaded.Model.Classes)
+	if err != nil {
+		return nil, err
+	}
+	options.Budget = s.Budget
 	return &scoring{evaluate.New(loaded.Model, loaded.Classifier, options), loaded.Model}, nil
 }

@@ -5,6 +5,8 @@ import (
 	"slices"
 
 	"github.com/svmtree/svmtree/internal/problem"
+	"github.com/svmtree/svmtree/internal/routing"
+	"github.com/svmtree/svmtree/internal/wire"
 	"github.com/svmtree/svmtree/proto/inference"
 )
 
@@ -71,10 +73,16 @@ func wantedOutputs(requested []*inference.ModelInferRequest_InferRequestedOutput
 	return wanted, nil
 }
 
+// answers is a result and the labels of its classes.
+type answers struct {
+	*routing.Result
+	classes []string
+}
+
 // addTensors fills in the reply's outputs. A raw request gets a raw reply,
 // because Triton's clients read no other.
 func (a answers) addTensors(reply *inference.ModelInferResponse, wanted []*output, raw bool) {
-	reply.Outputs = messages[inference.ModelInferResponse_InferOutputTensor](len(wanted))
+	reply.Outputs = wire.Messages[inference.ModelInferResponse_InferOutputTensor](len(wanted))
 	if raw {
 		reply.RawOutputContents = make([][]byte, len(wanted))
 	}

@@ -35,9 +35,8 @@ type app struct {
 	json       bool
 	connection connection
 
-	// Both are set once the command line has been accepted.
-	channel *grpc.ClientConn
-	service svmtreev1.SVMTreeServiceClient
+	service svmtreev1.SVMTreeServiceClient // set once the command line has been accepted
+	channel *grpc.ClientConn               // nil for a model file
 }
 
 // Main runs the process's command line and returns its exit status.
@@ -59,7 +58,7 @@ func run(args []string, stdout, stderr io.Writer) int {
 		return exitFailure
 	case err == nil:
 		return 0
-	case a.channel == nil:
+	case a.service == nil:
 		for line := range strings.Lines("svmtree: " + strings.TrimSpace(err.Error())) {
 			a.say("%s", strings.TrimSpace(line))
 		}
@@ -76,15 +75,16 @@ func run(args []string, stdout, stderr io.Writer) int {
 func (a *app) rootCommand() *cobra.Command {
 	root := &cobra.Command{
 		Use:   "svmtree",
-		Short: "Train and query SVM decision trees on an svmtree-server",
-		Long: `Train and query SVM decision trees on an svmtree-server.
+		Short: "Train and query SVM decision trees",
+		Long: `Train and query SVM decision trees, in a file or on an svmtree-server.
 
-A model reference, REF, is NAME, NAME@3 or NAME@alias. A data FILE is CSV or
+A model reference, REF, is NAME, NAME@3 or NAME@alias on a server. A NAME or REF
+that holds a / is a model file, and needs no server. A data FILE is CSV or
 another delimited table, .xlsx, Parquet, JSON Lines or LIBSVM data, plain or
 gzipped; - is standard input.`,
-		Example: `  svmtree train vehicle train.csv
-  svmtree classify vehicle new.csv > answers.csv
-  svmtree evaluate vehicle test.csv`,
+		Example: `  svmtree train ./vehicle.svmtree train.csv
+  svmtree classify ./vehicle.svmtree new.csv > answers.csv
+  svmtree evaluate ./vehicle.svmtree test.csv`,
 		Version:       version.String(),
 		SilenceUsage:  true,
 		SilenceErrors: true,
@@ -101,7 +101,7 @@ gzipped; - is standard input.`,
 	return root
 }
 
-// command makes a command that calls the server. Its arguments are counted
+// command makes a command that calls the service. Its arguments are counted
 // from use, where [BRACKETS] mark an optional one. Whatever fails before
 // action, its PreRunE included, is reported as a mistake in the command line.
 func (a *app) command(use, short string, action func(ctx context.Context, args []string) error) *cobra.Command {
@@ -120,7 +120,7 @@ func (a *app) command(use, short string, action func(ctx context.Context, args [
 			return nil
 		},
 		RunE: func(cmd *cobra.Command, args []string) error {
-			if err := a.connect(); err != nil {
+			if err := a.connect(cmd, args); err != nil {
 				return err
 			}
 			return action(cmd.Context(), args)
@@ -143,7 +143,14 @@ func group(name, short string, commands ...*cobra.Command) *cobra.Command {
 	return cmd
 }
 
-func (a *app) connect() (err error) {
+// onModelFiles lists the commands that work with no server.
+var onModelFiles = []string{"svmtree train", "svmtree classify", "svmtree evaluate", "svmtree models show"}
+
+func (a *app) connect(cmd *cobra.Command, args []string) (err error) {
+	if len(args) > 0 && isModelFile(args[0]) && slices.Contains(onModelFiles, cmd.CommandPath()) {
+		a.service = newLocalService(args[0])
+		return nil
+	}
 	if a.channel, err = a.connection.open(); err == nil {
 		a.service = svmtreev1.NewSVMTreeServiceClient(a.channel)
 	}

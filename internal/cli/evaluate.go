@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"path/filepath"
 
 	"github.com/spf13/cobra"
 	"google.golang.org/protobuf/proto"
@@ -32,7 +33,7 @@ func (a *app) evaluateCommand() *cobra.Command {
 	cmd := a.command("evaluate REF FILE", "Score a model on a file's labelled rows", s.run)
 	cmd.Example = `  svmtree evaluate vehicle test.csv --report vehicle.html
   svmtree evaluate vehicle@2 test.csv --routing hard --json`
-	cmd.PreRunE = func(_ *cobra.Command, args []string) error { return checkReportPath(s.reportPath, args[1]) }
+	cmd.PreRunE = func(_ *cobra.Command, args []string) error { return checkReportPath(s.reportPath, args...) }
 	addRoutingFlags(cmd, s.request)
 	cmd.Flags().Var(into(&s.reportPath, nonEmpty), "report", "write an HTML report to `FILE`")
 	cmd.Flags().Var(into(&s.file.Label, nonEmpty), "label", "the `COL` that holds the labels (default: as in training)")
@@ -87,7 +88,7 @@ func (a *app) sayDoubts(e *modelv1.Evaluation) {
 func (a *app) evaluate(ctx context.Context, options *svmtreev1.ClassifyRequest, rows batchSeq, place func(int) string) (*modelv1.Evaluation, error) {
 	return sendRows(ctx, rows, &lineIndex{place: place}, a.service.Evaluate, func(batch *tablefile.Batch) *svmtreev1.EvaluateRequest {
 		request := proto.CloneOf(options)
-		request.Packed, request.FeatureNames = wire.Packed(batch.Table), wire.Names(batch.Table)
+		request.Packed, request.FeatureNames = wire.Packed(batch.Table), batch.Table.Names()
 		return &svmtreev1.EvaluateRequest{Batch: request}
 	})
 }
@@ -104,7 +105,7 @@ func checkReportPath(path string, inputs ...string) error {
 	}
 	existing, _ := os.Stat(path)
 	for _, input := range inputs {
-		if info, err := os.Stat(input); err == nil && os.SameFile(existing, info) {
+		if info, err := os.Stat(input); err == nil && os.SameFile(existing, info) || isModelFile(input) && filepath.Clean(input) == filepath.Clean(path) {
 			return fmt.Errorf("--report would overwrite the data in %s", input)
 		}
 	}

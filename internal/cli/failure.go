@@ -47,7 +47,9 @@ func (a *app) explainStatus(s *status.Status) string {
 }
 
 // connected tells a server that refuses a call from one that is not there.
-func (a *app) connected() bool { return a.channel.GetState() == connectivity.Ready }
+func (a *app) connected() bool {
+	return a.channel == nil || a.channel.GetState() == connectivity.Ready
+}
 
 // explainConnection reads gRPC's account of a failed connection, which comes
 // only as text.

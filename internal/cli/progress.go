@@ -72,7 +72,7 @@ func (v *progressView) show(job *svmtreev1.Job) {
 func (v *progressView) say(more string) {
 	v.mu.Lock()
 	defer v.mu.Unlock()
-	if v.job == nil || ended(v.job) {
+	if v.job == nil || ended(v.job) || v.app.channel == nil { // only a server's job can be looked up
 		return
 	}
 	v.erase()

@@ -35,8 +35,8 @@ type training struct {
 func (a *app) trainCommand() *cobra.Command {
 	request := &svmtreev1.TrainRequest{Options: &modelv1.TrainOptions{}, DiscardDatasets: true}
 	t := &training{app: a, request: request}
-	cmd := a.command("train NAME [FILE]", "Train the next version of a model on a file's labelled rows", t.run)
-	cmd.Example = `  svmtree train vehicle train.csv
+	cmd := a.command("train NAME [FILE]", "Train a model file, or a model's next version, on a file's labelled rows", t.run)
+	cmd.Example = `  svmtree train ./vehicle.svmtree train.csv
   svmtree train vehicle train.csv --label class --ignore id --cost 512 --gamma 0.125
   svmtree train vehicle train.csv --gate test.csv --min-accuracy 0.8 --alias canary`
 	cmd.PreRunE = t.checkFlags
@@ -59,8 +59,13 @@ func (a *app) trainCommand() *cobra.Command {
 	return cmd
 }
 
-func (t *training) checkFlags(_ *cobra.Command, args []string) error {
+func (t *training) checkFlags(cmd *cobra.Command, args []string) error {
 	t.request.Model = args[0]
+	for _, flag := range []string{"alias", "detach", "request-id", "dataset"} {
+		if isModelFile(args[0]) && cmd.Flags().Changed(flag) {
+			return fmt.Errorf("--%s needs a server, and %s is a model file", flag, args[0])
+		}
+	}
 	if len(args) > 1 {
 		t.rows.training.path = args[1]
 	}
@@ -81,7 +86,7 @@ func (t *training) checkFlags(_ *cobra.Command, args []string) error {
 		t.reportRows().retain = true
 	}
 	return cmp.Or(train.Validate(t.request.GetOptions()), t.rows.check(),
-		checkReportPath(t.reportPath, t.rows.training.path, t.rows.heldOut.path))
+		checkReportPath(t.reportPath, args[0], t.rows.training.path, t.rows.heldOut.path))
 }
 
 func (t *training) run(ctx context.Context, _ []string) error {
@@ -104,6 +109,9 @@ func (t *training) run(ctx context.Context, _ []string) error {
 	if err := jobFailure(job); err != nil {
 		return t.printFailedJob(job, t.rows.locate(err))
 	}
+	if isModelFile(t.request.GetModel()) {
+		t.say("Wrote %s", t.request.GetModel())
+	}
 	if t.reportPath != "" {
 		ref := reference(job.GetModel(), job.GetVersion())
 		if err = t.report(ctx, ref); err != nil {
@@ -116,6 +124,9 @@ func (t *training) run(ctx context.Context, _ []string) error {
 // checkDestination has the server judge the name and the alias, and shows that
 // there is a server, before any rows are sent.
 func (t *training) checkDestination(ctx context.Context) error {
+	if isModelFile(t.request.GetModel()) {
+		return checkModelPath(t.request.GetModel())
+	}
 	alias := cmp.Or(t.request.GetAlias(), "default")
 	if alias[0] >= '0' && alias[0] <= '9' {
 		return fmt.Errorf("--alias %q must start with a letter; the server numbers the versions", alias)

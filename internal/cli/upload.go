@@ -67,7 +67,7 @@ func (a *app) upload(ctx context.Context, u *upload, options tablefile.Options) 
 		part := &svmtreev1.UploadDatasetRequest{Packed: wire.Packed(batch.Table)}
 		if u.columns == nil {
 			u.columns = tablefile.SummaryOf(batch.Table)
-			part.FeatureNames, part.LabelColumn, part.Keep = wire.Names(batch.Table), batch.LabelColumn, u.keep
+			part.FeatureNames, part.LabelColumn, part.Keep = batch.Table.Names(), batch.LabelColumn, u.keep
 		}
 		return part
 	})

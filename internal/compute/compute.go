@@ -17,6 +17,9 @@ type Budget struct {
 	memoryLeft atomic.Int64
 }
 
+// DefaultMemory is the bytes that training may use for its caches, unless told otherwise.
+const DefaultMemory = 1 << 30
+
 // New returns a budget of cores, or of all of them if cores is not positive.
 func New(cores int, memoryBytes int64) *Budget {
 	if cores <= 0 {

@@ -2,14 +2,10 @@ package jobs
 
 import (
 	"context"
-	"fmt"
 
 	"google.golang.org/protobuf/proto"
 
 	"github.com/svmtree/svmtree/internal/evaluate"
-	"github.com/svmtree/svmtree/internal/model"
-	"github.com/svmtree/svmtree/internal/problem"
-	"github.com/svmtree/svmtree/internal/routing"
 	"github.com/svmtree/svmtree/internal/store"
 	"github.com/svmtree/svmtree/internal/table"
 	"github.com/svmtree/svmtree/internal/train"
@@ -74,40 +70,16 @@ func fit(ctx context.Context, t task, trainRows, gateRows *table.Table, env trai
 	if err := proto.Unmarshal(t.Request, req); err != nil {
 		return result{}, err
 	}
-	if gateRows != nil {
-		if err := evaluate.CheckTestRows(trainRows, gateRows, req.GetOptions(), env.Limits); err != nil {
-			return result{}, fmt.Errorf("gate: %w", problem.HeldOut(err))
-		}
-	}
-	m, err := train.Fit(ctx, trainRows, req.GetOptions(), env)
-	if err != nil {
+	m, accuracy, err := evaluate.Gate{Rows: gateRows, MinAccuracy: req.GetGate().GetMinAccuracy()}.Fit(ctx, trainRows, req.GetOptions(), env)
+	if m == nil {
 		return result{}, err
 	}
-	made := result{outcome: &svmtreev1.Job{Training: m.Training}}
-	if gateRows != nil {
-		t.enter("checking the gate")
-		accuracy, err := score(ctx, m, gateRows, env)
-		if err != nil {
-			return made, fmt.Errorf("gate: %w", problem.HeldOut(err))
-		}
-		made.outcome.GateAccuracy = &accuracy
-		if least := req.GetGate().GetMinAccuracy(); accuracy < least {
-			return made, problem.Conflict.Errorf("the model missed the gate: its accuracy on the %d held-out rows is %.6g, below %v, so it was not stored and no alias moved",
-				gateRows.Rows, accuracy, least)
-		}
+	made := result{outcome: &svmtreev1.Job{Training: m.Training, GateAccuracy: accuracy}}
+	if err != nil {
+		return made, err
 	}
 	t.enter("saving")
 	made.version = &store.NewVersion{Name: req.GetModel(), Alias: req.GetAlias()}
 	made.version.File, err = m.Marshal()
 	return made, err
-}
-
-// score returns m's accuracy as Classify would answer by default.
-func score(ctx context.Context, m *model.Model, rows *table.Table, env train.Env) (float64, error) {
-	scorer := evaluate.New(m, routing.New(m), routing.Options{Budget: env.Budget})
-	if err := scorer.Add(ctx, rows); err != nil {
-		return 0, err
-	}
-	evaluation, err := scorer.Result()
-	return evaluation.GetAccuracy(), err
 }

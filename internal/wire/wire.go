@@ -1,4 +1,5 @@
-// Package wire owns the conversion between the API's rows and tables.
+// Package wire owns the conversion between the API's messages and the engine's
+// tables, options, answers and errors.
 package wire
 
 import (
@@ -32,9 +33,6 @@ func Table(rows []*svmtreev1.Row, packed *svmtreev1.PackedRows, names []string) 
 	}
 	return t, nil
 }
-
-// Names returns the feature_names that go with Packed(t).
-func Names(t *table.Table) []string { return t.Names() }
 
 // plainColumns spares the usual request, unnamed numbers, an allocation.
 var plainColumns [1024]table.Column

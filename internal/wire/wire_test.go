@@ -52,7 +52,7 @@ func TestRowsAndTheirPackedForm(t *testing.T) {
 	} {
 		got, err := fromJSON(t, request)
 		checkTable(t, got, err, want)
-		got, err = wire.Table(nil, proto.CloneOf(wire.Packed(want)), wire.Names(want))
+		got, err = wire.Table(nil, proto.CloneOf(wire.Packed(want)), want.Names())
 		checkTable(t, got, err, want)
 	}
 }

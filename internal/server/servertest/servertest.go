@@ -22,7 +22,6 @@ import (
 	"github.com/svmtree/svmtree/internal/server"
 	"github.com/svmtree/svmtree/internal/table"
 	"github.com/svmtree/svmtree/internal/testenv"
-	"github.com/svmtree/svmtree/internal/wire"
 	modelv1 "github.com/svmtree/svmtree/proto/svmtree/model/v1"
 	svmtreev1 "github.com/svmtree/svmtree/proto/svmtree/v1"
 )
@@ -88,7 +87,7 @@ func Dial(tb testing.TB, target string, options ...grpc.DialOption) *grpc.Client
 func TrainRequest(set data.Set) *svmtreev1.TrainRequest {
 	table := set.Train()
 	return &svmtreev1.TrainRequest{
-		Model: set.Name, Rows: Rows(table), FeatureNames: wire.Names(table), Wait: true,
+		Model: set.Name, Rows: Rows(table), FeatureNames: table.Names(), Wait: true,
 		Options: &modelv1.TrainOptions{Cost: &set.Cost, Gamma: &set.Gamma},
 	}
 }

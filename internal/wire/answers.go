@@ -1,9 +1,19 @@
-package api
+package wire
 
 import (
+	"github.com/svmtree/svmtree/internal/model"
 	"github.com/svmtree/svmtree/internal/routing"
 	svmtreev1 "github.com/svmtree/svmtree/proto/svmtree/v1"
 )
+
+// Reply puts a result in the form that its request came in. They share memory.
+func Reply(request *svmtreev1.ClassifyRequest, m *model.Model, version int32, result *routing.Result) *svmtreev1.ClassifyResponse {
+	a := answers{result, m.Classes, request.GetMinMembership()}
+	if request.GetPacked() != nil {
+		return &svmtreev1.ClassifyResponse{Version: version, Packed: a.packed()}
+	}
+	return &svmtreev1.ClassifyResponse{Version: version, Predictions: a.predictions()}
+}
 
 // answers turns a routing result into the messages of a reply.
 type answers struct {
@@ -13,7 +23,7 @@ type answers struct {
 }
 
 func (a answers) predictions() []*svmtreev1.Prediction {
-	predictions := messages[svmtreev1.Prediction](len(a.Class))
+	predictions := Messages[svmtreev1.Prediction](len(a.Class))
 	for row, p := range predictions {
 		p.Label, p.Membership = a.classes[a.Class[row]], a.Membership[row]
 		p.OutOfRange, p.Uncertain = a.OutOfRange[row], a.uncertain(row)
@@ -22,8 +32,7 @@ func (a answers) predictions() []*svmtreev1.Prediction {
 	return predictions
 }
 
-// packed shares the result's slices with the reply.
-func (a answers) packed(detailed bool) *svmtreev1.PackedPredictions {
+func (a answers) packed() *svmtreev1.PackedPredictions {
 	packed := &svmtreev1.PackedPredictions{
 		Classes:      a.classes,
 		ClassIndices: a.Class,
@@ -37,8 +46,8 @@ func (a answers) packed(detailed bool) *svmtreev1.PackedPredictions {
 			packed.Uncertain[row] = a.uncertain(row)
 		}
 	}
-	if detailed {
-		packed.Details = messages[svmtreev1.RowDetail](len(a.Class))
+	if a.RunnersUp != nil || a.Trace != nil {
+		packed.Details = Messages[svmtreev1.RowDetail](len(a.Class))
 		for row, detail := range packed.Details {
 			detail.RunnersUp, detail.Trace = a.runnersUp(row), a.trace(row)
 		}
@@ -54,7 +63,7 @@ func (a answers) runnersUp(row int) []*svmtreev1.Candidate {
 	if a.RunnersUp == nil {
 		return nil
 	}
-	candidates := messages[svmtreev1.Candidate](len(a.RunnersUp[row]))
+	candidates := Messages[svmtreev1.Candidate](len(a.RunnersUp[row]))
 	for i, candidate := range a.RunnersUp[row] {
 		candidates[i].Label, candidates[i].Membership = a.classes[candidate.Class], candidate.Membership
 	}
@@ -65,7 +74,7 @@ func (a answers) trace(row int) []*svmtreev1.Step {
 	if a.Trace == nil {
 		return nil
 	}
-	steps := messages[svmtreev1.Step](len(a.Trace[row]))
+	steps := Messages[svmtreev1.Step](len(a.Trace[row]))
 	for i, to := range steps {
 		from := &a.Trace[row][i]
 		to.DecisionValue, to.Left, to.Right = from.Decision, from.Left, from.Right
@@ -85,8 +94,8 @@ func (a answers) label(class int32) string {
 	return a.classes[class]
 }
 
-// messages returns n empty messages in two allocations.
-func messages[Message any](n int) []*Message {
+// Messages returns n empty messages in two allocations.
+func Messages[Message any](n int) []*Message {
 	block, pointers := make([]Message, n), make([]*Message, n)
 	for i := range block {
 		pointers[i] = &block[i]
