@@ -32,6 +32,8 @@ type routines struct {
 	partner                func(scores, barred, rowI, diagonal []float32, scoreI, diagonalI, flattest float32) (int, float32)
 	firstBelow             func(values []float32, limit float32) int
 	scale                  func(out []float32, row []float64, columns *[4][]float64) (magnitude, outside float64)
+	addProduct             func(c, a, b []float32, cRow, aRow, aColumn, bRow, depth, columns int, scale float32)
+	addDifferences         func(sums, x, rows, weights []float32)
 }
 
 // available lists what this processor can run, fastest first.

@@ -53,6 +53,12 @@ func firstBelowAVX2(values []float32, limit float32) int
 func scaleAVX2(out []float32, row []float64, columns *[4][]float64) (magnitude float64, outside float64)
 
 //go:noescape
+func addProductAVX2(c []float32, a []float32, b []float32, cRow int, aRow int, aColumn int, bRow int, depth int, columns int, scale float32)
+
+//go:noescape
+func addDifferencesAVX2(sums []float32, x []float32, rows []float32, weights []float32)
+
+//go:noescape
 func distances1AVX512(x *[4][]float32, panels []float32, out *[4][]float32)
 
 //go:noescape
@@ -99,3 +105,9 @@ func firstBelowAVX512(values []float32, limit float32) int
 
 //go:noescape
 func scaleAVX512(out []float32, row []float64, columns *[4][]float64) (magnitude float64, outside float64)
+
+//go:noescape
+func addProductAVX512(c []float32, a []float32, b []float32, cRow int, aRow int, aColumn int, bRow int, depth int, columns int, scale float32)
+
+//go:noescape
+func addDifferencesAVX512(sums []float32, x []float32, rows []float32, weights []float32)

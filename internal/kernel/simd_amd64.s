@@ -1001,6 +1001,138 @@ next:
 DATA bitsffffffff<>+0(SB)/4, $0xffffffff
 GLOBL bitsffffffff<>(SB), RODATA|NOPTR, $4
 
+// func addProductAVX2(c []float32, a []float32, b []float32, cRow int, aRow int, aColumn int, bRow int, depth int, columns int, scale float32)
+// Requires: AVX, AVX2, FMA3, SSE
+TEXT ·addProductAVX2(SB), NOSPLIT, $0-124
+	MOVQ         c_base+0(FP), AX
+	MOVQ         cRow+72(FP), BX
+	SHLQ         $0x02, BX
+	LEAQ         (BX)(BX*2), SI
+	MOVQ         aRow+80(FP), DI
+	SHLQ         $0x02, DI
+	LEAQ         (DI)(DI*2), R8
+	MOVQ         aColumn+88(FP), R9
+	SHLQ         $0x02, R9
+	MOVQ         bRow+96(FP), R10
+	SHLQ         $0x02, R10
+	MOVQ         depth+104(FP), R11
+	MOVSS        scale+120(FP), X0
+	VBROADCASTSS X0, Y0
+	MOVQ         columns+112(FP), R12
+	XORQ         R13, R13
+
+pass:
+	MOVQ   a_base+24(FP), CX
+	MOVQ   b_base+48(FP), DX
+	LEAQ   (DX)(R13*4), DX
+	VXORPS Y1, Y1, Y1
+	VXORPS Y2, Y2, Y2
+	VXORPS Y3, Y3, Y3
+	VXORPS Y4, Y4, Y4
+	VXORPS Y5, Y5, Y5
+	VXORPS Y6, Y6, Y6
+	VXORPS Y7, Y7, Y7
+	VXORPS Y8, Y8, Y8
+	XORQ   R14, R14
+
+term:
+	VMOVUPS      (DX), Y9
+	VMOVUPS      32(DX), Y10
+	VBROADCASTSS (CX), Y11
+	VFMADD231PS  Y9, Y11, Y1
+	VFMADD231PS  Y10, Y11, Y2
+	VBROADCASTSS (CX)(DI*1), Y11
+	VFMADD231PS  Y9, Y11, Y3
+	VFMADD231PS  Y10, Y11, Y4
+	VBROADCASTSS (CX)(DI*2), Y11
+	VFMADD231PS  Y9, Y11, Y5
+	VFMADD231PS  Y10, Y11, Y6
+	VBROADCASTSS (CX)(R8*1), Y11
+	VFMADD231PS  Y9, Y11, Y7
+	VFMADD231PS  Y10, Y11, Y8
+	ADDQ         R9, CX
+	ADDQ         R10, DX
+	ADDQ         $0x00000001, R14
+	CMPQ         R14, R11
+	JLT          term
+	VFMADD213PS  (AX), Y0, Y1
+	VMOVUPS      Y1, (AX)
+	VFMADD213PS  32(AX), Y0, Y2
+	VMOVUPS      Y2, 32(AX)
+	VFMADD213PS  (AX)(BX*1), Y0, Y3
+	VMOVUPS      Y3, (AX)(BX*1)
+	VFMADD213PS  32(AX)(BX*1), Y0, Y4
+	VMOVUPS      Y4, 32(AX)(BX*1)
+	VFMADD213PS  (AX)(BX*2), Y0, Y5
+	VMOVUPS      Y5, (AX)(BX*2)
+	VFMADD213PS  32(AX)(BX*2), Y0, Y6
+	VMOVUPS      Y6, 32(AX)(BX*2)
+	VFMADD213PS  (AX)(SI*1), Y0, Y7
+	VMOVUPS      Y7, (AX)(SI*1)
+	VFMADD213PS  32(AX)(SI*1), Y0, Y8
+	VMOVUPS      Y8, 32(AX)(SI*1)
+	ADDQ         $0x00000040, AX
+	ADDQ         $0x00000010, R13
+	CMPQ         R13, R12
+	JLT          pass
+	VZEROUPPER
+	RET
+
+// func addDifferencesAVX2(sums []float32, x []float32, rows []float32, weights []float32)
+// Requires: AVX, FMA3
+TEXT ·addDifferencesAVX2(SB), NOSPLIT, $0-96
+	MOVQ         sums_base+0(FP), AX
+	MOVQ         x_base+24(FP), CX
+	MOVQ         weights_base+72(FP), DX
+	MOVQ         sums_len+8(FP), BX
+	MOVQ         weights_len+80(FP), SI
+	VBROADCASTSS bits7fffffff<>+0(SB), Y0
+	XORQ         DI, DI
+
+pass:
+	MOVQ    rows_base+48(FP), R8
+	VXORPS  Y1, Y1, Y1
+	VXORPS  Y2, Y2, Y2
+	VXORPS  Y3, Y3, Y3
+	VXORPS  Y4, Y4, Y4
+	VMOVUPS (CX)(DI*4), Y5
+	VMOVUPS 32(CX)(DI*4), Y6
+	VMOVUPS 64(CX)(DI*4), Y7
+	VMOVUPS 96(CX)(DI*4), Y8
+	XORQ    R9, R9
+
+row:
+	VBROADCASTSS (DX)(R9*4), Y9
+	VSUBPS       (R8)(DI*4), Y5, Y10
+	VANDPS       Y0, Y10, Y10
+	VFMADD231PS  Y9, Y10, Y1
+	VSUBPS       32(R8)(DI*4), Y6, Y10
+	VANDPS       Y0, Y10, Y10
+	VFMADD231PS  Y9, Y10, Y2
+	VSUBPS       64(R8)(DI*4), Y7, Y10
+	VANDPS       Y0, Y10, Y10
+	VFMADD231PS  Y9, Y10, Y3
+	VSUBPS       96(R8)(DI*4), Y8, Y10
+	VANDPS       Y0, Y10, Y10
+	VFMADD231PS  Y9, Y10, Y4
+	LEAQ         (R8)(BX*4), R8
+	ADDQ         $0x00000001, R9
+	CMPQ         R9, SI
+	JLT          row
+	VADDPS       (AX)(DI*4), Y1, Y1
+	VMOVUPS      Y1, (AX)(DI*4)
+	VADDPS       32(AX)(DI*4), Y2, Y2
+	VMOVUPS      Y2, 32(AX)(DI*4)
+	VADDPS       64(AX)(DI*4), Y3, Y3
+	VMOVUPS      Y3, 64(AX)(DI*4)
+	VADDPS       96(AX)(DI*4), Y4, Y4
+	VMOVUPS      Y4, 96(AX)(DI*4)
+	ADDQ         $0x00000020, DI
+	CMPQ         DI, BX
+	JLT          pass
+	VZEROUPPER
+	RET
+
 // func distances1AVX512(x *[4][]float32, panels []float32, out *[4][]float32)
 // Requires: AVX, AVX512DQ, AVX512F
 TEXT ·distances1AVX512(SB), NOSPLIT, $0-40
@@ -1992,5 +2124,137 @@ next:
 	VPERMILPD     $0x01, X2, X0
 	VADDPD        X0, X2, X2
 	VMOVSD        X2, outside+64(FP)
+	VZEROUPPER
+	RET
+
+// func addProductAVX512(c []float32, a []float32, b []float32, cRow int, aRow int, aColumn int, bRow int, depth int, columns int, scale float32)
+// Requires: AVX, AVX512DQ, AVX512F, SSE
+TEXT ·addProductAVX512(SB), NOSPLIT, $0-124
+	MOVQ         c_base+0(FP), AX
+	MOVQ         cRow+72(FP), BX
+	SHLQ         $0x02, BX
+	LEAQ         (BX)(BX*2), SI
+	MOVQ         aRow+80(FP), DI
+	SHLQ         $0x02, DI
+	LEAQ         (DI)(DI*2), R8
+	MOVQ         aColumn+88(FP), R9
+	SHLQ         $0x02, R9
+	MOVQ         bRow+96(FP), R10
+	SHLQ         $0x02, R10
+	MOVQ         depth+104(FP), R11
+	MOVSS        scale+120(FP), X0
+	VBROADCASTSS X0, Z0
+	MOVQ         columns+112(FP), R12
+	XORQ         R13, R13
+
+pass:
+	MOVQ   a_base+24(FP), CX
+	MOVQ   b_base+48(FP), DX
+	LEAQ   (DX)(R13*4), DX
+	VXORPS Z1, Z1, Z1
+	VXORPS Z2, Z2, Z2
+	VXORPS Z3, Z3, Z3
+	VXORPS Z4, Z4, Z4
+	VXORPS Z5, Z5, Z5
+	VXORPS Z6, Z6, Z6
+	VXORPS Z7, Z7, Z7
+	VXORPS Z8, Z8, Z8
+	XORQ   R14, R14
+
+term:
+	VMOVUPS      (DX), Z9
+	VMOVUPS      64(DX), Z10
+	VBROADCASTSS (CX), Z11
+	VFMADD231PS  Z9, Z11, Z1
+	VFMADD231PS  Z10, Z11, Z2
+	VBROADCASTSS (CX)(DI*1), Z11
+	VFMADD231PS  Z9, Z11, Z3
+	VFMADD231PS  Z10, Z11, Z4
+	VBROADCASTSS (CX)(DI*2), Z11
+	VFMADD231PS  Z9, Z11, Z5
+	VFMADD231PS  Z10, Z11, Z6
+	VBROADCASTSS (CX)(R8*1), Z11
+	VFMADD231PS  Z9, Z11, Z7
+	VFMADD231PS  Z10, Z11, Z8
+	ADDQ         R9, CX
+	ADDQ         R10, DX
+	ADDQ         $0x00000001, R14
+	CMPQ         R14, R11
+	JLT          term
+	VFMADD213PS  (AX), Z0, Z1
+	VMOVUPS      Z1, (AX)
+	VFMADD213PS  64(AX), Z0, Z2
+	VMOVUPS      Z2, 64(AX)
+	VFMADD213PS  (AX)(BX*1), Z0, Z3
+	VMOVUPS      Z3, (AX)(BX*1)
+	VFMADD213PS  64(AX)(BX*1), Z0, Z4
+	VMOVUPS      Z4, 64(AX)(BX*1)
+	VFMADD213PS  (AX)(BX*2), Z0, Z5
+	VMOVUPS      Z5, (AX)(BX*2)
+	VFMADD213PS  64(AX)(BX*2), Z0, Z6
+	VMOVUPS      Z6, 64(AX)(BX*2)
+	VFMADD213PS  (AX)(SI*1), Z0, Z7
+	VMOVUPS      Z7, (AX)(SI*1)
+	VFMADD213PS  64(AX)(SI*1), Z0, Z8
+	VMOVUPS      Z8, 64(AX)(SI*1)
+	ADDQ         $0x00000080, AX
+	ADDQ         $0x00000020, R13
+	CMPQ         R13, R12
+	JLT          pass
+	VZEROUPPER
+	RET
+
+// func addDifferencesAVX512(sums []float32, x []float32, rows []float32, weights []float32)
+// Requires: AVX, AVX512DQ, AVX512F
+TEXT ·addDifferencesAVX512(SB), NOSPLIT, $0-96
+	MOVQ         sums_base+0(FP), AX
+	MOVQ         x_base+24(FP), CX
+	MOVQ         weights_base+72(FP), DX
+	MOVQ         sums_len+8(FP), BX
+	MOVQ         weights_len+80(FP), SI
+	VBROADCASTSS bits7fffffff<>+0(SB), Z0
+	XORQ         DI, DI
+
+pass:
+	MOVQ    rows_base+48(FP), R8
+	VXORPS  Z1, Z1, Z1
+	VXORPS  Z2, Z2, Z2
+	VXORPS  Z3, Z3, Z3
+	VXORPS  Z4, Z4, Z4
+	VMOVUPS (CX)(DI*4), Z5
+	VMOVUPS 64(CX)(DI*4), Z6
+	VMOVUPS 128(CX)(DI*4), Z7
+	VMOVUPS 192(CX)(DI*4), Z8
+	XORQ    R9, R9
+
+row:
+	VBROADCASTSS (DX)(R9*4), Z9
+	VSUBPS       (R8)(DI*4), Z5, Z10
+	VANDPS       Z0, Z10, Z10
+	VFMADD231PS  Z9, Z10, Z1
+	VSUBPS       64(R8)(DI*4), Z6, Z10
+	VANDPS       Z0, Z10, Z10
+	VFMADD231PS  Z9, Z10, Z2
+	VSUBPS       128(R8)(DI*4), Z7, Z10
+	VANDPS       Z0, Z10, Z10
+	VFMADD231PS  Z9, Z10, Z3
+	VSUBPS       192(R8)(DI*4), Z8, Z10
+	VANDPS       Z0, Z10, Z10
+	VFMADD231PS  Z9, Z10, Z4
+	LEAQ         (R8)(BX*4), R8
+	ADDQ         $0x00000001, R9
+	CMPQ         R9, SI
+	JLT          row
+	VADDPS       (AX)(DI*4), Z1, Z1
+	VMOVUPS      Z1, (AX)(DI*4)
+	VADDPS       64(AX)(DI*4), Z2, Z2
+	VMOVUPS      Z2, 64(AX)(DI*4)
+	VADDPS       128(AX)(DI*4), Z3, Z3
+	VMOVUPS      Z3, 128(AX)(DI*4)
+	VADDPS       192(AX)(DI*4), Z4, Z4
+	VMOVUPS      Z4, 192(AX)(DI*4)
+	ADDQ         $0x00000040, DI
+	CMPQ         DI, BX
+	JLT          pass
 	VZEROUPPER
 	RET

@@ -8,7 +8,7 @@ var twin = routines{
 	"go", eachRow(1, distancesGo), eachRow(Group, distancesGo), eachRow(1, manhattanGo), eachRow(Group, manhattanGo),
 	eachRow(1, dotsGo), eachRow(Group, dotsGo),
 	exp2Go, powerGo, tanhGo, weightedSumGo, addWeightedSumsGo, addScaledGo,
-	stepGo, partnerGo, firstBelowGo, scaleGo,
+	stepGo, partnerGo, firstBelowGo, scaleGo, addProductGo, addDifferencesGo,
 }
 
 // eachRow applies a routine for four lanes, whose sums stay in registers, to
@@ -154,4 +154,29 @@ func scaleFrom(first int, out []float32, row []float64, columns *[4][]float64) (
 		}
 	}
 	return magnitude, outside
+}
+
+// addProductGo adds scale × a b to a Group of rows of c. The arguments named
+// after rows and columns say how far apart those lie.
+func addProductGo(c, a, b []float32, cRow, aRow, aColumn, bRow, depth, columns int, scale float32) {
+	for r := range Group {
+		for j := 0; j < columns; j += 4 {
+			var p, q, s, t float32
+			for k := range depth {
+				value, z := a[r*aRow+k*aColumn], (*[4]float32)(b[k*bRow+j:])
+				p, q, s, t = p+value*z[0], q+value*z[1], s+value*z[2], t+value*z[3]
+			}
+			out := (*[4]float32)(c[r*cRow+j:])
+			out[0], out[1], out[2], out[3] = out[0]+scale*p, out[1]+scale*q, out[2]+scale*s, out[3]+scale*t
+		}
+	}
+}
+
+// addDifferencesGo takes one row for each of weights, laid end to end.
+func addDifferencesGo(sums, x, rows, weights []float32) {
+	for j, weight := range weights {
+		for f, z := range rows[j*len(sums):][:len(sums)] {
+			sums[f] += weight * abs(x[f]-z)
+		}
+	}
 }

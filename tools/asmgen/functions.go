@@ -23,6 +23,13 @@ func (s isa) vectors(count int) (vs vectors) {
 	return vs
 }
 
+func (s isa) zeros(count int) (vs vectors) {
+	for range count {
+		vs = append(vs, s.zero())
+	}
+	return vs
+}
+
 func (vs vectors) each(step func(i int, v reg.VecVirtual)) {
 	for i, v := range vs {
 		step(i, v)

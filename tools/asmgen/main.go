@@ -25,6 +25,8 @@ func main() {
 		s.partner()
 		s.firstBelow()
 		s.scale()
+		s.addProduct()
+		s.addDifferences()
 	}
 	Generate()
 }

@@ -66,9 +66,7 @@ func (s isa) products(name string, rows int, newTerm func() term) {
 	loop("pass", count, vectors*s.lanes, func(lane reg.Register) {
 		sums := make([][]reg.VecVirtual, rows)
 		for r := range sums {
-			for range vectors {
-				sums[r] = append(sums[r], s.zero())
-			}
+			sums[r] = s.zeros(vectors)
 		}
 		loop("feature", width, 1, func(feature reg.Register) {
 			values := make([]reg.VecVirtual, rows)

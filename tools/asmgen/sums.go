@@ -36,8 +36,7 @@ func (s isa) addWeightedSums() {
 // halves on either instruction set, so that both give the same bits.
 func (s isa) weigh(values, weights, count reg.Register) reg.Register {
 	const partials = 32
-	sums := s.vectors(2 * partials / s.lanes)
-	sums.each(func(_ int, sum reg.VecVirtual) { VXORPS(sum, sum, sum) })
+	sums := s.zeros(2 * partials / s.lanes)
 	loop("next", count, partials, func(i reg.Register) {
 		for v, sum := range sums {
 			value := s.widen(at(values, i, 4).Offset(v * s.bytes() / 2))
