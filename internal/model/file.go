@@ -14,8 +14,7 @@ import (
 )
 
 const (
-	formatVersion = 1
-	magic         = "svmtree"
+	magic = "svmtree"
 	// Signature is the magic field as it is encoded.
 	Signature = "\x0a\x07" + magic
 	// headerSize covers the fields of modelv1.File before its content.
@@ -46,7 +45,7 @@ func seal(content *modelv1.Content) ([]byte, error) {
 	if err != nil {
 		return nil, err
 	}
-	return file, writeHeader(file, formatVersion)
+	return file, writeHeader(file, lowestFormat(content.ProtoReflect()))
 }
 
 // writeHeader fills the start of file to match the rest.
@@ -104,9 +103,9 @@ func checkHeader(file []byte) error {
 		return problem.Invalid.Errorf("the model file is truncated: it has only %d bytes; copy or export it again", len(file))
 	case proto.Unmarshal(file[:headerSize], &header) != nil || header.GetFormatVersion() == 0 || header.Size == nil || header.Checksum == nil:
 		return problem.Invalid.Errorf("the model file is corrupt: its header is damaged; copy or export it again")
-	case header.GetFormatVersion() > formatVersion:
+	case header.GetFormatVersion() > newestFormat:
 		return problem.Invalid.Errorf("the model file has format version %d, which is newer than version %d that this svmtree reads; upgrade svmtree",
-			header.GetFormatVersion(), formatVersion)
+			header.GetFormatVersion(), newestFormat)
 	}
 	body := file[headerSize:]
 	intact := crc32.Checksum(body, castagnoli) == header.GetChecksum()

@@ -105,9 +105,9 @@ func TestEveryFlippedBitIsCaught(t *testing.T) {
 
 func TestNewerFormatAsksForAnUpgrade(t *testing.T) {
 	file := testdata("tree.svmtree")
-	must(0, model.WriteHeader(file, 2))
+	must(0, model.WriteHeader(file, 3))
 	_, err := model.Unmarshal(file)
-	wantError(t, err, problem.Invalid, "format version 2, which is newer than version 1 that this svmtree reads; upgrade")
+	wantError(t, err, problem.Invalid, "format version 3, which is newer than version 2 that this svmtree reads; upgrade")
 }
 
 func TestMarshalRefusesWhatWouldNotLoad(t *testing.T) {
