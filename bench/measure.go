@@ -14,7 +14,7 @@ import (
 	"github.com/svmtree/svmtree/internal/model"
 	"github.com/svmtree/svmtree/internal/routing"
 	"github.com/svmtree/svmtree/internal/table"
-	"github.com/svmtree/svmtree/internal/train"
+	"github.com/svmtree/svmtree/internal/tune"
 	modelv1 "github.com/svmtree/svmtree/proto/svmtree/model/v1"
 )
 
@@ -65,9 +65,9 @@ func measureHere(ctx context.Context, taskJSON string) error {
 }
 
 func measure(ctx context.Context, trainRows, testRows *table.Table, o *modelv1.TrainOptions, cacheMiB int64) (result measurement, m *model.Model, err error) {
-	env := train.Env{Budget: compute.New(0, cacheMiB<<20)}
+	env := tune.Env{Budget: compute.New(0, cacheMiB<<20)}
 	result.TrainSeconds, err = quickest(func() (err error) {
-		m, err = train.Fit(ctx, trainRows, o, env)
+		m, err = tune.Train(ctx, trainRows, o, env)
 		return err
 	})
 	if err != nil {

@@ -5,7 +5,7 @@ import (
 
 	"github.com/svmtree/svmtree/bench/internal/markdown"
 	"github.com/svmtree/svmtree/bench/internal/product"
-	"github.com/svmtree/svmtree/internal/train"
+	"github.com/svmtree/svmtree/internal/tune"
 	modelv1 "github.com/svmtree/svmtree/proto/svmtree/model/v1"
 )
 
@@ -35,7 +35,7 @@ func fullSearch(ctx context.Context, t task) error {
 		return err
 	}
 	full := &modelv1.TuneOptions{Search: modelv1.TuneSearch_TUNE_SEARCH_FULL}
-	if t.Folds, err = train.Folds(trainRows.Labels, full); err != nil {
+	if t.Folds, err = tune.Folds(trainRows.Labels, full); err != nil {
 		return err
 	}
 	ours, m, err := measure(ctx, trainRows, testRows, &modelv1.TrainOptions{Tune: full}, t.CacheMiB)

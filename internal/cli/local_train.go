@@ -19,7 +19,7 @@ import (
 	"github.com/svmtree/svmtree/internal/evaluate"
 	"github.com/svmtree/svmtree/internal/model"
 	"github.com/svmtree/svmtree/internal/table"
-	"github.com/svmtree/svmtree/internal/train"
+	"github.com/svmtree/svmtree/internal/tune"
 	"github.com/svmtree/svmtree/internal/wire"
 	modelv1 "github.com/svmtree/svmtree/proto/svmtree/model/v1"
 	svmtreev1 "github.com/svmtree/svmtree/proto/svmtree/v1"
@@ -112,7 +112,7 @@ func (l *localService) fit(ctx context.Context, request *svmtreev1.TrainRequest)
 		ctx, cancel = context.WithTimeout(ctx, timeout.AsDuration())
 		defer cancel()
 	}
-	env := train.Env{Budget: l.budget, Limits: table.DefaultLimits(), Progress: func(p *modelv1.Progress) { l.job.progress.Store(proto.CloneOf(p)) }}
+	env := tune.Env{Budget: l.budget, Limits: table.DefaultLimits(), Progress: func(p *modelv1.Progress) { l.job.progress.Store(proto.CloneOf(p)) }}
 	gate := evaluate.Gate{Rows: l.datasets[request.GetGate().GetDatasetId()], MinAccuracy: request.GetGate().GetMinAccuracy()}
 	m, accuracy, err := gate.Fit(ctx, l.datasets[request.GetDatasetId()], request.GetOptions(), env)
 	if m != nil {

@@ -14,6 +14,7 @@ import (
 	"github.com/svmtree/svmtree/internal/structure"
 	"github.com/svmtree/svmtree/internal/table"
 	"github.com/svmtree/svmtree/internal/train"
+	"github.com/svmtree/svmtree/internal/tune"
 	modelv1 "github.com/svmtree/svmtree/proto/svmtree/model/v1"
 )
 
@@ -37,7 +38,7 @@ func ValidateComparison(o *modelv1.TrainOptions, structures []string) error {
 // Compare trains each structure and tests it under each routing, one at a time
 // so that they do not disturb each other's timing. With no structures it takes
 // every rule and baseline, and the one that the options name.
-func Compare(ctx context.Context, trainRows, testRows *table.Table, o *modelv1.TrainOptions, structures []string, env train.Env) (*modelv1.Comparison, error) {
+func Compare(ctx context.Context, trainRows, testRows *table.Table, o *modelv1.TrainOptions, structures []string, env tune.Env) (*modelv1.Comparison, error) {
 	entrants, err := newEntrants(o, structures)
 	if err != nil {
 		return nil, err
@@ -86,7 +87,7 @@ func newEntrants(shared *modelv1.TrainOptions, structures []string) ([]entrant, 
 
 // prepare fills in the entrants' designs. It also finds faults in the test rows
 // and in a written-out tree, before any time goes into training.
-func prepare(ctx context.Context, trainRows, testRows *table.Table, entrants []entrant, env train.Env) (*testSet, error) {
+func prepare(ctx context.Context, trainRows, testRows *table.Table, entrants []entrant, env tune.Env) (*testSet, error) {
 	schema, err := features.Fit(trainRows, entrants[0].options, env.Limits)
 	if err != nil {
 		return nil, err
@@ -123,11 +124,11 @@ type fitter struct {
 	settled map[string]*modelv1.TrainOptions // by design, with cost and gamma
 }
 
-func (f fitter) fit(ctx context.Context, e entrant, env train.Env) (*model.Model, error) {
+func (f fitter) fit(ctx context.Context, e entrant, env tune.Env) (*model.Model, error) {
 	if earlier, ok := f.settled[e.design]; ok {
 		e.options.Cost, e.options.Gamma = earlier.Cost, earlier.Gamma
 	}
-	m, err := train.Fit(ctx, f.rows, e.options, env)
+	m, err := tune.Train(ctx, f.rows, e.options, env)
 	if err != nil {
 		return nil, err
 	}
@@ -136,7 +137,7 @@ func (f fitter) fit(ctx context.Context, e entrant, env train.Env) (*model.Model
 }
 
 // labelProgress makes each phase say whose it is.
-func labelProgress(env train.Env, label string) train.Env {
+func labelProgress(env tune.Env, label string) tune.Env {
 	if report := env.Progress; report != nil {
 		env.Progress = func(p *modelv1.Progress) {
 			p.Phase = label + ": " + p.Phase

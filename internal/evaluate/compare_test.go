@@ -14,7 +14,7 @@ import (
 	"github.com/svmtree/svmtree/internal/problem"
 	"github.com/svmtree/svmtree/internal/routing"
 	"github.com/svmtree/svmtree/internal/table"
-	"github.com/svmtree/svmtree/internal/train"
+	"github.com/svmtree/svmtree/internal/tune"
 	modelv1 "github.com/svmtree/svmtree/proto/svmtree/model/v1"
 )
 
@@ -26,7 +26,7 @@ func vehicleOptions(structure string) *modelv1.TrainOptions {
 
 func fit(t *testing.T, o *modelv1.TrainOptions) *model.Model {
 	t.Helper()
-	m, err := train.Fit(t.Context(), data.Vehicle.Train(), o, train.Env{Budget: budget})
+	m, err := tune.Train(t.Context(), data.Vehicle.Train(), o, tune.Env{Budget: budget})
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -36,7 +36,7 @@ func fit(t *testing.T, o *modelv1.TrainOptions) *model.Model {
 // compare runs on Vehicle's training rows, and also returns the phases reported.
 func compare(ctx context.Context, testRows *table.Table, o *modelv1.TrainOptions, structures ...string) (*modelv1.Comparison, []string, error) {
 	var phases []string
-	env := train.Env{Budget: budget, Progress: func(p *modelv1.Progress) { phases = append(phases, p.GetPhase()) }}
+	env := tune.Env{Budget: budget, Progress: func(p *modelv1.Progress) { phases = append(phases, p.GetPhase()) }}
 	comparison, err := Compare(ctx, data.Vehicle.Train(), testRows, o, structures, env)
 	return comparison, slices.Compact(phases), err
 }
@@ -126,7 +126,7 @@ func TestCompareRefusesBeforeItTrains(t *testing.T) {
 
 func TestCompareStopsWhenCancelled(t *testing.T) {
 	ctx, cancel := context.WithCancel(t.Context())
-	env := train.Env{Budget: budget, Progress: func(*modelv1.Progress) { cancel() }}
+	env := tune.Env{Budget: budget, Progress: func(*modelv1.Progress) { cancel() }}
 	if _, err := Compare(ctx, data.Vehicle.Train(), data.Vehicle.Test(), nil, nil, env); !errors.Is(err, context.Canceled) {
 		t.Errorf("got %v", err)
 	}

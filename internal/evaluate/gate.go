@@ -8,7 +8,7 @@ import (
 	"github.com/svmtree/svmtree/internal/problem"
 	"github.com/svmtree/svmtree/internal/routing"
 	"github.com/svmtree/svmtree/internal/table"
-	"github.com/svmtree/svmtree/internal/train"
+	"github.com/svmtree/svmtree/internal/tune"
 	modelv1 "github.com/svmtree/svmtree/proto/svmtree/model/v1"
 )
 
@@ -21,13 +21,13 @@ type Gate struct {
 
 // Fit trains a model and scores it on the gate's rows. A model that misses the
 // gate is returned with its accuracy and an error.
-func (g Gate) Fit(ctx context.Context, rows *table.Table, options *modelv1.TrainOptions, env train.Env) (m *model.Model, accuracy *float64, err error) {
+func (g Gate) Fit(ctx context.Context, rows *table.Table, options *modelv1.TrainOptions, env tune.Env) (m *model.Model, accuracy *float64, err error) {
 	if g.Rows != nil {
 		if err := CheckTestRows(rows, g.Rows, options, env.Limits); err != nil {
 			return nil, nil, gateError(err)
 		}
 	}
-	if m, err = train.Fit(ctx, rows, options, env); err != nil || g.Rows == nil {
+	if m, err = tune.Train(ctx, rows, options, env); err != nil || g.Rows == nil {
 		return m, nil, err
 	}
 	env.Progress(&modelv1.Progress{Phase: "checking the gate"})

@@ -44,7 +44,7 @@ func toyTree(t *testing.T, a, b, c string) *model.Model {
 		t.Fatal(err)
 	}
 	return &model.Model{
-		Schema: schema, Classes: []string{a, b, c}, Kernel: model.KernelParams(o), Vectors: kernel.Matrix{Width: 2},
+		Schema: schema, Classes: []string{a, b, c}, Kernel: model.KernelParams(o), Centres: kernel.Matrix{Width: 2},
 		Tree:     model.Shape{{Left: model.Leaf(0), Right: 1}, {Left: model.Leaf(1), Right: model.Leaf(2)}},
 		Machines: []model.Machine{{Weights: []float64{1, 0}}, {Weights: []float64{0, 1}}},
 	}

@@ -8,7 +8,7 @@ import (
 	"github.com/svmtree/svmtree/internal/evaluate"
 	"github.com/svmtree/svmtree/internal/store"
 	"github.com/svmtree/svmtree/internal/table"
-	"github.com/svmtree/svmtree/internal/train"
+	"github.com/svmtree/svmtree/internal/tune"
 	modelv1 "github.com/svmtree/svmtree/proto/svmtree/model/v1"
 	svmtreev1 "github.com/svmtree/svmtree/proto/svmtree/v1"
 )
@@ -37,7 +37,7 @@ func (q *Queue) perform(ctx context.Context, t task) (result, error) {
 	if err != nil {
 		return result{}, err
 	}
-	env := train.Env{Budget: q.config.Budget, Limits: q.config.Limits, Progress: func(p *modelv1.Progress) { t.progress(proto.CloneOf(p)) }}
+	env := tune.Env{Budget: q.config.Budget, Limits: q.config.Limits, Progress: func(p *modelv1.Progress) { t.progress(proto.CloneOf(p)) }}
 	if t.Model == "" {
 		return compare(ctx, t, trainRows, testRows, env)
 	}
@@ -56,7 +56,7 @@ func (q *Queue) read(ctx context.Context, id string) (rows *table.Table, err err
 	return rows, err
 }
 
-func compare(ctx context.Context, t task, trainRows, testRows *table.Table, env train.Env) (result, error) {
+func compare(ctx context.Context, t task, trainRows, testRows *table.Table, env tune.Env) (result, error) {
 	req := &svmtreev1.CompareRequest{}
 	if err := proto.Unmarshal(t.Request, req); err != nil {
 		return result{}, err
@@ -65,7 +65,7 @@ func compare(ctx context.Context, t task, trainRows, testRows *table.Table, env 
 	return result{outcome: &svmtreev1.Job{Comparison: comparison}}, err
 }
 
-func fit(ctx context.Context, t task, trainRows, gateRows *table.Table, env train.Env) (result, error) {
+func fit(ctx context.Context, t task, trainRows, gateRows *table.Table, env tune.Env) (result, error) {
 	req := &svmtreev1.TrainRequest{}
 	if err := proto.Unmarshal(t.Request, req); err != nil {
 		return result{}, err

@@ -40,14 +40,15 @@ func importLIBSVM(source io.Reader, rangeFile []byte, limits table.Limits) (*mod
 	if err := checkDenseSize(rows, len(m.Schema.Proto().GetFeatures()), limits); err != nil {
 		return nil, err
 	}
-	m.Vectors = f.denseVectors(m.Schema.Width())
+	m.Centres = f.denseVectors(m.Schema.Width())
 	m.Classes, m.TieOrder = f.sortedClasses()
 	m.Pairs = f.pairs(m.TieOrder)
 	if f.kernel.Kind == kernel.Linear {
 		for i := range m.Pairs {
-			m.Pairs[i].Fold(m.Vectors)
+			pair := &m.Pairs[i].Machine
+			pair.Expand(m.Kernel, m.Centres, pair.Centres, pair.Coefficients)
 		}
-		m.Vectors, m.FoldedVectors = kernel.NewMatrix(0, m.Vectors.Width), f.total
+		m.Centres, m.FoldedVectors = kernel.NewMatrix(0, m.Centres.Width), f.total
 	}
 	if err := m.Validate(); err != nil {
 		return nil, problem.Invalid.Errorf("the LIBSVM model cannot be served: %w", err)
@@ -134,7 +135,7 @@ func (f *libsvmFile) pairs(classOf []int32) []model.Pair {
 	gather := func(m *model.Machine, class, column int) {
 		for vector := starts[class]; vector < starts[class+1]; vector++ {
 			if c := f.coefficients[vector*(f.classes-1)+column]; c != 0 {
-				m.Vectors, m.Coefficients = append(m.Vectors, int32(vector)), append(m.Coefficients, c)
+				m.Centres, m.Coefficients = append(m.Centres, int32(vector)), append(m.Coefficients, c)
 				m.SupportVectors++
 			}
 		}

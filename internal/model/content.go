@@ -54,14 +54,14 @@ func (m *Model) content() *modelv1.Content {
 		Kernel: &modelv1.KernelFunction{
 			Kind: kernels[m.Kernel.Kind], Gamma: m.Kernel.Gamma, Coef0: m.Kernel.Coef0, Degree: int32(m.Kernel.Degree),
 		},
-		Vectors:  make([]byte, float32Size*len(m.Vectors.Data)),
+		Vectors:  make([]byte, float32Size*len(m.Centres.Data)),
 		Scheme:   schemes[m.Scheme],
 		TieOrder: m.TieOrder,
 		Training: m.Training,
 
 		FoldedVectors: int32(m.FoldedVectors),
 	}
-	for i, value := range m.Vectors.Data {
+	for i, value := range m.Centres.Data {
 		binary.LittleEndian.PutUint32(c.Vectors[float32Size*i:], math.Float32bits(value))
 	}
 	for _, split := range m.Tree {
@@ -78,7 +78,7 @@ func (m *Model) content() *modelv1.Content {
 
 func (m *Machine) message() *modelv1.Machine {
 	return &modelv1.Machine{
-		Vectors: m.Vectors, Coefficients: m.Coefficients, Weights: m.Weights, Bias: new(m.Bias),
+		Vectors: m.Centres, Coefficients: m.Coefficients, Weights: m.Weights, Bias: new(m.Bias),
 		Rows: int64(m.Rows), SupportVectors: int64(m.SupportVectors), Converged: m.Converged,
 	}
 }
@@ -103,7 +103,7 @@ func fromContent(c *modelv1.Content) (*Model, error) {
 		Kernel: kernel.Params{
 			Kind: kernel.Kind(slices.Index(kernels, k.GetKind())), Gamma: k.GetGamma(), Coef0: k.GetCoef0(), Degree: int(k.GetDegree()),
 		},
-		Vectors:  vectors,
+		Centres:  vectors,
 		Scheme:   Scheme(slices.Index(schemes, c.GetScheme())),
 		TieOrder: c.GetTieOrder(),
 		Training: c.GetTraining(),
@@ -124,7 +124,7 @@ func fromContent(c *modelv1.Content) (*Model, error) {
 
 func machineFrom(m *modelv1.Machine) Machine {
 	return Machine{
-		Vectors: m.GetVectors(), Coefficients: m.GetCoefficients(), Weights: m.GetWeights(), Bias: m.GetBias(),
+		Centres: m.GetVectors(), Coefficients: m.GetCoefficients(), Weights: m.GetWeights(), Bias: m.GetBias(),
 		Rows: int(m.GetRows()), SupportVectors: int(m.GetSupportVectors()), Converged: m.GetConverged(),
 	}
 }

@@ -18,7 +18,7 @@ import (
 	"github.com/svmtree/svmtree/internal/model"
 	"github.com/svmtree/svmtree/internal/problem"
 	"github.com/svmtree/svmtree/internal/table"
-	"github.com/svmtree/svmtree/internal/train"
+	"github.com/svmtree/svmtree/internal/tune"
 	modelv1 "github.com/svmtree/svmtree/proto/svmtree/model/v1"
 )
 
@@ -51,7 +51,7 @@ func TestModelIsUnchangedBySaveAndLoad(t *testing.T) {
 	must(0, flag.Set("rapid.seed", "1"))
 	rapid.Check(t, func(r *rapid.T) {
 		table, options := drawTraining(r)
-		m := must(train.Fit(t.Context(), table, options, trainEnv))
+		m := must(tune.Train(t.Context(), table, options, trainEnv))
 		file := must(m.Marshal())
 		loaded := must(model.Unmarshal(file))
 		if diff := cmp.Diff(m, loaded, sameModel); diff != "" {
@@ -128,7 +128,7 @@ func FuzzUnmarshal(f *testing.F) {
 		o.Cost, o.Gamma = new(1.0), new(1.0)
 		table := rowsOf(1, 0, 3, 7)
 		table.Labels = []string{"a", "b", "c"}
-		f.Add(must(must(train.Fit(f.Context(), table, o, trainEnv)).Marshal())[model.HeaderSize:])
+		f.Add(must(must(tune.Train(f.Context(), table, o, trainEnv)).Marshal())[model.HeaderSize:])
 	}
 	f.Fuzz(func(t *testing.T, body []byte) {
 		file := append(make([]byte, model.HeaderSize), body...)
@@ -143,7 +143,7 @@ func FuzzUnmarshal(f *testing.F) {
 
 func BenchmarkFile(b *testing.B) {
 	set := data.Letter
-	m := must(train.Fit(b.Context(), set.Train(), &modelv1.TrainOptions{Cost: &set.Cost, Gamma: &set.Gamma}, trainEnv))
+	m := must(tune.Train(b.Context(), set.Train(), &modelv1.TrainOptions{Cost: &set.Cost, Gamma: &set.Gamma}, trainEnv))
 	file := must(m.Marshal())
 	b.Run("save", func(b *testing.B) {
 		b.SetBytes(int64(len(file)))

@@ -13,11 +13,11 @@ import (
 	"github.com/svmtree/svmtree/internal/problem"
 	"github.com/svmtree/svmtree/internal/routing"
 	"github.com/svmtree/svmtree/internal/table"
-	"github.com/svmtree/svmtree/internal/train"
+	"github.com/svmtree/svmtree/internal/tune"
 	modelv1 "github.com/svmtree/svmtree/proto/svmtree/model/v1"
 )
 
-var trainEnv = train.Env{Budget: compute.New(1, 16<<20)}
+var trainEnv = tune.Env{Budget: compute.New(1, 16<<20)}
 
 // must panics, so that it can wrap a call in tests, properties and fuzz seeds alike.
 func must[T any](value T, err error) T {

@@ -11,7 +11,7 @@ import (
 // CopyBudget is the most bytes that a classifier may spend on giving machines
 // their own copies of support vectors. Without one, a long chain would hold each
 // vector once for every class.
-func (m *Model) CopyBudget() int { return 64<<20 + 16*float32Size*len(m.Vectors.Data) }
+func (m *Model) CopyBudget() int { return 64<<20 + 16*float32Size*len(m.Centres.Data) }
 
 // MemoryBytes estimates the memory that the model and its classifier hold.
 func (m *Model) MemoryBytes() int64 {
@@ -20,20 +20,20 @@ func (m *Model) MemoryBytes() int64 {
 		perFeature     = 200 // in the schema
 		perMachine     = int(unsafe.Sizeof(Pair{}))
 	)
-	size := float32Size*len(m.Vectors.Data) + perFeature*m.Schema.Width() +
+	size := float32Size*len(m.Centres.Data) + perFeature*m.Schema.Width() +
 		decodedPerByte*(proto.Size(m.Schema.Proto())+proto.Size(m.Training))
 	for _, label := range m.Classes {
 		size += int(unsafe.Sizeof(label)) + len(label)
 	}
 	listed, padded := 0, 0
 	for _, machine := range m.allMachines() {
-		size += perMachine + 4*len(machine.Vectors) + 8*(len(machine.Coefficients)+len(machine.Weights))
-		listed += len(machine.Vectors)
-		padded += kernel.Padded(len(machine.Vectors))
+		size += perMachine + 4*len(machine.Centres) + 8*(len(machine.Coefficients)+len(machine.Weights))
+		listed += len(machine.Centres)
+		padded += kernel.Padded(len(machine.Centres))
 	}
-	rowBytes := float32Size * m.Vectors.Width
+	rowBytes := float32Size * m.Centres.Width
 	if m.Scheme != Tree {
-		return int64(size + kernel.Padded(m.Vectors.Rows)*rowBytes + 8*kernel.MostPadding*listed)
+		return int64(size + kernel.Padded(m.Centres.Rows)*rowBytes + 8*kernel.MostPadding*listed)
 	}
 	return int64(size + 8*padded + min(padded*rowBytes, m.CopyBudget()))
 }

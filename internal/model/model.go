@@ -14,7 +14,7 @@ type Model struct {
 	Schema  *features.Schema
 	Classes []string // sorted
 	Kernel  kernel.Params
-	Vectors kernel.Matrix // each support vector once, scaled
+	Centres kernel.Matrix // each once, scaled
 	// FoldedVectors counts, once each, the support vectors that went into
 	// Weights and are no longer held.
 	FoldedVectors int
@@ -43,10 +43,10 @@ const (
 	OneVsRest
 )
 
-// Machine is a two-class SVM, f(x) = Σ Coefficients[i] K(Vectors[i], x) + Bias.
+// Machine is a two-class SVM, f(x) = Σ Coefficients[i] K(Centres[i], x) + Bias.
 // A positive f means left.
 type Machine struct {
-	Vectors      []int32 // rows of Model.Vectors
+	Centres      []int32 // rows of Model.Centres
 	Coefficients []float64
 	// Weights replaces both under the linear kernel: f(x) = Weights·x + Bias.
 	Weights []float64
@@ -63,16 +63,19 @@ type Pair struct {
 	Machine
 }
 
-// Fold turns a machine of the linear kernel into one weight vector. vectors
-// holds the rows that m.Vectors lists.
-func (m *Machine) Fold(vectors kernel.Matrix) {
-	m.Weights = make([]float64, vectors.Width)
-	for i, vector := range m.Vectors {
-		for f, value := range vectors.Row(int(vector)) {
-			m.Weights[f] += m.Coefficients[i] * float64(value)
+// Expand makes m the sum of the coefficients times the kernel at the listed rows
+// of x. Under the linear kernel that is one weight vector.
+func (m *Machine) Expand(k kernel.Params, x kernel.Matrix, rows []int32, coefficients []float64) {
+	if k.Kind != kernel.Linear {
+		m.Centres, m.Coefficients = rows, coefficients
+		return
+	}
+	m.Centres, m.Coefficients, m.Weights = nil, nil, make([]float64, x.Width)
+	for i, row := range rows {
+		for f, value := range x.Row(int(row)) {
+			m.Weights[f] += coefficients[i] * float64(value)
 		}
 	}
-	m.Vectors, m.Coefficients = nil, nil
 }
 
 // allMachines yields Machines and then the machines of Pairs, numbered as one list.

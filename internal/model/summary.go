@@ -15,7 +15,7 @@ func (m *Model) Summary() *modelv1.Summary {
 		Classes:              m.Classes,
 		Nodes:                m.nodeSummaries(),
 		Machines:             int32(len(m.Machines) + len(m.Pairs)),
-		UniqueSupportVectors: int64(m.Vectors.Rows + m.FoldedVectors),
+		UniqueSupportVectors: int64(m.Centres.Rows + m.FoldedVectors),
 		Training:             m.Training,
 	}
 	for _, machine := range m.allMachines() {

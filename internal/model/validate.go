@@ -62,15 +62,15 @@ func (m *Model) validateKernel() error {
 		return fmt.Errorf("coef0 %g is out of range", k.Coef0)
 	case k.Kind == kernel.Poly && (k.Degree < 1 || k.Degree > maxDegree):
 		return fmt.Errorf("degree %d is not from 1 to %d", k.Degree, maxDegree)
-	case len(m.Vectors.Data) != m.Vectors.Rows*m.Schema.Width():
-		return fmt.Errorf("its support vectors have %d features, but its schema has %d", m.Vectors.Width, m.Schema.Width())
+	case len(m.Centres.Data) != m.Centres.Rows*m.Schema.Width():
+		return fmt.Errorf("its support vectors have %d features, but its schema has %d", m.Centres.Width, m.Schema.Width())
 	}
-	for i, value := range m.Vectors.Data {
+	for i, value := range m.Centres.Data {
 		if !inRange(value) {
-			return fmt.Errorf("support vector %d holds a value that is out of range", i/m.Vectors.Width)
+			return fmt.Errorf("support vector %d holds a value that is out of range", i/m.Centres.Width)
 		}
 	}
-	return k.Check(m.Vectors)
+	return k.Check(m.Centres)
 }
 
 func (m *Model) validateScheme() error {
@@ -147,7 +147,7 @@ func (m *Model) validatePairs() error {
 }
 
 func (m *Model) validateMachines() error {
-	lastUser := make([]*Machine, m.Vectors.Rows)
+	lastUser := make([]*Machine, m.Centres.Rows)
 	for i, machine := range m.allMachines() {
 		if err := m.validateMachine(machine, lastUser); err != nil {
 			return fmt.Errorf("machine %d: %w", i, err)
@@ -157,18 +157,18 @@ func (m *Model) validateMachines() error {
 }
 
 func (m *Model) validateMachine(machine *Machine, lastUser []*Machine) error {
-	vectors, weights := len(machine.Vectors), 0
+	vectors, weights := len(machine.Centres), 0
 	if m.Kernel.Kind == kernel.Linear {
 		vectors, weights = 0, m.Schema.Width()
 	}
-	if len(machine.Vectors) != vectors || len(machine.Coefficients) != vectors || len(machine.Weights) != weights {
+	if len(machine.Centres) != vectors || len(machine.Coefficients) != vectors || len(machine.Weights) != weights {
 		return fmt.Errorf("it has %d support vectors, %d coefficients and %d weights, instead of %d, %[4]d and %d",
-			len(machine.Vectors), len(machine.Coefficients), len(machine.Weights), vectors, weights)
+			len(machine.Centres), len(machine.Coefficients), len(machine.Weights), vectors, weights)
 	}
 	if min(machine.Rows, machine.SupportVectors) < 0 || max(machine.Rows, machine.SupportVectors) > math.MaxInt32 {
 		return errors.New("its counts of rows and support vectors are out of range")
 	}
-	for _, vector := range machine.Vectors {
+	for _, vector := range machine.Centres {
 		if vector < 0 || int(vector) >= len(lastUser) || lastUser[vector] == machine {
 			return fmt.Errorf("support vector %d is absent or repeated", vector)
 		}

@@ -94,8 +94,8 @@ func TestEmptyMessagesAreRefusedBeforeTheyAreBuilt(t *testing.T) {
 // longChain returns a chain whose every machine lists every vector.
 func longChain(classes, vectors, width int) *model.Model {
 	columns := slices.Repeat([]*modelv1.Feature{{Factor: 1, Max: 1}}, width)
-	m := &model.Model{Schema: must(features.IndexedSchema(1, columns, false)), Vectors: kernel.NewMatrix(vectors, width)}
-	machine := model.Machine{Vectors: kernel.Sequence(vectors), Coefficients: make([]float64, vectors), SupportVectors: vectors}
+	m := &model.Model{Schema: must(features.IndexedSchema(1, columns, false)), Centres: kernel.NewMatrix(vectors, width)}
+	machine := model.Machine{Centres: kernel.Sequence(vectors), Coefficients: make([]float64, vectors), SupportVectors: vectors}
 	for class := range int32(classes) {
 		m.Classes = append(m.Classes, fmt.Sprintf("%04d%s", class, strings.Repeat("x", 96)))
 		if class > 0 {

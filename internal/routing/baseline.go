@@ -13,14 +13,14 @@ import (
 // their support vectors, so a row's kernel values are computed once for all.
 type baseline struct {
 	*model.Model
-	vectors *kernel.Panels // nil for a linear model
-	duels   []duel
-	order   []int32 // the classes; the earlier wins a tie
-	duelOf  []int32 // for classes a and b, at a × classes + b
+	vectors   *kernel.Panels // nil for a linear model
+	machines  []classMachine
+	order     []int32 // the classes; the earlier wins a tie
+	machineOf []int32 // for classes a and b, at a × classes + b
 }
 
-// duel is a machine that sets one class against another, or against the rest (-1).
-type duel struct {
+// classMachine is a machine that sets one class against another, or against the rest (-1).
+type classMachine struct {
 	*model.Machine
 	left, right int32
 	terms       kernel.Combination
@@ -29,46 +29,46 @@ type duel struct {
 func newBaseline(m *model.Model) *baseline {
 	classes := len(m.Classes)
 	b := &baseline{Model: m, order: m.TieOrder}
-	if m.Vectors.Rows > 0 {
-		b.vectors = kernel.Pack(m.Vectors, nil)
+	if m.Centres.Rows > 0 {
+		b.vectors = kernel.Pack(m.Centres, nil)
 	}
 	if len(b.order) == 0 {
 		b.order = kernel.Sequence(classes)
 	}
 	for class := range m.Machines {
-		b.addDuel(&m.Machines[class], int32(class), -1)
+		b.addMachine(&m.Machines[class], int32(class), -1)
 	}
 	for i, pair := range m.Pairs {
-		b.addDuel(&m.Pairs[i].Machine, pair.Left, pair.Right)
+		b.addMachine(&m.Pairs[i].Machine, pair.Left, pair.Right)
 	}
 	if m.Scheme == model.OneVsOneDAG {
-		b.duelOf = make([]int32, classes*classes)
-		for i, d := range b.duels {
-			b.duelOf[int(d.left)*classes+int(d.right)] = int32(i)
-			b.duelOf[int(d.right)*classes+int(d.left)] = int32(i)
+		b.machineOf = make([]int32, classes*classes)
+		for i, d := range b.machines {
+			b.machineOf[int(d.left)*classes+int(d.right)] = int32(i)
+			b.machineOf[int(d.right)*classes+int(d.left)] = int32(i)
 		}
 	}
 	return b
 }
 
-func (b *baseline) addDuel(m *model.Machine, left, right int32) {
-	b.duels = append(b.duels, duel{m, left, right, kernel.NewCombination(m.Vectors, m.Coefficients)})
+func (b *baseline) addMachine(m *model.Machine, left, right int32) {
+	b.machines = append(b.machines, classMachine{m, left, right, kernel.NewCombination(m.Centres, m.Coefficients)})
 }
 
 // voter answers with a baseline, a few rows at a time, so that each machine's
 // coefficients are fetched from memory once for all of them.
 type voter struct {
 	*baseline
-	batch   kernel.Batch
-	ballots [2 * kernel.Group]ballot
-	ranked  []Candidate
+	batch  kernel.Batch
+	rows   [2 * kernel.Group]rowState
+	ranked []Candidate
 
 	chunk *chunk
 	err   error
 }
 
-// ballot is the state of one row.
-type ballot struct {
+// rowState is the state of one row.
+type rowState struct {
 	row    int
 	values []float32 // of the kernel, by support vector
 	scores []float64 // by class
@@ -76,48 +76,48 @@ type ballot struct {
 
 func (b *baseline) newAnswerer() answerer {
 	v := &voter{baseline: b}
-	for i := range v.ballots {
-		v.ballots[i] = ballot{values: make([]float32, kernel.Padded(b.Vectors.Rows)), scores: make([]float64, len(b.Classes))}
+	for i := range v.rows {
+		v.rows[i] = rowState{values: make([]float32, kernel.Padded(b.Centres.Rows)), scores: make([]float64, len(b.Classes))}
 	}
 	return v
 }
 
 func (v *voter) answer(c *chunk) error {
 	v.chunk = c
-	for first := 0; first < c.x.Rows && v.err == nil; first += len(v.ballots) {
-		ballots := v.open(first)
+	for first := 0; first < c.x.Rows && v.err == nil; first += len(v.rows) {
+		rows := v.open(first)
 		switch v.Scheme {
 		case model.OneVsOneDAG:
-			v.eliminate(ballots)
+			v.eliminate(rows)
 		case model.OneVsRest:
-			v.softmax(ballots)
+			v.softmax(rows)
 		default:
-			v.vote(ballots)
+			v.vote(rows)
 		}
-		for _, b := range ballots {
+		for _, b := range rows {
 			c.record(b.row, v.rank(b.scores))
 		}
 	}
 	return v.err
 }
 
-// open returns empty ballots for the rows from first on, with their kernel values.
-func (v *voter) open(first int) []ballot {
-	ballots := v.ballots[:min(len(v.ballots), v.chunk.x.Rows-first)]
-	for i := range ballots {
-		ballots[i].row = first + i
-		clear(ballots[i].scores)
+// open returns empty rows for the rows from first on, with their kernel values.
+func (v *voter) open(first int) []rowState {
+	rows := v.rows[:min(len(v.rows), v.chunk.x.Rows-first)]
+	for i := range rows {
+		rows[i].row = first + i
+		clear(rows[i].scores)
 	}
 	if v.vectors != nil {
-		v.batch.InGroups(len(ballots), func(i int) (x, out []float32) { return v.chunk.x.Row(first + i), ballots[i].values },
+		v.batch.InGroups(len(rows), func(i int) (x, out []float32) { return v.chunk.x.Row(first + i), rows[i].values },
 			func() { v.Kernel.Values(&v.batch, v.vectors, 0) })
 	}
-	v.chunk.KernelValues += int64(len(ballots) * v.Vectors.Rows)
-	return ballots
+	v.chunk.KernelValues += int64(len(rows) * v.Centres.Rows)
+	return rows
 }
 
 // decide returns a machine's decision value for a row.
-func (v *voter) decide(d *duel, b *ballot) float64 {
+func (v *voter) decide(d *classMachine, b *rowState) float64 {
 	f := d.Bias + d.terms.Of(b.values)
 	if d.Weights != nil {
 		f += kernel.Dot(v.chunk.x.Row(b.row), d.Weights)
@@ -137,7 +137,7 @@ func (v *voter) decide(d *duel, b *ballot) float64 {
 }
 
 // winner follows LIBSVM in giving f = 0 to the right.
-func (v *voter) winner(d *duel, b *ballot) int32 {
+func (v *voter) winner(d *classMachine, b *rowState) int32 {
 	winner, left := d.right, d.left
 	if v.decide(d, b) > 0 {
 		winner = left
@@ -146,40 +146,40 @@ func (v *voter) winner(d *duel, b *ballot) int32 {
 }
 
 // vote scores each class by its share of the votes.
-func (v *voter) vote(ballots []ballot) {
-	for i := range v.duels {
-		for r := range ballots {
-			ballots[r].scores[v.winner(&v.duels[i], &ballots[r])]++
+func (v *voter) vote(rows []rowState) {
+	for i := range v.machines {
+		for r := range rows {
+			rows[r].scores[v.winner(&v.machines[i], &rows[r])]++
 		}
 	}
-	for _, b := range ballots {
+	for _, b := range rows {
 		normalise(b.scores)
 	}
 }
 
 // eliminate walks the DAG: the first and last classes left meet, and one goes.
-func (v *voter) eliminate(ballots []ballot) {
-	for r := range ballots {
+func (v *voter) eliminate(rows []rowState) {
+	for r := range rows {
 		left := v.order
 		for len(left) > 1 {
 			first, last := left[0], left[len(left)-1]
-			if v.winner(&v.duels[v.duelOf[int(first)*len(v.order)+int(last)]], &ballots[r]) == first {
+			if v.winner(&v.machines[v.machineOf[int(first)*len(v.order)+int(last)]], &rows[r]) == first {
 				left = left[:len(left)-1]
 			} else {
 				left = left[1:]
 			}
 		}
-		ballots[r].scores[left[0]] = 1
+		rows[r].scores[left[0]] = 1
 	}
 }
 
-func (v *voter) softmax(ballots []ballot) {
-	for class := range v.duels {
-		for r := range ballots {
-			ballots[r].scores[class] = v.decide(&v.duels[class], &ballots[r])
+func (v *voter) softmax(rows []rowState) {
+	for class := range v.machines {
+		for r := range rows {
+			rows[r].scores[class] = v.decide(&v.machines[class], &rows[r])
 		}
 	}
-	for _, b := range ballots {
+	for _, b := range rows {
 		highest := slices.Max(b.scores)
 		for class, f := range b.scores {
 			b.scores[class] = math.Exp(f - highest)

@@ -22,12 +22,9 @@ type Classifier struct {
 
 // New lays a model out for classifying.
 func New(m *model.Model) *Classifier {
-	c := &Classifier{model: m, width: m.Vectors.Width}
-	if m.Schema != nil {
-		c.width = m.Schema.Width()
-	}
+	c := &Classifier{model: m, width: m.Centres.Width}
 	const bookkeeping = 100 // its cost, in kernel values
-	c.rowCost = (m.Vectors.Rows/2 + len(m.Pairs) + bookkeeping) * kernel.Cost(c.width)
+	c.rowCost = (m.Centres.Rows/2 + len(m.Pairs) + bookkeeping) * kernel.Cost(c.width)
 
 	var newAnswerer func() answerer
 	if m.Scheme == model.Tree {
@@ -51,7 +48,7 @@ func (c *Classifier) Classify(ctx context.Context, t *table.Table, o Options) (*
 
 // ClassifyScaled answers rows that are already encoded and scaled.
 func (c *Classifier) ClassifyScaled(ctx context.Context, x kernel.Matrix, o Options) (*Result, error) {
-	if c.width != 0 && x.Width != c.width {
+	if x.Width != c.width {
 		return nil, problem.Invalid.Errorf("the rows have %d features, but the model has %d", x.Width, c.width)
 	}
 	return c.run(ctx, source{rows: x.Rows, scaled: x}, o)

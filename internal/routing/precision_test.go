@@ -7,7 +7,7 @@ import (
 	"github.com/svmtree/svmtree/examples/data"
 	"github.com/svmtree/svmtree/internal/compute"
 	"github.com/svmtree/svmtree/internal/routing"
-	"github.com/svmtree/svmtree/internal/train"
+	"github.com/svmtree/svmtree/internal/tune"
 	modelv1 "github.com/svmtree/svmtree/proto/svmtree/model/v1"
 )
 
@@ -18,7 +18,7 @@ func TestDecisionValuesStayNearFloat64(t *testing.T) {
 	}
 	for _, set := range sets {
 		options := &modelv1.TrainOptions{Cost: &set.Cost, Gamma: &set.Gamma}
-		m, err := train.Fit(t.Context(), set.Train(), options, train.Env{Budget: compute.New(0, 1<<28)})
+		m, err := tune.Train(t.Context(), set.Train(), options, tune.Env{Budget: compute.New(0, 1<<28)})
 		if err != nil {
 			t.Fatal(err)
 		}
@@ -32,12 +32,12 @@ func TestDecisionValuesStayNearFloat64(t *testing.T) {
 		}
 		var worst float64
 		// Float64 is slow, so the larger models are checked on fewer rows.
-		for row := 0; row < x.Rows; row += 1 + m.Vectors.Rows/1000 {
+		for row := 0; row < x.Rows; row += 1 + m.Centres.Rows/1000 {
 			for _, step := range result.Trace[row] {
 				machine := m.Machines[step.Node]
 				exact := machine.Bias
-				for i, vector := range machine.Vectors {
-					exact += machine.Coefficients[i] * m.Kernel.Exact(x.Row(row), m.Vectors.Row(int(vector)))
+				for i, vector := range machine.Centres {
+					exact += machine.Coefficients[i] * m.Kernel.Exact(x.Row(row), m.Centres.Row(int(vector)))
 				}
 				worst = max(worst, math.Abs(step.Decision-exact))
 			}

@@ -56,8 +56,8 @@ func (s sample) machine(m *model.Model) model.Machine {
 		}
 		return machine
 	}
-	for _, vector := range s.Perm(m.Vectors.Rows)[:1+s.IntN(m.Vectors.Rows)] {
-		machine.Vectors, machine.Coefficients = append(machine.Vectors, int32(vector)), append(machine.Coefficients, s.number()/2)
+	for _, vector := range s.Perm(m.Centres.Rows)[:1+s.IntN(m.Centres.Rows)] {
+		machine.Centres, machine.Coefficients = append(machine.Centres, int32(vector)), append(machine.Coefficients, s.number()/2)
 	}
 	return machine
 }
@@ -76,7 +76,7 @@ func (s sample) subtree(m *model.Model, classes []int) model.Child {
 // model gives a tree runoff machines for the given share of its pairs.
 func (s sample) model(scheme model.Scheme, pairShare float64) *model.Model {
 	classes := 2 + s.IntN(10)
-	m := &model.Model{Scheme: scheme, Classes: make([]string, classes), Kernel: kernel.Params{Gamma: 1}, Vectors: s.matrix(80)}
+	m := &model.Model{Scheme: scheme, Classes: make([]string, classes), Kernel: kernel.Params{Gamma: 1}, Centres: s.matrix(80)}
 	if scheme == model.Tree {
 		s.subtree(m, s.Perm(classes))
 	}

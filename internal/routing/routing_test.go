@@ -23,7 +23,7 @@ func reads(feature int) model.Machine {
 }
 
 func threeClasses(scheme model.Scheme) *model.Model {
-	m := &model.Model{Scheme: scheme, Classes: []string{"a", "b", "c"}, Vectors: kernel.Matrix{Width: 3}}
+	m := &model.Model{Scheme: scheme, Classes: []string{"a", "b", "c"}, Centres: kernel.Matrix{Width: 3}}
 	switch scheme {
 	case model.Tree: // ((a,b),c)
 		m.Tree = model.Shape{{Left: 1, Right: model.Leaf(2)}, {Left: model.Leaf(0), Right: model.Leaf(1)}}
@@ -116,8 +116,8 @@ func TestBaselines(t *testing.T) {
 func TestOverflowNamesTheRowAndSpoilsNoLaterCall(t *testing.T) {
 	for _, scheme := range []model.Scheme{model.Tree, model.OneVsRest} {
 		m := threeClasses(scheme)
-		m.Kernel, m.Vectors = kernel.Params{Kind: kernel.Poly, Gamma: 1, Degree: 5}, rows(1, 1, 1)
-		m.Machines[0] = model.Machine{Vectors: []int32{0}, Coefficients: []float64{1}}
+		m.Kernel, m.Centres = kernel.Params{Kind: kernel.Poly, Gamma: 1, Degree: 5}, rows(1, 1, 1)
+		m.Machines[0] = model.Machine{Centres: []int32{0}, Coefficients: []float64{1}}
 		c := New(m)
 		_, err := c.ClassifyScaled(t.Context(), rows(1, 1, 1, 1e12, 0, 0), Options{})
 		if problem.KindOf(err) != problem.Invalid || !strings.HasPrefix(err.Error(), "row 2:") {

@@ -38,8 +38,8 @@ type machine struct {
 func (t *tree) addMachine(m *model.Model, source *model.Machine) {
 	added := machine{Machine: source}
 	if source.Weights == nil {
-		added.expansion = kernel.NewExpansion(m.Kernel, m.Vectors, source.Vectors, source.Coefficients)
-		if size := 4 * kernel.Padded(len(source.Vectors)) * m.Vectors.Width; size <= t.room {
+		added.expansion = kernel.NewExpansion(m.Kernel, m.Centres, source.Centres, source.Coefficients)
+		if size := 4 * kernel.Padded(len(source.Centres)) * m.Centres.Width; size <= t.room {
 			added.expansion.Pack()
 			t.room -= size
 		}

@@ -69,7 +69,7 @@ func (w *walker) evaluate(c *chunk, index int32) error {
 	m := w.machines[index]
 	m.decide(&w.batch, c.x, w.rows, w.decisions)
 	c.Machines += int64(len(w.rows))
-	c.KernelValues += int64(len(w.rows) * len(m.Vectors))
+	c.KernelValues += int64(len(w.rows) * len(m.Centres))
 	for i, row := range w.rows {
 		if !finite(w.decisions[i]) {
 			return c.overflow(int(row))

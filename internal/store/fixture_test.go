@@ -15,7 +15,7 @@ import (
 	"github.com/svmtree/svmtree/internal/problem"
 	"github.com/svmtree/svmtree/internal/routing"
 	"github.com/svmtree/svmtree/internal/table"
-	"github.com/svmtree/svmtree/internal/train"
+	"github.com/svmtree/svmtree/internal/tune"
 	modelv1 "github.com/svmtree/svmtree/proto/svmtree/model/v1"
 )
 
@@ -45,7 +45,7 @@ func TestWriteFixture(t *testing.T) {
 	ctx, path := t.Context(), filepath.Join(t.TempDir(), "s.db")
 	s, err := Open(ctx, path)
 	check(t, err)
-	m, err := train.Fit(ctx, fixtureRows(), &modelv1.TrainOptions{Cost: new(10.0), Gamma: new(1.0)}, train.Env{Budget: compute.New(1, 1<<20)})
+	m, err := tune.Train(ctx, fixtureRows(), &modelv1.TrainOptions{Cost: new(10.0), Gamma: new(1.0)}, tune.Env{Budget: compute.New(1, 1<<20)})
 	check(t, err)
 	file, err := m.Marshal()
 	check(t, err)

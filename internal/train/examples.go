@@ -10,22 +10,32 @@ import (
 	modelv1 "github.com/svmtree/svmtree/proto/svmtree/model/v1"
 )
 
-// examples is scaled, labelled rows to learn from.
-type examples struct {
-	schema  *features.Schema
-	classes []string
-	x       kernel.Matrix
-	class   []int32 // of each row of x
-	// stated is each row's own weight times its class's, and weight is that
+// Examples is scaled, labelled rows to learn from.
+type Examples struct {
+	Schema  *features.Schema
+	Classes []string
+	X       kernel.Matrix
+	Class   []int32 // of each row of X
+	// GivenWeight is each row's own weight times its class's, and Weight is that
 	// after any balancing. Either is nil if all are 1.
-	stated, weight []float64
-	// byClass lists the rows of x in use. A fold of a cross-validation lists
+	GivenWeight, Weight []float64
+	// ByClass lists the rows of X in use. A fold of a cross-validation lists
 	// only some, and shares the rest of the fields.
-	byClass [][]int32
+	ByClass [][]int32
+
+	tableRows []int32 // of each row of X, if some were left out
 }
 
-// prepare checks and scales a table, leaving out the rows that weigh nothing.
-func prepare(t *table.Table, o *modelv1.TrainOptions, limits table.Limits) (*examples, error) {
+// Locate makes an error that names a row of X name the row of the caller's table.
+func (e *Examples) Locate(err error) error {
+	if e.tableRows == nil {
+		return err
+	}
+	return problem.MapRows(err, func(row int) int { return int(e.tableRows[row]) })
+}
+
+// Prepare checks and scales a table, leaving out the rows that weigh nothing.
+func Prepare(t *table.Table, o *modelv1.TrainOptions, limits table.Limits) (*Examples, error) {
 	switch {
 	case t.Rows == 0:
 		return nil, problem.Invalid.Errorf("there are no rows to train on")
@@ -39,41 +49,48 @@ func prepare(t *table.Table, o *modelv1.TrainOptions, limits table.Limits) (*exa
 	if err != nil {
 		return nil, err
 	}
-	e := &examples{schema: schema}
-	if e.classes, e.class, err = table.Classes(t.Labels, limits); err != nil {
+	e := &Examples{Schema: schema}
+	if e.Classes, e.Class, err = table.Classes(t.Labels, limits); err != nil {
 		return nil, err
 	}
 	if err := e.checkRowWeights(t.Weights); err != nil {
 		return nil, err
 	}
 	if slices.Contains(t.Weights, 0) {
-		return prepare(t.Select(weightyRows(t.Weights)), o, limits)
+		e.tableRows = weightyRows(t.Weights)
+		kept, err := Prepare(t.Select(e.tableRows), o, limits)
+		if err != nil {
+			return nil, e.Locate(err)
+		}
+		kept.tableRows = e.tableRows
+		return kept, nil
 	}
-	if e.x, err = schema.Transform(t); err != nil {
+	if e.X, err = schema.Transform(t); err != nil {
 		return nil, err
 	}
-	e.byClass = groupByClass(e.class, len(e.classes))
+	e.ByClass = GroupByClass(e.Class, len(e.Classes))
 	return e, e.weigh(t.Weights, o)
 }
 
 // size counts the rows of some classes.
-func (e *examples) size(classes []int32) int {
+func (e *Examples) size(classes []int32) int {
 	rows := 0
 	for _, class := range classes {
-		rows += len(e.byClass[class])
+		rows += len(e.ByClass[class])
 	}
 	return rows
 }
 
-func (e *examples) classRows() []int64 {
-	counts := make([]int64, len(e.byClass))
-	for class, rows := range e.byClass {
+func (e *Examples) ClassRows() []int64 {
+	counts := make([]int64, len(e.ByClass))
+	for class, rows := range e.ByClass {
 		counts[class] = int64(len(rows))
 	}
 	return counts
 }
 
-func groupByClass(class []int32, classes int) [][]int32 {
+// GroupByClass lists the rows of each class.
+func GroupByClass(class []int32, classes int) [][]int32 {
 	counts := make([]int, classes)
 	for _, c := range class {
 		counts[c]++
@@ -88,22 +105,15 @@ func groupByClass(class []int32, classes int) [][]int32 {
 	return groups
 }
 
-func sum(values []float64) (total float64) {
-	for _, value := range values {
-		total += value
-	}
-	return total
-}
-
 // inUse returns the rows in use with their classes, and copies only if some are not.
-func (e *examples) inUse() (kernel.Matrix, []int32) {
-	if countRows(e.byClass) == e.x.Rows {
-		return e.x, e.class
+func (e *Examples) inUse() (kernel.Matrix, []int32) {
+	if e.size(kernel.Sequence(len(e.Classes))) == e.X.Rows {
+		return e.X, e.Class
 	}
-	rows := slices.Concat(e.byClass...)
+	rows := slices.Concat(e.ByClass...)
 	class := make([]int32, len(rows))
 	for i, row := range rows {
-		class[i] = e.class[row]
+		class[i] = e.Class[row]
 	}
-	return e.x.Select(rows), class
+	return e.X.Select(rows), class
 }

@@ -18,11 +18,13 @@ import (
 const (
 	defaultTolerance = 0.001
 	defaultDegree    = 3
-	defaultFolds     = 5
 
 	maxFolds    = 100
 	maxGridSide = 100
 )
+
+// DefaultFolds is the number of folds of a cross-validation.
+const DefaultFolds = 5
 
 // The names of the structures that are not trees.
 const (
@@ -31,39 +33,41 @@ const (
 	OneVsRest   = "one-vs-rest"
 )
 
-var schemes = map[string]model.Scheme{OneVsOne: model.OneVsOne, OneVsOneDAG: model.OneVsOneDAG, OneVsRest: model.OneVsRest}
+// Schemes gives the scheme of each structure, which for any other is a tree.
+var Schemes = map[string]model.Scheme{OneVsOne: model.OneVsOne, OneVsOneDAG: model.OneVsOneDAG, OneVsRest: model.OneVsRest}
 
 // Baselines lists the structures that are not trees.
-var Baselines = slices.Sorted(maps.Keys(schemes))
+var Baselines = slices.Sorted(maps.Keys(Schemes))
 
-// span is the closed range that a number may lie in.
-type span struct{ low, high float64 }
+// Span is the closed range that a number may lie in.
+type Span struct{ low, high float64 }
 
+// The spans of the options.
 var (
-	costSpan      = span{1e-12, 1e12}
-	gammaSpan     = span{1e-30, 1e30} // wide, because unscaled features may be of any size
-	coef0Span     = span{-1e12, 1e12}
-	degreeSpan    = span{1, 20}
-	toleranceSpan = span{1e-9, 1}
-	weightSpan    = span{0, 1e12}
+	CostSpan      = Span{1e-12, 1e12}
+	GammaSpan     = Span{1e-30, 1e30} // wide, because unscaled features may be of any size
+	coef0Span     = Span{-1e12, 1e12}
+	degreeSpan    = Span{1, 20}
+	toleranceSpan = Span{1e-9, 1}
+	weightSpan    = Span{0, 1e12}
 )
 
 // holds is false for NaN.
-func (s span) holds(value float64) bool { return value >= s.low && value <= s.high }
+func (s Span) holds(value float64) bool { return value >= s.low && value <= s.high }
 
-func (s span) clamp(value float64) float64 { return min(max(value, s.low), s.high) }
+func (s Span) Clamp(value float64) float64 { return min(max(value, s.low), s.high) }
 
-func (s span) check(name string, values ...float64) error {
+func (s Span) check(name string, values ...float64) error {
 	for _, value := range values {
 		if !s.holds(value) {
-			return problem.Invalid.Errorf("%s must be between %g and %g, not %g", name, s.low, s.high, value)
+			return problem.Invalid.Errorf("%v must be between %g and %g, not %g", problem.Option(name), s.low, s.high, value)
 		}
 	}
 	return nil
 }
 
 // checkGiven passes an option that was left out.
-func (s span) checkGiven(name string, value *float64) error {
+func (s Span) checkGiven(name string, value *float64) error {
 	if value == nil {
 		return nil
 	}
@@ -73,17 +77,17 @@ func (s span) checkGiven(name string, value *float64) error {
 // Validate reports the first fault in the options that can be found without
 // the data. Nil options are valid.
 func Validate(options *modelv1.TrainOptions) error {
-	o := withDefaults(options)
+	o := WithDefaults(options)
 	return cmp.Or(
 		checkEnum("kernel", o.Kernel),
 		checkEnum("scale", o.Scale),
 		checkEnum("impute", o.Impute),
-		costSpan.checkGiven("cost", o.Cost),
-		gammaSpan.checkGiven("gamma", o.Gamma),
+		CostSpan.checkGiven("cost", o.Cost),
+		GammaSpan.checkGiven("gamma", o.Gamma),
 		degreeSpan.check("degree", float64(o.GetDegree())),
 		coef0Span.check("coef0", o.Coef0),
 		toleranceSpan.check("tolerance", o.GetTolerance()),
-		span{0, math.MaxInt64}.check("max_iterations", float64(o.MaxIterations)),
+		Span{0, math.MaxInt64}.check("max_iterations", float64(o.MaxIterations)),
 		checkStructure(o),
 		checkClassWeights(o.ClassWeights),
 		checkTune(o.Tune),
@@ -92,13 +96,13 @@ func Validate(options *modelv1.TrainOptions) error {
 
 func checkEnum(name string, value protoreflect.Enum) error {
 	if value.Descriptor().Values().ByNumber(value.Number()) == nil {
-		return problem.Invalid.Errorf("%s has the unknown value %d", name, value.Number())
+		return problem.Invalid.Errorf("%v has the unknown value %d", problem.Option(name), value.Number())
 	}
 	return nil
 }
 
 func checkStructure(o *modelv1.TrainOptions) error {
-	if schemes[o.Structure] == model.Tree {
+	if Schemes[o.Structure] == model.Tree {
 		return structure.Validate(o.Structure)
 	}
 	if o.Runoff {
@@ -124,18 +128,18 @@ func checkTune(o *modelv1.TuneOptions) error {
 		return problem.Invalid.Errorf("quick tuning picks its own points: ask for full tuning to search your costs and gammas")
 	}
 	return cmp.Or(
-		checkEnum("the tuning search", o.Search),
-		checkEnum("the tuning metric", o.Metric),
-		span{2, maxFolds}.check("folds", float64(o.Folds)),
-		costSpan.check("each cost of the tuning grid", o.Costs...),
-		gammaSpan.check("each gamma of the tuning grid", o.Gammas...),
+		checkEnum("tune", o.Search),
+		checkEnum("metric", o.Metric),
+		Span{2, maxFolds}.check("folds", float64(o.Folds)),
+		CostSpan.check("costs", o.Costs...),
+		GammaSpan.check("gammas", o.Gammas...),
 	)
 }
 
 func hasOwnGrid(o *modelv1.TuneOptions) bool { return len(o.Costs)+len(o.Gammas) > 0 }
 
-// withDefaults returns a copy that lacks nothing but the cost and gamma to tune.
-func withDefaults(options *modelv1.TrainOptions) *modelv1.TrainOptions {
+// WithDefaults returns a copy that lacks nothing but the cost and gamma to tune.
+func WithDefaults(options *modelv1.TrainOptions) *modelv1.TrainOptions {
 	o := cmp.Or(proto.CloneOf(options), &modelv1.TrainOptions{})
 	o.Kernel = cmp.Or(o.Kernel, modelv1.Kernel_KERNEL_RBF)
 	o.Scale = cmp.Or(o.Scale, modelv1.Scale_SCALE_MINMAX)
@@ -153,6 +157,6 @@ func withDefaults(options *modelv1.TrainOptions) *modelv1.TrainOptions {
 		o.Tune.Metric = cmp.Or(o.Tune.Metric, modelv1.TuneMetric_TUNE_METRIC_BALANCED_ACCURACY)
 	}
 	o.Tune.Metric = cmp.Or(o.Tune.Metric, modelv1.TuneMetric_TUNE_METRIC_ACCURACY)
-	o.Tune.Folds = cmp.Or(o.Tune.Folds, defaultFolds)
+	o.Tune.Folds = cmp.Or(o.Tune.Folds, DefaultFolds)
 	return o
 }

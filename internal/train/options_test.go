@@ -3,8 +3,10 @@ package train
 import (
 	"math"
 	"slices"
+	"strings"
 	"testing"
 
+	"github.com/svmtree/svmtree/internal/problem"
 	modelv1 "github.com/svmtree/svmtree/proto/svmtree/model/v1"
 )
 
@@ -13,32 +15,34 @@ func TestValidateNamesTheOption(t *testing.T) {
 		t.Errorf("no options: %v", err)
 	}
 	for _, c := range []struct {
-		options *options
+		options *modelv1.TrainOptions
 		message string
 	}{
-		{&options{Cost: new(0.0)}, "cost"},
-		{&options{Cost: new(math.NaN())}, "cost"},
-		{&options{Cost: new(math.Inf(1))}, "cost"},
-		{&options{Gamma: new(-1.0)}, "gamma"},
-		{&options{Degree: new(int32(0))}, "degree"},
-		{&options{Coef0: math.NaN()}, "coef0"},
-		{&options{Tolerance: new(0.0)}, "tolerance"},
-		{&options{MaxIterations: -1}, "max_iterations"},
-		{&options{Kernel: 9}, "kernel"},
-		{&options{Scale: 9}, "scale"},
-		{&options{Impute: 9}, "impute"},
-		{&options{Structure: "forest"}, "forest"},
-		{&options{Structure: "one-vs-rest", Runoff: true}, "runoff needs a tree"},
-		{&options{ClassWeights: map[string]float64{"van": -1}}, `class "van"`},
-		{&options{ClassWeights: map[string]float64{"van": 0}}, `class "van"`},
-		{&options{Tune: &tuneOptions{Folds: 1}}, "folds"},
-		{&options{Tune: &tuneOptions{Metric: 9}}, "metric"},
-		{&options{Tune: &tuneOptions{Search: 9}}, "search"},
-		{&options{Tune: &tuneOptions{Costs: []float64{1, 0}}}, "cost of the tuning grid"},
-		{&options{Tune: &tuneOptions{Gammas: []float64{math.NaN()}}}, "gamma of the tuning grid"},
-		{&options{Tune: &tuneOptions{Costs: slices.Repeat([]float64{1}, 101)}}, "at most 100"},
-		{&options{Tune: &tuneOptions{Costs: []float64{1}, Search: modelv1.TuneSearch_TUNE_SEARCH_QUICK}}, "full tuning"},
+		{&modelv1.TrainOptions{Cost: new(0.0)}, "cost"},
+		{&modelv1.TrainOptions{Cost: new(math.NaN())}, "cost"},
+		{&modelv1.TrainOptions{Cost: new(math.Inf(1))}, "cost"},
+		{&modelv1.TrainOptions{Gamma: new(-1.0)}, "gamma"},
+		{&modelv1.TrainOptions{Degree: new(int32(0))}, "degree"},
+		{&modelv1.TrainOptions{Coef0: math.NaN()}, "coef0"},
+		{&modelv1.TrainOptions{Tolerance: new(0.0)}, "tolerance"},
+		{&modelv1.TrainOptions{MaxIterations: -1}, "max_iterations"},
+		{&modelv1.TrainOptions{Kernel: 9}, "kernel"},
+		{&modelv1.TrainOptions{Scale: 9}, "scale"},
+		{&modelv1.TrainOptions{Impute: 9}, "impute"},
+		{&modelv1.TrainOptions{Structure: "forest"}, "forest"},
+		{&modelv1.TrainOptions{Structure: "one-vs-rest", Runoff: true}, "runoff needs a tree"},
+		{&modelv1.TrainOptions{ClassWeights: map[string]float64{"van": -1}}, `class "van"`},
+		{&modelv1.TrainOptions{ClassWeights: map[string]float64{"van": 0}}, `class "van"`},
+		{&modelv1.TrainOptions{Tune: &modelv1.TuneOptions{Folds: 1}}, "folds"},
+		{&modelv1.TrainOptions{Tune: &modelv1.TuneOptions{Metric: 9}}, "metric"},
+		{&modelv1.TrainOptions{Tune: &modelv1.TuneOptions{Search: 9}}, "tune"},
+		{&modelv1.TrainOptions{Tune: &modelv1.TuneOptions{Costs: []float64{1, 0}}}, "costs"},
+		{&modelv1.TrainOptions{Tune: &modelv1.TuneOptions{Gammas: []float64{math.NaN()}}}, "gammas"},
+		{&modelv1.TrainOptions{Tune: &modelv1.TuneOptions{Costs: slices.Repeat([]float64{1}, 101)}}, "at most 100"},
+		{&modelv1.TrainOptions{Tune: &modelv1.TuneOptions{Costs: []float64{1}, Search: modelv1.TuneSearch_TUNE_SEARCH_QUICK}}, "full tuning"},
 	} {
-		wantRefusal(t, Validate(c.options), c.message)
+		if err := Validate(c.options); problem.KindOf(err) != problem.Invalid || !strings.Contains(err.Error(), c.message) {
+			t.Errorf("got error %v, want a refusal that says %q", err, c.message)
+		}
 	}
 }

@@ -12,6 +12,15 @@ import (
 	modelv1 "github.com/svmtree/svmtree/proto/svmtree/model/v1"
 )
 
+// The phases that progress reports name, in their order.
+const (
+	PhaseScaling   = "scaling"
+	PhaseDesigning = "designing"
+	PhaseTuning    = "tuning"
+	PhaseSolving   = "solving"
+	PhaseRunoff    = "runoff"
+)
+
 const (
 	reportEvery = 50 * time.Millisecond
 	// coldGap is the KKT violation when every α is 0.
@@ -20,9 +29,9 @@ const (
 	minShareForEstimate = 0.02
 )
 
-// tracker turns the steps of a phase into progress reports, one at a time. A
-// nil tracker does nothing.
-type tracker struct {
+// Tracker turns the steps of a phase into progress reports, one at a time. A
+// nil Tracker does nothing.
+type Tracker struct {
 	report func(*modelv1.Progress)
 
 	mu                 sync.Mutex
@@ -36,15 +45,16 @@ type tracker struct {
 // solving is a problem under way.
 type solving struct{ effort, gap, tolerance float64 }
 
-func newTracker(report func(*modelv1.Progress)) *tracker {
+// NewTracker returns nil if there is no report to call.
+func NewTracker(report func(*modelv1.Progress)) *Tracker {
 	if report == nil {
 		return nil
 	}
-	return &tracker{report: report}
+	return &Tracker{report: report}
 }
 
-// begin starts a phase whose steps' efforts, in any unit, add up to effort.
-func (t *tracker) begin(phase string, steps int, effort float64) {
+// Begin starts a phase whose steps' efforts, in any unit, add up to effort.
+func (t *Tracker) Begin(phase string, steps int, effort float64) {
 	if t == nil {
 		return
 	}
@@ -54,8 +64,8 @@ func (t *tracker) begin(phase string, steps int, effort float64) {
 	t.publish(true)
 }
 
-// advance counts steps as done.
-func (t *tracker) advance(steps int, effort float64) {
+// Advance counts steps as done.
+func (t *Tracker) Advance(steps int, effort float64) {
 	if t == nil || steps == 0 {
 		return
 	}
@@ -64,13 +74,13 @@ func (t *tracker) advance(steps int, effort float64) {
 	t.count(steps, effort)
 }
 
-func (t *tracker) count(steps int, effort float64) {
+func (t *Tracker) count(steps int, effort float64) {
 	t.done, t.effortDone = t.done+steps, t.effortDone+effort
 	t.publish(t.done == t.total)
 }
 
 // watch follows the gap of a problem that is about to be solved.
-func (t *tracker) watch(p *smo.Problem, effort float64) *solving {
+func (t *Tracker) watch(p *smo.Problem, effort float64) *solving {
 	if t == nil {
 		return nil
 	}
@@ -88,7 +98,7 @@ func (t *tracker) watch(p *smo.Problem, effort float64) *solving {
 }
 
 // finish counts a watched problem as so many steps done.
-func (t *tracker) finish(s *solving, steps int) {
+func (t *Tracker) finish(s *solving, steps int) {
 	if t == nil {
 		return
 	}
@@ -106,7 +116,7 @@ func (s *solving) share() float64 {
 	return min(max(math.Log(coldGap/s.gap)/math.Log(coldGap/s.tolerance), 0), 1)
 }
 
-func (t *tracker) publish(always bool) {
+func (t *Tracker) publish(always bool) {
 	now := time.Now()
 	if !always && now.Sub(t.reported) < reportEvery {
 		return

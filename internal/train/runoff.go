@@ -16,8 +16,8 @@ const rivalsPerClass = 12
 
 // solveRunoff fits a machine for each class and its nearest rivals, except
 // sibling leaves, whose parent is that machine already.
-func (s solver) solveRunoff(ctx context.Context, tree model.Shape, nodes []fitted) ([]fitted, error) {
-	links, err := structure.Neighbours(ctx, s.budget, s.x, s.class, len(s.classes))
+func (s Fitter) solveRunoff(ctx context.Context, tree model.Shape, nodes []Machine) ([]Machine, error) {
+	links, err := structure.Neighbours(ctx, s.Budget, s.X, s.Class, len(s.Classes))
 	if err != nil {
 		return nil, err
 	}
@@ -25,11 +25,11 @@ func (s solver) solveRunoff(ctx context.Context, tree model.Shape, nodes []fitte
 	for class, near := range links {
 		rivals[class] = nearestClasses(near)
 	}
-	contests := pairContests(kernel.Sequence(len(s.classes)), func(a, b int32) bool {
+	sides := pairSides(kernel.Sequence(len(s.Classes)), func(a, b int32) bool {
 		return (slices.Contains(rivals[a], b) || slices.Contains(rivals[b], a)) && !areSiblings(tree, a, b)
 	})
-	s.likely = s.supportRows(nodes)
-	return s.solveAll(ctx, phaseRunoff, contests)
+	s.likely, _ = s.markRows(nodes, Machine.supportRows)
+	return s.solveAll(ctx, PhaseRunoff, sides)
 }
 
 func nearestClasses(links []structure.Link) (classes []int32) {

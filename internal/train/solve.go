@@ -6,8 +6,11 @@ import (
 	"math"
 	"slices"
 
+	"gonum.org/v1/gonum/floats"
+
 	"github.com/svmtree/svmtree/internal/compute"
 	"github.com/svmtree/svmtree/internal/kernel"
+	"github.com/svmtree/svmtree/internal/model"
 	"github.com/svmtree/svmtree/internal/smo"
 )
 
@@ -19,29 +22,28 @@ const (
 	trialSteps, trialStepsPerRow = 50_000, 50
 )
 
-// solver fits machines to some examples at one setting.
-type solver struct {
-	*examples
-	budget        *compute.Budget
-	kernel        kernel.Params
-	cost          float64
-	tolerance     float64
-	maxIterations int
-	trial         bool     // the machines only score a setting
-	likely        []bool   // optional, for each row of x: probably a support vector
-	earlier       []fitted // optional: the same contests solved at another setting
-	progress      *tracker
+// Fitter fits machines to some Examples at one setting.
+type Fitter struct {
+	*Examples
+	Budget        *compute.Budget
+	Kernel        kernel.Params
+	Cost          float64
+	Tolerance     float64
+	MaxIterations int
+	Trial         bool      // the machines only score a setting
+	Earlier       []Machine // optional: the same machines at another setting
+	Progress      *Tracker
+
+	likely []bool // optional, for each row of X: probably a support vector
 }
 
-// fitted is a solved contest.
-type fitted struct {
-	contest
-	vectors      []int32   // the support vectors, as rows of x
-	coefficients []float64 // α, negated on the right side
-	bias         float64
-	rows         int
-	gap          float64
-	converged    bool
+// Machine is a fitted machine. Until it is assembled, its centres are rows of X.
+type Machine struct {
+	Sides
+	model.Machine
+	gap     float64
+	support []int32   // the support vectors, as rows of X
+	alphas  []float64 // of the support vectors, negated on the right side
 
 	// What a warm start at another setting needs to know.
 	kernel     kernel.Params
@@ -50,73 +52,73 @@ type fitted struct {
 	bounded    int     // how many α are at their bound
 }
 
-// solveAll solves the contests side by side, and returns them in their order.
-func (s solver) solveAll(ctx context.Context, phase string, contests []contest) ([]fitted, error) {
-	efforts := make([]float64, len(contests))
-	for i, c := range contests {
-		efforts[i] = effortOf(s.size(c.left) + s.size(c.right))
+// solveAll solves the sides side by side, and returns them in their order.
+func (s Fitter) solveAll(ctx context.Context, phase string, sides []Sides) ([]Machine, error) {
+	efforts := make([]float64, len(sides))
+	for i, c := range sides {
+		efforts[i] = EffortOf(s.size(c.left) + s.size(c.right))
 	}
-	if !s.trial {
-		s.progress.begin(phase, len(contests), sum(efforts))
+	if !s.Trial {
+		s.Progress.Begin(phase, len(sides), floats.Sum(efforts))
 	}
 
 	// Biggest first, so that no core is left alone with a big one at the end.
-	order := kernel.Sequence(len(contests))
+	order := kernel.Sequence(len(sides))
 	slices.SortFunc(order, func(a, b int32) int { return cmp.Or(cmp.Compare(efforts[b], efforts[a]), cmp.Compare(a, b)) })
 
-	machines := make([]fitted, len(contests))
-	err := s.budget.For(ctx, s.budget.Cores(), len(order), func(_, turn int) (err error) {
+	machines := make([]Machine, len(sides))
+	err := s.Budget.For(ctx, s.Budget.Cores(), len(order), func(_, turn int) (err error) {
 		i := order[turn]
-		var earlier *fitted
-		if s.earlier != nil {
-			earlier = &s.earlier[i]
+		var earlier *Machine
+		if s.Earlier != nil {
+			earlier = &s.Earlier[i]
 		}
-		machines[i], err = s.solve(ctx, contests[i], earlier)
+		machines[i], err = s.solve(ctx, sides[i], earlier)
 		return err
 	})
 	return machines, err
 }
 
-// effortOf says how the time to solve grows with the rows.
-func effortOf(rows int) float64 { return math.Pow(float64(rows), 1.5) }
+// EffortOf says how the time to solve grows with the rows.
+func EffortOf(rows int) float64 { return math.Pow(float64(rows), 1.5) }
 
-func (s solver) solve(ctx context.Context, c contest, earlier *fitted) (fitted, error) {
-	if earlier != nil && earlier.stillSolves(s.kernel, s.cost) {
+func (s Fitter) solve(ctx context.Context, c Sides, earlier *Machine) (Machine, error) {
+	if earlier != nil && earlier.StillSolves(s.Kernel, s.Cost) {
 		return *earlier, nil
 	}
 	p := s.problem(c)
 	if earlier != nil {
-		earlier.seed(&p, s.cost)
+		earlier.seed(&p, s.Cost)
 	}
-	steps, effort := 1, effortOf(len(p.Rows))
-	if s.trial {
+	steps, effort := 1, EffortOf(len(p.Rows))
+	if s.Trial {
 		steps, effort = 0, 0 // tuning counts whole trials, and shows only the gap of their machines
 	}
-	watched := s.progress.watch(&p, effort)
-	solution, err := smo.Solve(ctx, s.budget, p)
+	watched := s.Progress.watch(&p, effort)
+	solution, err := smo.Solve(ctx, s.Budget, p)
 	if err != nil {
-		return fitted{}, err
+		return Machine{}, err
 	}
-	s.progress.finish(watched, steps)
-	return s.newFitted(c, p, solution), nil
+	s.Progress.finish(watched, steps)
+	return s.newMachine(c, p, solution), nil
 }
 
-func (s solver) problem(c contest) smo.Problem {
+func (s Fitter) problem(c Sides) smo.Problem {
 	positives := s.size(c.left)
 	n := positives + s.size(c.right)
 	p := smo.Problem{
-		Kernel: s.kernel, Data: s.x, Tolerance: s.tolerance, MaxIterations: s.maxIterations,
+		Kernel: s.Kernel, Data: s.X, Tolerance: s.Tolerance, MaxIterations: s.MaxIterations,
 		Rows: make([]int32, 0, n), Positive: make([]bool, n), Bound: make([]float64, n),
 	}
-	if limit := trialSteps + trialStepsPerRow*n; s.trial {
-		p.MaxIterations = min(cmp.Or(s.maxIterations, limit), limit)
+	if limit := trialSteps + trialStepsPerRow*n; s.Trial {
+		p.MaxIterations = min(cmp.Or(s.MaxIterations, limit), limit)
 	}
 	for _, class := range slices.Concat(c.left, c.right) {
-		p.Rows = append(p.Rows, s.byClass[class]...)
+		p.Rows = append(p.Rows, s.ByClass[class]...)
 	}
 	for i, row := range p.Rows {
 		p.Positive[i] = i < positives
-		p.Bound[i] = max(s.cost*weightOf(s.weight, row), minBound)
+		p.Bound[i] = max(s.Cost*WeightOf(s.Weight, row), minBound)
 	}
 	if s.likely != nil {
 		p.Likely = make([]bool, n)
@@ -127,17 +129,16 @@ func (s solver) problem(c contest) smo.Problem {
 	return p
 }
 
-func (s solver) newFitted(c contest, p smo.Problem, solution smo.Solution) fitted {
+func (s Fitter) newMachine(c Sides, p smo.Problem, solution smo.Solution) Machine {
 	count := 0
 	for _, alpha := range solution.Alpha {
 		if alpha > 0 {
 			count++
 		}
 	}
-	f := fitted{
-		contest: c, vectors: make([]int32, 0, count), coefficients: make([]float64, 0, count),
-		bias: solution.Bias, rows: len(p.Rows), gap: solution.Gap, converged: solution.Stop == smo.Converged,
-		kernel: s.kernel, cost: s.cost,
+	f := Machine{
+		Sides: c, support: make([]int32, 0, count), alphas: make([]float64, 0, count), gap: solution.Gap, kernel: s.Kernel, cost: s.Cost,
+		Machine: model.Machine{Bias: solution.Bias, Rows: len(p.Rows), SupportVectors: count, Converged: solution.Stop == smo.Converged},
 	}
 	for i, alpha := range solution.Alpha {
 		if alpha <= 0 {
@@ -148,29 +149,37 @@ func (s solver) newFitted(c contest, p smo.Problem, solution smo.Solution) fitte
 			used = 1
 			f.bounded++
 		}
-		f.neededCost = max(f.neededCost, used*s.cost)
+		f.neededCost = max(f.neededCost, used*s.Cost)
 		if !p.Positive[i] {
 			alpha = -alpha
 		}
-		f.vectors, f.coefficients = append(f.vectors, p.Rows[i]), append(f.coefficients, alpha)
+		f.support, f.alphas = append(f.support, p.Rows[i]), append(f.alphas, alpha)
 	}
+	f.Expand(s.Kernel, s.X, f.support, f.alphas)
 	return f
 }
 
-// supportRows marks the rows of x that are a support vector of any machine.
-func (e *examples) supportRows(machines []fitted) []bool {
-	marked := make([]bool, e.x.Rows)
+// markRows marks the rows of X that any machine lists, and counts them.
+func (e *Examples) markRows(machines []Machine, listed func(Machine) []int32) (marked []bool, count int) {
+	marked = make([]bool, e.X.Rows)
 	for _, machine := range machines {
-		for _, row := range machine.vectors {
-			marked[row] = true
+		for _, row := range listed(machine) {
+			if !marked[row] {
+				marked[row] = true
+				count++
+			}
 		}
 	}
-	return marked
+	return marked, count
 }
 
-func unconverged(machines []fitted) (missed []fitted) {
+func (f Machine) supportRows() []int32 { return f.support }
+func (f Machine) centreRows() []int32  { return f.Centres }
+
+// Unconverged lists the machines whose solver stopped early.
+func Unconverged(machines []Machine) (missed []Machine) {
 	for _, f := range machines {
-		if !f.converged {
+		if !f.Converged {
 			missed = append(missed, f)
 		}
 	}

@@ -4,22 +4,24 @@ import (
 	"maps"
 	"slices"
 
+	"gonum.org/v1/gonum/floats"
+
 	"github.com/svmtree/svmtree/internal/problem"
 	"github.com/svmtree/svmtree/internal/table"
 	modelv1 "github.com/svmtree/svmtree/proto/svmtree/model/v1"
 )
 
-func (e *examples) checkRowWeights(weights []float64) error {
+func (e *Examples) checkRowWeights(weights []float64) error {
 	if len(weights) == 0 {
 		return nil
 	}
 	for row, weight := range weights {
 		if !weightSpan.holds(weight) {
-			return problem.Invalid.Errorf("row %d: its weight must be a number from 0 to %g", row+1, weightSpan.high)
+			return problem.Invalid.Errorf("%v: its weight must be a number from 0 to %g", problem.Row(row), weightSpan.high)
 		}
 	}
-	if class := slices.Index(e.classTotals(weights), 0); class >= 0 {
-		return problem.Invalid.Errorf("every row of class %q has weight 0, which leaves nothing to learn it from: give one a weight, or remove them", e.classes[class])
+	if class := slices.Index(e.ClassTotals(weights), 0); class >= 0 {
+		return problem.Invalid.Errorf("every row of class %q has weight 0, which leaves nothing to learn it from: give one a weight, or remove them", e.Classes[class])
 	}
 	return nil
 }
@@ -35,52 +37,44 @@ func weightyRows(weights []float64) []int32 {
 }
 
 // weigh sets the weights from the rows' own and the options.
-func (e *examples) weigh(own []float64, o *modelv1.TrainOptions) error {
-	e.stated = own
+func (e *Examples) weigh(own []float64, o *modelv1.TrainOptions) error {
+	e.GivenWeight = own
 	named, err := e.namedWeights(o.ClassWeights)
 	if err != nil {
 		return err
 	}
 	if len(o.ClassWeights) > 0 {
-		e.stated = e.timesClass(own, named)
+		e.GivenWeight = e.timesClass(own, named)
 	}
-	e.weight = e.stated
+	e.Weight = e.GivenWeight
 	if o.Balanced {
-		e.weight = e.timesClass(e.balance(own), named)
+		e.Weight = e.timesClass(e.Balance(own), named)
 	}
 	return nil
 }
 
-// worth returns how much each row counts in a metric; nil if all count alike.
-func (e *examples) worth(metric modelv1.TuneMetric) []float64 {
-	if metric == modelv1.TuneMetric_TUNE_METRIC_BALANCED_ACCURACY {
-		return e.balance(e.stated)
-	}
-	return e.stated
-}
-
-// balance gives every class the same total weight, and keeps the sum.
-func (e *examples) balance(weights []float64) []float64 {
-	totals := e.classTotals(weights)
-	mean := sum(totals) / float64(len(totals))
-	balanced := make([]float64, len(e.class))
-	for row, class := range e.class {
-		balanced[row] = weightOf(weights, int32(row)) / totals[class] * mean
+// Balance gives every class the same total weight, and keeps the sum.
+func (e *Examples) Balance(weights []float64) []float64 {
+	totals := e.ClassTotals(weights)
+	mean := floats.Sum(totals) / float64(len(totals))
+	balanced := make([]float64, len(e.Class))
+	for row, class := range e.Class {
+		balanced[row] = WeightOf(weights, int32(row)) / totals[class] * mean
 	}
 	return balanced
 }
 
-func (e *examples) timesClass(weights, ofClass []float64) []float64 {
-	product := make([]float64, len(e.class))
-	for row, class := range e.class {
-		product[row] = weightOf(weights, int32(row)) * ofClass[class]
+func (e *Examples) timesClass(weights, ofClass []float64) []float64 {
+	product := make([]float64, len(e.Class))
+	for row, class := range e.Class {
+		product[row] = WeightOf(weights, int32(row)) * ofClass[class]
 	}
 	return product
 }
 
-func (e *examples) namedWeights(named map[string]float64) ([]float64, error) {
-	weights := slices.Repeat([]float64{1}, len(e.classes))
-	match := table.ClassMatcher(e.classes)
+func (e *Examples) namedWeights(named map[string]float64) ([]float64, error) {
+	weights := slices.Repeat([]float64{1}, len(e.Classes))
+	match := table.ClassMatcher(e.Classes)
 	spelling := map[int32]string{}
 	for _, label := range slices.Sorted(maps.Keys(named)) {
 		class, ok := match(label)
@@ -95,15 +89,16 @@ func (e *examples) namedWeights(named map[string]float64) ([]float64, error) {
 	return weights, nil
 }
 
-func (e *examples) classTotals(weights []float64) []float64 {
-	totals := make([]float64, len(e.classes))
-	for row, class := range e.class {
-		totals[class] += weightOf(weights, int32(row))
+func (e *Examples) ClassTotals(weights []float64) []float64 {
+	totals := make([]float64, len(e.Classes))
+	for row, class := range e.Class {
+		totals[class] += WeightOf(weights, int32(row))
 	}
 	return totals
 }
 
-func weightOf(weights []float64, row int32) float64 {
+// WeightOf returns a row's weight, which is 1 if there are none.
+func WeightOf(weights []float64, row int32) float64 {
 	if len(weights) == 0 {
 		return 1
 	}

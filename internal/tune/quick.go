@@ -1,9 +1,10 @@
-package train
+package tune
 
 import (
 	"context"
 	"math"
 
+	"github.com/svmtree/svmtree/internal/train"
 	modelv1 "github.com/svmtree/svmtree/proto/svmtree/model/v1"
 )
 
@@ -35,7 +36,7 @@ var (
 // quickSearch scans a coarse grid on a small sample. From its best point it
 // climbs in finer steps, on samples that grow until they hold all rows.
 func (t *tuner) quickSearch(ctx context.Context) (chosen *modelv1.Trial, trials []*modelv1.Trial, err error) {
-	t.base.tolerance = max(t.base.tolerance, trialTolerance)
+	t.base.Tolerance = max(t.base.Tolerance, trialTolerance)
 	l := newLattice(t.base, t.options)
 	if err := t.overflow(l.setting(latticePoint{}).gamma); err != nil {
 		return nil, nil, err
@@ -62,8 +63,8 @@ func (t *tuner) quickSearch(ctx context.Context) (chosen *modelv1.Trial, trials 
 // scoredStructure swaps the votes of many classes for the DAG walk, which has
 // the same machines and nearly the same answers.
 func (t *tuner) scoredStructure() string {
-	if t.options.Structure == OneVsOne && len(t.base.classes) > mostVotingClasses {
-		return OneVsOneDAG
+	if t.options.Structure == train.OneVsOne && len(t.base.Classes) > mostVotingClasses {
+		return train.OneVsOneDAG
 	}
 	return t.options.Structure
 }
@@ -72,13 +73,13 @@ func (t *tuner) scoredStructure() string {
 func (t *tuner) stages(l lattice) (stages []*stage) {
 	budget := len(scanGammas)*len(scanCosts) + firstClimb
 	steps, effort := 0, 0.0
-	for _, sample := range sampleSizes(t.base.x.Rows, len(t.base.classes)) {
+	for _, sample := range sampleSizes(t.base.X.Rows, len(t.base.Classes)) {
 		// The one more is for the consensus.
 		s := &stage{tuner: t, lattice: l, sample: sample, trialsLeft: budget + 1}
-		steps, effort = steps+s.trialsLeft, effort+float64(s.trialsLeft)*effortOf(sample)
+		steps, effort = steps+s.trialsLeft, effort+float64(s.trialsLeft)*train.EffortOf(sample)
 		stages, budget = append(stages, s), laterClimb
 	}
-	t.base.progress.begin(phaseTuning, steps, effort)
+	t.base.Progress.Begin(train.PhaseTuning, steps, effort)
 	return stages
 }
 

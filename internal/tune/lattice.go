@@ -1,11 +1,14 @@
-package train
+package tune
 
 import (
 	"math"
 	"math/rand/v2"
 	"slices"
 
+	"gonum.org/v1/gonum/floats"
+
 	"github.com/svmtree/svmtree/internal/kernel"
+	"github.com/svmtree/svmtree/internal/train"
 	modelv1 "github.com/svmtree/svmtree/proto/svmtree/model/v1"
 )
 
@@ -34,33 +37,33 @@ func (p latticePoint) plus(step latticePoint) latticePoint {
 	return latticePoint{p.cost + step.cost, p.gamma + step.gamma}
 }
 
-func newLattice(s solver, o *modelv1.TrainOptions) lattice {
-	l := lattice{kernel: s.kernel, cost: o.Cost, gamma: o.Gamma}
-	l.meanWeight = sum(s.classTotals(s.weight)) / float64(s.x.Rows)
+func newLattice(s train.Fitter, o *modelv1.TrainOptions) lattice {
+	l := lattice{kernel: s.Kernel, cost: o.Cost, gamma: o.Gamma}
+	l.meanWeight = floats.Sum(s.ClassTotals(s.Weight)) / float64(s.X.Rows)
 	random := rand.New(rand.NewPCG(0, 0))
 	for range sampledPairs {
-		l.pairs = append(l.pairs, [2][]float32{s.x.Row(random.IntN(s.x.Rows)), s.x.Row(random.IntN(s.x.Rows))})
+		l.pairs = append(l.pairs, [2][]float32{s.X.Row(random.IntN(s.X.Rows)), s.X.Row(random.IntN(s.X.Rows))})
 	}
 	dot := kernel.Params{Kind: kernel.Linear}
 	argument := l.typical(func(x, _ []float32) float64 { return dot.Exact(x, x) })
-	if s.kernel.Kind == kernel.RBF {
+	if s.Kernel.Kind == kernel.RBF {
 		argument = l.spread(dot)
 	}
 	l.unitGamma = nearestPowerOfTwo(1 / argument)
 
 	switch {
-	case s.kernel.Kind == kernel.Linear:
+	case s.Kernel.Kind == kernel.Linear:
 		l.gamma = new(0.0)
-	case s.kernel.Kind == kernel.Poly && o.Coef0 == 0 && o.Cost == nil && o.Gamma == nil:
+	case s.Kernel.Kind == kernel.Poly && o.Coef0 == 0 && o.Cost == nil && o.Gamma == nil:
 		// Here gamma only multiplies the kernel, which the cost does as well.
-		l.gamma = new(gammaSpan.clamp(l.unitGamma))
+		l.gamma = new(train.GammaSpan.Clamp(l.unitGamma))
 	}
 	return l
 }
 
 func (l lattice) setting(p latticePoint) setting {
 	k := l.kernel
-	k.Gamma = gammaSpan.clamp(math.Ldexp(l.unitGamma, p.gamma))
+	k.Gamma = train.GammaSpan.Clamp(math.Ldexp(l.unitGamma, p.gamma))
 	if l.gamma != nil {
 		k.Gamma = *l.gamma
 	}
@@ -68,7 +71,7 @@ func (l lattice) setting(p latticePoint) setting {
 		return setting{*l.cost, k.Gamma}
 	}
 	unitCost := nearestPowerOfTwo(1 / (l.spread(k) * l.meanWeight))
-	return setting{costSpan.clamp(math.Ldexp(unitCost, p.cost)), k.Gamma}
+	return setting{train.CostSpan.Clamp(math.Ldexp(unitCost, p.cost)), k.Gamma}
 }
 
 // spread is half the typical squared distance between rows in a kernel's feature space.

@@ -1,9 +1,10 @@
-package train
+package tune
 
 import (
 	"slices"
 
 	"github.com/svmtree/svmtree/internal/kernel"
+	"github.com/svmtree/svmtree/internal/train"
 )
 
 const (
@@ -20,13 +21,13 @@ const (
 // would score best by learning the rows by heart.
 //
 // Equal rows of a coarse table are not copies: new rows will repeat them too.
-func (e *examples) originals() []int32 {
-	original := kernel.Sequence(e.x.Rows)
-	if repeatsByChance(e.x) {
+func originals(e *train.Examples) []int32 {
+	original := kernel.Sequence(e.X.Rows)
+	if repeatsByChance(e.X) {
 		return original
 	}
-	compare := func(a, b int32) int { return slices.Compare(e.x.Row(int(a)), e.x.Row(int(b))) }
-	for _, rows := range e.byClass {
+	compare := func(a, b int32) int { return slices.Compare(e.X.Row(int(a)), e.X.Row(int(b))) }
+	for _, rows := range e.ByClass {
 		rows = slices.Clone(rows)
 		slices.SortFunc(rows, compare)
 		for len(rows) > 0 {

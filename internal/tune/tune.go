@@ -1,4 +1,4 @@
-package train
+package tune
 
 import (
 	"cmp"
@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/svmtree/svmtree/internal/kernel"
+	"github.com/svmtree/svmtree/internal/train"
 	modelv1 "github.com/svmtree/svmtree/proto/svmtree/model/v1"
 )
 
@@ -24,7 +25,7 @@ func needsTuning(o *modelv1.TrainOptions) bool {
 }
 
 // tune fills in the cost and gamma of the record's options, and says how they were found.
-func tune(ctx context.Context, s solver, record *modelv1.Training) error {
+func tune(ctx context.Context, s train.Fitter, record *modelv1.Training) error {
 	began, o := time.Now(), record.Options
 	t := &tuner{newValidation(s, o.Tune), o}
 	if t.deck.folds == 0 {
@@ -60,25 +61,25 @@ func choose(o *modelv1.TrainOptions, best setting) {
 func (t *tuner) fullSearch(ctx context.Context) (best *modelv1.Trial, trials []*modelv1.Trial, err error) {
 	costs := gridSide(t.options.Cost, t.options.Tune.Costs, -2, 12)
 	gammas := gridSide(t.options.Gamma, t.options.Tune.Gammas, -10, 4)
-	if t.base.kernel.Kind == kernel.Linear {
+	if t.base.Kernel.Kind == kernel.Linear {
 		gammas = []float64{0}
 	}
 	if gammas, err = t.withoutOverflow(gammas); err != nil {
 		return nil, nil, err
 	}
 	trials = make([]*modelv1.Trial, len(gammas)*len(costs))
-	t.base.progress.begin(phaseTuning, len(trials), float64(len(trials)))
-	if err := t.open(ctx, t.options.Structure, t.deck.folds, t.base.x.Rows); err != nil {
+	t.base.Progress.Begin(train.PhaseTuning, len(trials), float64(len(trials)))
+	if err := t.open(ctx, t.options.Structure, t.deck.folds, t.base.X.Rows); err != nil {
 		return nil, nil, err
 	}
-	err = t.base.budget.For(ctx, t.base.budget.Cores(), len(gammas), func(_, g int) (err error) {
+	err = t.base.Budget.For(ctx, t.base.Budget.Cores(), len(gammas), func(_, g int) (err error) {
 		var last *trial
 		for c, cost := range costs {
 			if last, err = t.try(ctx, setting{cost, gammas[g]}, last); err != nil {
 				return err
 			}
 			trials[g*len(costs)+c] = last.Trial
-			t.base.progress.advance(1, 1)
+			t.base.Progress.Advance(1, 1)
 		}
 		return nil
 	})
@@ -119,7 +120,7 @@ func (t *tuner) withoutOverflow(gammas []float64) (safe []float64, err error) {
 }
 
 func (t *tuner) overflow(gamma float64) error {
-	k := t.base.kernel
+	k := t.base.Kernel
 	k.Gamma = gamma
-	return k.Check(t.base.x)
+	return k.Check(t.base.X)
 }

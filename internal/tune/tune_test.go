@@ -1,4 +1,4 @@
-package train
+package tune
 
 import (
 	"math"
@@ -12,6 +12,7 @@ import (
 	"github.com/svmtree/svmtree/internal/kernel"
 	"github.com/svmtree/svmtree/internal/routing"
 	"github.com/svmtree/svmtree/internal/table"
+	"github.com/svmtree/svmtree/internal/train"
 	modelv1 "github.com/svmtree/svmtree/proto/svmtree/model/v1"
 )
 
@@ -26,7 +27,7 @@ func TestFoldsAreStratifiedAndKeepEveryClass(t *testing.T) {
 		if err != nil {
 			t.Fatal(err)
 		}
-		d := deal(groupByClass(class, len(sizes)), kernel.Sequence(rows.Rows), &tuneOptions{Folds: int32(folds), Seed: uint64(seed)})
+		d := deal(train.GroupByClass(class, len(sizes)), kernel.Sequence(rows.Rows), &tuneOptions{Folds: int32(folds), Seed: uint64(seed)})
 		for fold := range d.folds {
 			heldOut := d.heldOut(fold)
 			if len(heldOut) == 0 {
@@ -196,8 +197,8 @@ func TestQuickSearchFindsFineStructureThroughASample(t *testing.T) {
 func TestVotesOfManyClassesAreTunedByTheirDAG(t *testing.T) {
 	skipIfShort(t)
 	sizes := slices.Repeat([]int{2}, mostVotingClasses+1)
-	m := fit(t, blobs(1, 0.05, sizes...), &options{Structure: OneVsOne, Cost: new(10.0), Tune: &tuneOptions{Folds: 2}})
-	if got := accuracy(t, m, blobs(2, 0.05, sizes...)); got < 99 || m.Scheme != schemes[OneVsOne] {
+	m := fit(t, blobs(1, 0.05, sizes...), &options{Structure: train.OneVsOne, Cost: new(10.0), Tune: &tuneOptions{Folds: 2}})
+	if got := accuracy(t, m, blobs(2, 0.05, sizes...)); got < 99 || m.Scheme != train.Schemes[train.OneVsOne] {
 		t.Errorf("accuracy %.1f with scheme %d", got, m.Scheme)
 	}
 }

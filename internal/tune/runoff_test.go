@@ -1,4 +1,4 @@
-package train
+package tune
 
 import (
 	"slices"
@@ -33,7 +33,7 @@ func TestRunoffGainsOnADeepTree(t *testing.T) {
 	if got := accuracy(t, m, testRows); got <= plain {
 		t.Errorf("accuracy %.2f with runoff and %.2f without", got, plain)
 	}
-	if most := rivalsPerClass * len(m.Classes); len(m.Pairs) > most {
+	if most := 12 * len(m.Classes); len(m.Pairs) > most {
 		t.Errorf("%d pairs, want at most %d", len(m.Pairs), most)
 	}
 }

@@ -1,4 +1,4 @@
-package train
+package tune
 
 import (
 	"fmt"

@@ -1,10 +1,11 @@
-package train
+package tune
 
 import (
 	"context"
 	"math"
 	"slices"
 
+	"github.com/svmtree/svmtree/internal/train"
 	modelv1 "github.com/svmtree/svmtree/proto/svmtree/model/v1"
 )
 
@@ -73,7 +74,7 @@ func beats(a, b *modelv1.Trial) bool {
 // spend counts trials as done, or as not needed.
 func (s *stage) spend(trials int) {
 	s.trialsLeft -= trials
-	s.base.progress.advance(trials, float64(trials)*effortOf(s.sample))
+	s.base.Progress.Advance(trials, float64(trials)*train.EffortOf(s.sample))
 }
 
 // standardError is the noise in the best score, and at least one row's worth.

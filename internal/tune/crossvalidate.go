@@ -1,4 +1,4 @@
-package train
+package tune
 
 import (
 	"cmp"
@@ -8,12 +8,13 @@ import (
 
 	"github.com/svmtree/svmtree/internal/kernel"
 	"github.com/svmtree/svmtree/internal/routing"
+	"github.com/svmtree/svmtree/internal/train"
 	modelv1 "github.com/svmtree/svmtree/proto/svmtree/model/v1"
 )
 
 // validation scores settings on rows that their models never saw.
 type validation struct {
-	base  solver // has all rows, and lacks cost and gamma
+	base  train.Fitter // has all rows, and lacks cost and gamma
 	deck  deck
 	worth []float64 // how much each row counts in a score; nil if all alike
 	// rowsPerFold is Kish's effective size of a fold: rows of uneven worth say less than their number.
@@ -25,8 +26,8 @@ type validation struct {
 
 // fold is one split into rows to train on and rows to score.
 type fold struct {
-	training *examples
-	plan     plan
+	training *train.Examples
+	plan     train.Plan
 	heldOut  []int32
 	x        kernel.Matrix // of heldOut
 }
@@ -42,19 +43,22 @@ type trial struct {
 
 // outcome is how one fold's model did.
 type outcome struct {
-	machines       []fitted
+	machines       []train.Machine
 	right, total   float64 // the worth of the held-out rows
 	supportVectors int
 }
 
-func newValidation(s solver, o *modelv1.TuneOptions) validation {
-	s.trial = true
-	original := s.originals()
-	v := validation{base: s, deck: deal(s.byClass, original, o), worth: s.worth(o.Metric)}
+func newValidation(s train.Fitter, o *modelv1.TuneOptions) validation {
+	s.Trial = true
+	original := originals(s.Examples)
+	v := validation{base: s, deck: deal(s.ByClass, original, o), worth: s.GivenWeight}
+	if o.Metric == modelv1.TuneMetric_TUNE_METRIC_BALANCED_ACCURACY {
+		v.worth = s.Balance(s.GivenWeight)
+	}
 	// A row and its copies are right or wrong together, like one heavier row.
-	pooled := make([]float64, s.x.Rows)
+	pooled := make([]float64, s.X.Rows)
 	for row, first := range original {
-		pooled[first] += max(weightOf(v.worth, int32(row)), minBound)
+		pooled[first] += max(train.WeightOf(v.worth, int32(row)), math.SmallestNonzeroFloat32)
 	}
 	var total, squares float64
 	for _, worth := range pooled {
@@ -69,11 +73,11 @@ func newValidation(s solver, o *modelv1.TuneOptions) validation {
 func (v *validation) open(ctx context.Context, structure string, folds, sample int) error {
 	v.folds = make([]fold, folds)
 	v.resample(sample)
-	return v.base.budget.For(ctx, v.base.budget.Cores(), folds, func(_, i int) (err error) {
+	return v.base.Budget.For(ctx, v.base.Budget.Cores(), folds, func(_, i int) (err error) {
 		f := &v.folds[i]
 		f.heldOut = v.deck.heldOut(i)
-		f.x = v.base.x.Select(f.heldOut)
-		f.plan, err = newPlan(ctx, v.base.budget, structure, f.training)
+		f.x = v.base.X.Select(f.heldOut)
+		f.plan, err = train.NewPlan(ctx, v.base.Budget, structure, f.training)
 		return err
 	})
 }
@@ -82,8 +86,8 @@ func (v *validation) open(ctx context.Context, structure string, folds, sample i
 func (v *validation) resample(sample int) {
 	v.sample = sample
 	for i := range v.folds {
-		training := *v.base.examples
-		training.byClass = v.deck.training(i, sample)
+		training := *v.base.Examples
+		training.ByClass = v.deck.training(i, sample)
 		v.folds[i].training = &training
 	}
 }
@@ -91,12 +95,12 @@ func (v *validation) resample(sample int) {
 // try cross-validates a setting, starting from a nearby trial on the same sample if given one.
 func (v *validation) try(ctx context.Context, at setting, near *trial) (*trial, error) {
 	t := &trial{&modelv1.Trial{Cost: at.cost, Gamma: at.gamma, Rows: int64(v.sample)}, make([]outcome, len(v.folds))}
-	err := v.base.budget.For(ctx, len(v.folds), len(v.folds), func(_, i int) (err error) {
+	err := v.base.Budget.For(ctx, len(v.folds), len(v.folds), func(_, i int) (err error) {
 		s := v.base
-		s.examples, s.cost, s.kernel.Gamma = v.folds[i].training, at.cost, at.gamma
+		s.Examples, s.Cost, s.Kernel.Gamma = v.folds[i].training, at.cost, at.gamma
 		if near != nil {
-			s.earlier = near.folds[i].machines
-			if !slices.ContainsFunc(s.earlier, func(f fitted) bool { return !f.stillSolves(s.kernel, s.cost) }) {
+			s.Earlier = near.folds[i].machines
+			if !slices.ContainsFunc(s.Earlier, func(f train.Machine) bool { return !f.StillSolves(s.Kernel, s.Cost) }) {
 				t.folds[i] = near.folds[i]
 				return nil
 			}
@@ -111,7 +115,7 @@ func (v *validation) try(ctx context.Context, at setting, near *trial) (*trial, 
 	for _, o := range t.folds {
 		right, total = right+o.right, total+o.total
 		t.SupportVectors += float64(o.supportVectors)
-		t.CutShort = t.CutShort || len(unconverged(o.machines)) > 0
+		t.CutShort = t.CutShort || len(train.Unconverged(o.machines)) > 0
 	}
 	t.SupportVectors /= float64(len(t.folds))
 	// Rounding lets equal scores tie whatever order their terms were added in.
@@ -119,21 +123,21 @@ func (v *validation) try(ctx context.Context, at setting, near *trial) (*trial, 
 	return t, nil
 }
 
-func (v *validation) score(ctx context.Context, s solver, f fold) (outcome, error) {
-	machines, err := s.solveAll(ctx, phaseTuning, f.plan.contests)
+func (v *validation) score(ctx context.Context, s train.Fitter, f fold) (outcome, error) {
+	machines, err := s.Fit(ctx, f.plan, false)
 	if err != nil {
 		return outcome{}, err
 	}
-	m := s.assemble(f.plan, machines)
-	result, err := routing.New(m).ClassifyScaled(ctx, f.x, routing.Options{Budget: s.budget})
+	m := s.Assemble(f.plan, machines)
+	result, err := routing.New(m).ClassifyScaled(ctx, f.x, routing.Options{Budget: s.Budget})
 	if err != nil {
 		return outcome{}, err
 	}
-	o := outcome{machines: machines, supportVectors: m.Vectors.Rows + m.FoldedVectors}
+	o := outcome{machines: machines, supportVectors: m.Centres.Rows + m.FoldedVectors}
 	for i, row := range f.heldOut {
-		worth := weightOf(v.worth, row)
+		worth := train.WeightOf(v.worth, row)
 		o.total += worth
-		if result.Class[i] == s.class[row] {
+		if result.Class[i] == s.Class[row] {
 			o.right += worth
 		}
 	}

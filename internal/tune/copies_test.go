@@ -1,4 +1,4 @@
-package train
+package tune
 
 import (
 	"math/rand/v2"

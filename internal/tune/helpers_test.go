@@ -1,4 +1,4 @@
-package train
+package tune
 
 import (
 	"fmt"
@@ -29,7 +29,7 @@ var testEnv = Env{Budget: compute.New(0, 64<<20)}
 // fit trains a model and passes it through its file, which checks all of it.
 func fit(t *testing.T, rows *table.Table, o *options) *model.Model {
 	t.Helper()
-	m, err := Fit(t.Context(), rows, o, testEnv)
+	m, err := Train(t.Context(), rows, o, testEnv)
 	if err != nil {
 		t.Fatal(err)
 	}

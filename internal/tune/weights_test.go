@@ -1,4 +1,4 @@
-package train
+package tune
 
 import (
 	"math"
@@ -37,8 +37,8 @@ func TestWeightsBoundEveryMachine(t *testing.T) {
 	}
 	for number, machine := range machines {
 		fullest := 0.0
-		for i, vector := range machine.Vectors {
-			row := slices.IndexFunc(kernel.Sequence(x.Rows), func(row int32) bool { return slices.Equal(x.Row(int(row)), m.Vectors.Row(int(vector))) })
+		for i, vector := range machine.Centres {
+			row := slices.IndexFunc(kernel.Sequence(x.Rows), func(row int32) bool { return slices.Equal(x.Row(int(row)), m.Centres.Row(int(vector))) })
 			fullest = max(fullest, math.Abs(machine.Coefficients[i])/want[slices.Index(m.Classes, rows.Labels[row])])
 		}
 		if math.Abs(fullest-1) > 1e-6 {
@@ -101,7 +101,7 @@ func TestBadWeightsAreRefused(t *testing.T) {
 		{nil, map[string]float64{"1": 2, "1.0": 3}, "one class twice"},
 	} {
 		rows := &table.Table{Columns: make([]table.Column, 1), Rows: 4, Values: []float64{0, 0.1, 1, 1.1}, Labels: []string{"1", "1", "2", "2"}, Weights: c.rows}
-		_, err := Fit(t.Context(), rows, &modelv1.TrainOptions{ClassWeights: c.classes}, testEnv)
+		_, err := Train(t.Context(), rows, &modelv1.TrainOptions{ClassWeights: c.classes}, testEnv)
 		wantRefusal(t, err, c.message)
 	}
 }

@@ -1,4 +1,4 @@
-package train
+package tune
 
 import (
 	"context"
@@ -15,6 +15,7 @@ import (
 	"github.com/svmtree/svmtree/internal/model"
 	"github.com/svmtree/svmtree/internal/routing"
 	"github.com/svmtree/svmtree/internal/table"
+	"github.com/svmtree/svmtree/internal/train"
 	modelv1 "github.com/svmtree/svmtree/proto/svmtree/model/v1"
 )
 
@@ -53,7 +54,7 @@ func TestTwoHundredClasses(t *testing.T) {
 	trainRows, testRows := blobs(1, 0.05, sizes...), blobs(2, 0.05, sizes...)
 	for name, o := range map[string]*options{
 		"no options": nil,
-		"one-vs-one": {Structure: OneVsOne, Cost: new(100.0), Gamma: new(30.0)},
+		"one-vs-one": {Structure: train.OneVsOne, Cost: new(100.0), Gamma: new(30.0)},
 		"runoff":     {Runoff: true, Cost: new(100.0), Gamma: new(30.0)},
 	} {
 		if got := accuracy(t, fit(t, trainRows, o), testRows); got < 99 {
@@ -67,9 +68,9 @@ func TestEveryKernelWithEveryScheme(t *testing.T) {
 	trainRows, testRows := blobs(1, 0.1, 20, 20, 20, 20), blobs(2, 0.1, 20, 20, 20, 20)
 	for number := range modelv1.Kernel_name {
 		for _, structure := range []string{"cluster", "((c000,c001),(c002,c003))", "one-vs-one", "one-vs-one-dag", "one-vs-rest"} {
-			o := &options{Kernel: modelv1.Kernel(number), Structure: structure, Runoff: schemes[structure] == model.Tree}
+			o := &options{Kernel: modelv1.Kernel(number), Structure: structure, Runoff: train.Schemes[structure] == model.Tree}
 			m := fit(t, trainRows, o)
-			if got := accuracy(t, m, testRows); got < 97 || m.Scheme != schemes[structure] {
+			if got := accuracy(t, m, testRows); got < 97 || m.Scheme != train.Schemes[structure] {
 				t.Errorf("%v: accuracy %.1f with scheme %d", o, got, m.Scheme)
 			}
 		}
@@ -79,8 +80,8 @@ func TestEveryKernelWithEveryScheme(t *testing.T) {
 func TestLinearMachinesAreWeightVectors(t *testing.T) {
 	trainRows, testRows := data.Vehicle.Train(), data.Vehicle.Test()
 	linear := fit(t, trainRows, &options{Kernel: modelv1.Kernel_KERNEL_LINEAR, Cost: new(4.0)})
-	if linear.Vectors.Rows != 0 || linear.Training.Tuning != nil || linear.Summary().UniqueSupportVectors == 0 {
-		t.Errorf("%d stored vectors, summary %v", linear.Vectors.Rows, linear.Summary())
+	if linear.Centres.Rows != 0 || linear.Training.Tuning != nil || linear.Summary().UniqueSupportVectors == 0 {
+		t.Errorf("%d stored vectors, summary %v", linear.Centres.Rows, linear.Summary())
 	}
 	unfolded := fit(t, trainRows, &options{Kernel: modelv1.Kernel_KERNEL_POLY, Degree: new(int32(1)), Cost: new(4.0), Gamma: new(1.0)})
 	if same := agreement(predict(t, linear, testRows, routing.Membership), predict(t, unfolded, testRows, routing.Membership)); same < 99.5 {
@@ -98,7 +99,7 @@ func TestSameModelAtAnyThreadCount(t *testing.T) {
 	for _, o := range cases {
 		var files []string
 		for _, cores := range []int{1, 2, 7} {
-			m, err := Fit(t.Context(), rows, o, Env{Budget: compute.New(cores, int64(cores)<<20)})
+			m, err := Train(t.Context(), rows, o, Env{Budget: compute.New(cores, int64(cores)<<20)})
 			if err != nil {
 				t.Fatal(err)
 			}
@@ -170,7 +171,7 @@ func TestBadTablesAreRefused(t *testing.T) {
 		{blobs(1, 0.1, 3, 3), poly, "overflow"},
 		{blobs(1, 0.1, 3, 3, 3), &options{Structure: "(c000,c001)"}, "c002"},
 	} {
-		_, err := Fit(t.Context(), c.rows, c.options, testEnv)
+		_, err := Train(t.Context(), c.rows, c.options, testEnv)
 		wantRefusal(t, err, c.message)
 	}
 }
@@ -185,10 +186,10 @@ func TestProgressPassesThroughEveryPhase(t *testing.T) {
 			}
 			phases, last[p.Phase] = append(phases, p.Phase), p
 		}}
-		if _, err := Fit(t.Context(), blobs(1, 0.3, 30, 30, 30, 30), &options{Runoff: true, Tune: tune}, env); err != nil {
+		if _, err := Train(t.Context(), blobs(1, 0.3, 30, 30, 30, 30), &options{Runoff: true, Tune: tune}, env); err != nil {
 			t.Fatal(err)
 		}
-		want := []string{phaseScaling, phaseDesigning, phaseTuning, phaseSolving, phaseRunoff}
+		want := []string{train.PhaseScaling, train.PhaseDesigning, train.PhaseTuning, train.PhaseSolving, train.PhaseRunoff}
 		if phases = slices.Compact(phases); !slices.Equal(phases, want) {
 			t.Fatalf("phases %v, want %v", phases, want)
 		}
@@ -204,7 +205,7 @@ func TestCancellingStopsEveryPhase(t *testing.T) {
 	for _, c := range []struct {
 		phase string
 		tune  *tuneOptions
-	}{{phaseScaling, nil}, {phaseTuning, nil}, {phaseTuning, &tuneOptions{Search: full}}, {phaseSolving, nil}, {phaseRunoff, nil}} {
+	}{{train.PhaseScaling, nil}, {train.PhaseTuning, nil}, {train.PhaseTuning, &tuneOptions{Search: full}}, {train.PhaseSolving, nil}, {train.PhaseRunoff, nil}} {
 		ctx, cancel := context.WithCancel(t.Context())
 		env := Env{Budget: testEnv.Budget, Progress: func(p *modelv1.Progress) {
 			if ctx.Err() != nil && p.Done > 0 {
@@ -214,7 +215,7 @@ func TestCancellingStopsEveryPhase(t *testing.T) {
 				cancel()
 			}
 		}}
-		m, err := Fit(ctx, blobs(1, 0.3, 20, 20, 20), &options{Runoff: true, Tune: c.tune}, env)
+		m, err := Train(ctx, blobs(1, 0.3, 20, 20, 20), &options{Runoff: true, Tune: c.tune}, env)
 		if m != nil || !errors.Is(err, context.Canceled) {
 			t.Errorf("cancelled in %s: got error %v", c.phase, err)
 		}
@@ -228,7 +229,7 @@ func TestPanicInAWorkerIsAnError(t *testing.T) {
 			panic("out of luck")
 		}
 	}}
-	_, err := Fit(t.Context(), data.Vehicle.Train(), reference(data.Vehicle, ""), env)
+	_, err := Train(t.Context(), data.Vehicle.Train(), reference(data.Vehicle, ""), env)
 	if err == nil || !strings.Contains(err.Error(), "out of luck") {
 		t.Errorf("got error %v, want the panic", err)
 	}

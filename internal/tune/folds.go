@@ -1,4 +1,4 @@
-package train
+package tune
 
 import (
 	"cmp"
@@ -8,6 +8,7 @@ import (
 
 	"github.com/svmtree/svmtree/internal/kernel"
 	"github.com/svmtree/svmtree/internal/table"
+	"github.com/svmtree/svmtree/internal/train"
 	modelv1 "github.com/svmtree/svmtree/proto/svmtree/model/v1"
 )
 
@@ -21,14 +22,14 @@ const leastSampledRows = 10
 // options, which may be nil. It is in the form of scikit-learn's PredefinedSplit.
 // It sees no features, and so holds for a table in which no row is a copy of another.
 func Folds(labels []string, o *modelv1.TuneOptions) ([]int32, error) {
-	if err := Validate(&modelv1.TrainOptions{Tune: o}); err != nil {
+	if err := train.Validate(&modelv1.TrainOptions{Tune: o}); err != nil {
 		return nil, err
 	}
 	classes, class, err := table.Classes(labels, table.Limits{})
 	if err != nil {
 		return nil, err
 	}
-	return deal(groupByClass(class, len(classes)), kernel.Sequence(len(class)), o).fold, nil
+	return deal(train.GroupByClass(class, len(classes)), kernel.Sequence(len(class)), o).fold, nil
 }
 
 // deck is the rows dealt into stratified folds.
@@ -41,7 +42,7 @@ type deck struct {
 // deal shuffles each class and hands its rows to the folds in turn. So a class
 // of two or more rows is never held out whole. A copy goes where its original does.
 func deal(byClass [][]int32, original []int32, o *modelv1.TuneOptions) deck {
-	folds := int(cmp.Or(o.GetFolds(), defaultFolds))
+	folds := int(cmp.Or(o.GetFolds(), train.DefaultFolds))
 	random := rand.New(rand.NewPCG(o.GetSeed(), 0))
 	d := deck{fold: slices.Repeat([]int32{NeverHeldOut}, countRows(byClass))}
 	dealt := 0
