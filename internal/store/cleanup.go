@@ -10,23 +10,22 @@ import (
 // deleted or have expired, and jobs that ended longer ago than retention. It
 // writes only if there are any.
 func (s *Store) CleanUp(ctx context.Context, retention time.Duration) error {
-	return errors.Join(s.checkpoint(ctx), s.purgeDatasets(ctx), s.forgetJobs(ctx, retention))
+	return errors.Join(s.purgeDatasets(ctx), s.forgetJobs(ctx, retention), s.checkpoint(ctx))
 }
 
-// checkpoint keeps the log short. A write that fills the disk leaves the log
-// holding all of the space, and only a log that is folded in can give it back.
+// checkpoint keeps the write-ahead log short. It empties the log if that may hold
+// deleted rows, or all the space of a disk that a write has filled.
 func (s *Store) checkpoint(ctx context.Context) error {
-	statement := s.checkpointSQL
-	if s.ranOutOfDisk.Swap(false) {
-		statement = s.shrinkSQL
-	}
-	if statement == "" {
-		return nil
-	}
-	return s.read(ctx, func(c *session) error {
-		c.db = s.writer
-		return c.exec(statement)
+	empty := !s.logIsClean.Swap(true)
+	var done bool
+	err := s.read(ctx, func(c *session) (err error) {
+		done, err = s.foldLog(c.ctx, empty)
+		return err
 	})
+	if empty && !done {
+		s.logIsClean.Store(false)
+	}
+	return err
 }
 
 func (s *Store) forgetJobs(ctx context.Context, retention time.Duration) error {
@@ -59,7 +58,8 @@ func (s *Store) purgeDatasets(ctx context.Context) error {
 // purgeDataset removes an expired dataset in steps small enough that other
 // writers are not held up.
 func (s *Store) purgeDataset(ctx context.Context, id string) error {
-	const chunksAtOnce = 4
+	const chunksAtOnce = 2
+	defer s.logIsClean.Store(false)
 	for more := true; more; {
 		err := s.writeAlone(ctx, func(c *session) (err error) {
 			more, err = c.changes(`UPDATE datasets SET visible = 0, expires_at = 0

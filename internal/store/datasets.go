@@ -3,6 +3,7 @@ package store
 import (
 	"context"
 	"database/sql"
+	"io"
 	"time"
 
 	"github.com/svmtree/svmtree/internal/problem"
@@ -41,8 +42,9 @@ func (s *Store) ListDatasets(ctx context.Context, page Page) (datasets []Dataset
 }
 
 type storedDataset struct {
-	size   int64
-	digest string
+	size     int64
+	digest   string // of the rows
+	checksum string // of their bytes
 }
 
 func (c *session) dataset(id string) (d storedDataset, err error) {
@@ -50,26 +52,37 @@ func (c *session) dataset(id string) (d storedDataset, err error) {
 	if !isID(id) {
 		return d, absent
 	}
-	err = c.row(`SELECT size_bytes, digest FROM datasets WHERE id = $1 AND visible = 1`, id).Scan(&d.size, &d.digest)
+	err = c.row(`SELECT size_bytes, digest, checksum FROM datasets WHERE id = $1 AND visible = 1`, id).Scan(&d.size, &d.digest, &d.checksum)
 	return d, orIfAbsent(err, absent)
 }
 
-// ReadDataset returns all of a dataset's rows.
-func (s *Store) ReadDataset(ctx context.Context, id string) (table *table.Table, err error) {
+// DatasetSize returns the bytes that a dataset takes in the store.
+func (s *Store) DatasetSize(ctx context.Context, id string) (size int64, err error) {
 	err = s.read(ctx, func(c *session) error {
 		stored, err := c.dataset(id)
-		if err != nil {
-			return err
-		}
-		table, err = wire.ReadBatches(&blobReader{session: c, blob: id, left: stored.size}, stored.size)
+		size = stored.size
 		return err
 	})
-	return table, err
+	return size, err
 }
 
-// DeleteDataset removes a dataset that no unfinished job needs.
+// ReadDataset returns all of a dataset's rows.
+func (s *Store) ReadDataset(ctx context.Context, id string) (rows *table.Table, err error) {
+	err = s.read(ctx, func(c *session) error {
+		return c.readChecked(id, func(in io.Reader, size int64) (err error) {
+			rows, err = wire.ReadBatches(in, size)
+			return err
+		})
+	})
+	if err != nil {
+		return nil, err
+	}
+	return rows, nil
+}
+
+// DeleteDataset erases a dataset that no unfinished job needs.
 func (s *Store) DeleteDataset(ctx context.Context, id string) error {
-	return s.writeAlone(ctx, func(c *session) error {
+	err := s.writeAlone(ctx, func(c *session) error {
 		if _, err := c.dataset(id); err != nil {
 			return err
 		}
@@ -82,6 +95,10 @@ func (s *Store) DeleteDataset(ctx context.Context, id string) error {
 		}
 		return c.discardDataset(id)
 	})
+	if err == nil && s.purgeDataset(ctx, id) == nil {
+		_ = s.checkpoint(ctx) // the deletion stands, and CleanUp finishes what fails here
+	}
+	return err
 }
 
 // discardDataset hides a dataset at once, unless a job needs it. CleanUp frees

@@ -3,7 +3,6 @@ package store
 import (
 	"encoding/binary"
 	"math"
-	"strconv"
 
 	"github.com/cespare/xxhash/v2"
 
@@ -69,4 +68,4 @@ func (d *rowDigest) text(s string) {
 	d.row = binary.LittleEndian.AppendUint64(d.row, xxhash.Sum64String(s))
 }
 
-func (d *rowDigest) String() string { return strconv.FormatUint(d.hash.Sum64(), 16) }
+func (d *rowDigest) String() string { return formatHash(d.hash) }

@@ -2,12 +2,10 @@ package store
 
 import (
 	"context"
-	"database/sql"
 	"embed"
 	"io/fs"
 
 	"github.com/pressly/goose/v3"
-	"github.com/riverqueue/river/riverdriver"
 	"github.com/riverqueue/river/rivermigrate"
 
 	"github.com/svmtree/svmtree/internal/problem"
@@ -18,12 +16,12 @@ var migrations embed.FS
 
 // upgrade brings our tables and River's up to date. The caller keeps other
 // processes out.
-func upgrade(ctx context.Context, dialect goose.Dialect, db *sql.DB, queue riverdriver.Driver[*sql.Tx]) error {
+func (b backend) upgrade(ctx context.Context, moveTarget bool) error {
 	files, err := fs.Sub(migrations, "migrations")
 	if err != nil {
 		return err
 	}
-	ours, err := goose.NewProvider(dialect, db, files, goose.WithTableName("svmtree_migration"))
+	ours, err := goose.NewProvider(b.dialect, b.writer, files, goose.WithTableName("svmtree_migration"))
 	if err != nil {
 		return err
 	}
@@ -34,10 +32,18 @@ func upgrade(ctx context.Context, dialect goose.Dialect, db *sql.DB, queue river
 	if stored > known {
 		return problem.Conflict.Errorf("it was written by a newer release of svmtree (schema %d; this one knows up to %d): upgrade the server", stored, known)
 	}
+	if !moveTarget {
+		err = refuseUnfinishedMove(ctx, b.writer)
+	} else if stored == 0 {
+		_, err = b.writer.ExecContext(ctx, beginMoveSQL)
+	}
+	if err != nil {
+		return err
+	}
 	if _, err := ours.Up(ctx); err != nil {
 		return err
 	}
-	rivers, err := rivermigrate.New(queue, nil)
+	rivers, err := rivermigrate.New(b.queue, nil)
 	if err != nil {
 		return err
 	}

@@ -80,7 +80,7 @@ func TestDeletingAModelFitsInTheReserve(t *testing.T) {
 		_, err := s.AddVersion(t.Context(), NewVersion{Name: name, File: make([]byte, diskReserve+chunkBytes)})
 		check(t, err)
 	}
-	execute(t, s, s.shrinkSQL)
+	execute(t, s, "PRAGMA wal_checkpoint(TRUNCATE)")
 	check(t, s.DeleteModel(t.Context(), "old"))
 	log, err := os.Stat(path + "-wal")
 	check(t, err)

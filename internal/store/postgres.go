@@ -61,17 +61,21 @@ func connectPostgres(location string) (backend, error) {
 	db.SetMaxOpenConns(postgresConnections)
 	db.SetMaxIdleConns(postgresConnections)
 	return backend{
-		name:      fmt.Sprintf("postgres://%s@%s/%s", conn.User, net.JoinHostPort(conn.Host, strconv.Itoa(int(conn.Port))), conn.Database),
-		reader:    db,
-		writer:    db,
-		queue:     riverdatabasesql.NewWithPgxListener(db, listeners),
-		close:     func() error { listeners.Close(); return db.Close() },
-		clockSQL:  "(extract(epoch FROM clock_timestamp()) * 1000)::bigint",
-		lockSQL:   postgresLockSQL,
-		patience:  postgresPatience,
-		checkRoom: func(int) error { return nil }, // its disk is out of sight
-		classify:  classifyPostgres,
-		migrate:   func(ctx context.Context) error { return migratePostgres(ctx, db) },
+		name:       fmt.Sprintf("postgres://%s@%s/%s", conn.User, net.JoinHostPort(conn.Host, strconv.Itoa(int(conn.Port))), conn.Database),
+		reader:     db,
+		writer:     db,
+		dialect:    goose.DialectPostgres,
+		queue:      riverdatabasesql.NewWithPgxListener(db, listeners),
+		close:      func() error { listeners.Close(); return db.Close() },
+		clockSQL:   "(extract(epoch FROM clock_timestamp()) * 1000)::bigint",
+		lockSQL:    postgresLockSQL,
+		patience:   postgresPatience,
+		sizeSQL:    "SELECT pg_database_size(current_database())",
+		foldLog:    func(context.Context, bool) (bool, error) { return true, nil },
+		checkFiles: func() error { return nil },
+		checkRoom:  func(int) error { return nil }, // its disk is out of sight
+		classify:   classifyPostgres,
+		migrate:    func(ctx context.Context, upgrade func() error) error { return migratePostgres(ctx, db, upgrade) },
 	}, nil
 }
 
@@ -93,7 +97,7 @@ func parsePostgres(location string) (*pgxpool.Config, error) {
 	return config, nil
 }
 
-func migratePostgres(ctx context.Context, db *sql.DB) error {
+func migratePostgres(ctx context.Context, db *sql.DB, upgrade func() error) error {
 	// This transaction only holds the lock; each migration has its own.
 	guard, err := db.BeginTx(ctx, nil)
 	if err != nil {
@@ -105,7 +109,7 @@ func migratePostgres(ctx context.Context, db *sql.DB) error {
 			return err
 		}
 	}
-	return upgrade(ctx, goose.DialectPostgres, db, riverdatabasesql.New(db))
+	return upgrade()
 }
 
 // passingStates start the SQLSTATE of an error that a later try may not meet:

@@ -36,7 +36,10 @@ func (s *Store) read(ctx context.Context, do func(*session) error) error {
 	watchdog := time.AfterFunc(s.patience, cancel)
 	defer watchdog.Stop()
 
-	err := do(&session{ctx: watched, backend: &s.backend, db: s.reader, watchdog: watchdog})
+	err := s.checkFiles()
+	if err == nil {
+		err = do(&session{ctx: watched, backend: &s.backend, db: s.reader, watchdog: watchdog})
+	}
 	switch {
 	case err == nil:
 	case ctx.Err() != nil:
@@ -47,7 +50,7 @@ func (s *Store) read(ctx context.Context, do func(*session) error) error {
 		err = s.classify(err)
 	}
 	if errors.Is(err, errDiskFull) {
-		s.ranOutOfDisk.Store(true)
+		s.logIsClean.Store(false)
 	}
 	s.unreachable.Store(problem.KindOf(err) == problem.Unavailable)
 	return err
@@ -64,7 +67,10 @@ func (s *Store) write(ctx context.Context, do func(*session) error) error {
 		if err := do(c); err != nil {
 			return err
 		}
-		return c.tx.Commit()
+		if err := c.tx.Commit(); err != nil {
+			return err
+		}
+		return s.checkFiles()
 	})
 }
 

@@ -24,9 +24,13 @@ import (
 const (
 	ownerOnly = 0o600
 
-	sqliteOptions = "_pragma=busy_timeout(10000)&_pragma=foreign_keys(1)"
+	sqlitePatience = "busy_timeout(10000)"
+	// Only createSQLite may make the file.
+	sqliteOptions = "mode=rw&_pragma=foreign_keys(1)&_pragma=" + sqlitePatience
 	// A writer takes its lock as it begins, so it never fails to upgrade one.
-	sqliteWriterOptions = sqliteOptions + "&_txlock=immediate&_pragma=synchronous(full)&_pragma=journal_size_limit(16777216)"
+	// Without fullfsync, macOS leaves a commit in the drive's cache.
+	sqliteWriterOptions = sqliteOptions + "&_txlock=immediate&_pragma=synchronous(full)&_pragma=fullfsync(1)" +
+		"&_pragma=secure_delete(1)&_pragma=journal_size_limit(16777216)"
 	sqliteReaderOptions = sqliteOptions + "&_pragma=query_only(1)"
 	// These are kept in the file. Full auto-vacuum hands the space of a deleted
 	// dataset back to the disk.
@@ -59,23 +63,31 @@ func connectSQLite(location string) (backend, error) {
 	if err != nil {
 		return backend{}, errors.Join(err, writer.Close())
 	}
+	files := &sqliteFiles{path: path, reader: reader, writer: writer}
 	return backend{
-		name:          location,
-		reader:        reader,
-		writer:        writer,
-		queue:         riversqlite.New(writer),
-		close:         func() error { return errors.Join(reader.Close(), writer.Close()) },
-		clockSQL:      "CAST(unixepoch('subsec') * 1000 AS INTEGER)",
-		patience:      time.Minute, // a local disk is slow, never absent
-		checkpointSQL: "PRAGMA wal_checkpoint(PASSIVE)",
-		shrinkSQL:     "PRAGMA wal_checkpoint(TRUNCATE)",
-		checkRoom:     func(bytes int) error { return checkDiskRoom(path, bytes) },
-		classify:      classifySQLite,
-		migrate:       func(ctx context.Context) error { return migrateSQLite(ctx, path, writer) },
+		name:       location,
+		reader:     reader,
+		writer:     writer,
+		dialect:    goose.DialectSQLite3,
+		queue:      riversqlite.New(writer),
+		close:      files.close,
+		clockSQL:   "CAST(unixepoch('subsec') * 1000 AS INTEGER)",
+		patience:   time.Minute, // a local disk is slow, never absent
+		sizeSQL:    "SELECT page_count * page_size FROM pragma_page_count, pragma_page_size",
+		foldLog:    files.foldLog,
+		checkFiles: files.check,
+		checkRoom:  func(bytes int) error { return checkDiskRoom(path, bytes) },
+		classify:   classifySQLite,
+		migrate: func(ctx context.Context, upgrade func() error) error {
+			if err := migrateSQLite(ctx, path, writer, upgrade); err != nil {
+				return err
+			}
+			return files.remember()
+		},
 	}, nil
 }
 
-func migrateSQLite(ctx context.Context, path string, db *sql.DB) error {
+func migrateSQLite(ctx context.Context, path string, db *sql.DB, upgrade func() error) error {
 	if info, err := os.Stat(path); err == nil && info.IsDir() {
 		return problem.Invalid.Errorf("it is a directory; name a file in it, such as svmtree.db")
 	}
@@ -95,7 +107,7 @@ func migrateSQLite(ctx context.Context, path string, db *sql.DB) error {
 	if _, err := db.ExecContext(ctx, "PRAGMA journal_mode = WAL"); err != nil {
 		return err
 	}
-	if err := upgrade(ctx, goose.DialectSQLite3, db, riversqlite.New(db)); err != nil {
+	if err := upgrade(); err != nil {
 		return err
 	}
 	// A restored backup arrives with whatever mode the copy gave it.

@@ -12,6 +12,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/pressly/goose/v3"
 	"github.com/riverqueue/river/riverdriver"
 
 	"github.com/svmtree/svmtree/internal/problem"
@@ -21,41 +22,53 @@ import (
 // processes.
 type Store struct {
 	backend
-	unreachable  atomic.Bool
-	ranOutOfDisk atomic.Bool // since the last CleanUp
+	unreachable atomic.Bool
+	logIsClean  atomic.Bool // nothing calls for emptying the write-ahead log
 }
 
 // backend is one kind of database.
 type backend struct {
 	name           string // holds no password
 	reader, writer *sql.DB
+	dialect        goose.Dialect
 	queue          riverdriver.Driver[*sql.Tx]
 	close          func() error
 
 	clockSQL string        // what now_ms() stands for in a statement
 	lockSQL  string        // takes the store-wide lock; empty if every transaction has it
 	patience time.Duration // a statement that takes longer counts as an outage
+	sizeSQL  string        // selects the database's bytes
 
-	// checkpointSQL folds a write-ahead log into the database, and shrinkSQL also
-	// gives the log's space back. Both are empty if the database sees to that.
-	checkpointSQL, shrinkSQL string
+	// foldLog copies a write-ahead log into the database, and on request empties
+	// it. A reader of an earlier moment keeps that from being done.
+	foldLog func(ctx context.Context, empty bool) (done bool, err error)
 
-	checkRoom func(bytes int) error // before a bulk write
-	migrate   func(context.Context) error
-	classify  func(error) error // gives a driver's error its problem.Kind
+	checkFiles func() error          // fails once the database is not where it was opened
+	checkRoom  func(bytes int) error // before a bulk write
+	// migrate readies the database, and runs upgrade while other processes keep out.
+	migrate  func(ctx context.Context, upgrade func() error) error
+	classify func(error) error // gives a driver's error its problem.Kind
 }
 
 // Open opens the store at location, a SQLite path or a postgres:// URL, and
 // creates or upgrades its tables.
 func Open(ctx context.Context, location string) (*Store, error) {
+	return openAs(ctx, location, false)
+}
+
+func openAs(ctx context.Context, location string, moveTarget bool) (*Store, error) {
 	b, err := connect(location)
 	if err != nil {
 		return nil, err
 	}
-	if err := b.migrate(ctx); err != nil {
-		return nil, errors.Join(fmt.Errorf("open store %s: %w", b.name, b.classify(err)), b.close())
+	s := &Store{backend: b}
+	if err = b.classify(b.migrate(ctx, func() error { return b.upgrade(ctx, moveTarget) })); err == nil {
+		err = s.addChecksums(ctx)
 	}
-	return &Store{backend: b}, nil
+	if err != nil {
+		return nil, errors.Join(fmt.Errorf("open store %s: %w", b.name, err), b.close())
+	}
+	return s, nil
 }
 
 func connect(location string) (backend, error) {
@@ -90,6 +103,12 @@ func (s *Store) Reachable() bool { return !s.unreachable.Load() }
 // Probe makes a small write, to find out whether the store can take one.
 func (s *Store) Probe(ctx context.Context) error {
 	return s.write(ctx, func(c *session) error { return c.exec(`UPDATE catalog SET probes = probes + 1`) })
+}
+
+// Size returns the bytes that the database takes, without its write-ahead log.
+func (s *Store) Size(ctx context.Context) (bytes int64, err error) {
+	err = s.read(ctx, func(c *session) error { return c.row(s.sizeSQL).Scan(&bytes) })
+	return bytes, err
 }
 
 // QueueDriver returns River's driver for this database.

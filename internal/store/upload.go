@@ -4,8 +4,10 @@ import (
 	"bytes"
 	"context"
 	"database/sql"
+	"io"
 	"time"
 
+	"github.com/cespare/xxhash/v2"
 	"github.com/dustin/go-humanize"
 
 	"github.com/svmtree/svmtree/internal/problem"
@@ -37,12 +39,13 @@ type Upload struct {
 	rows, size int64
 	firstRow   *table.Table
 	digest     rowDigest
+	checksum   *xxhash.Digest
 	committed  bool
 }
 
 // NewUpload starts a dataset. The caller defers Abort.
 func (s *Store) NewUpload(options UploadOptions) *Upload {
-	return &Upload{store: s, options: options, id: newID()}
+	return &Upload{store: s, options: options, id: newID(), checksum: xxhash.New()}
 }
 
 // Add appends rows. The first table gives the name of the label column.
@@ -58,7 +61,7 @@ func (u *Upload) Add(ctx context.Context, t *table.Table) error {
 			return err
 		}
 	}
-	n, err := wire.WriteBatch(&u.pending, t)
+	n, err := wire.WriteBatch(io.MultiWriter(&u.pending, u.checksum), t)
 	if err != nil {
 		return err
 	}
@@ -131,8 +134,8 @@ func (u *Upload) finish(c *session) (Dataset, error) {
 	}
 	life := sql.NullInt64{Int64: datasetLife.Milliseconds(), Valid: !u.options.Keep}
 	return scanDataset(c.row(`UPDATE datasets
-		SET visible = 1, row_count = $2, size_bytes = $3, digest = $4, created_at = now_ms(), expires_at = now_ms() + $5
-		WHERE id = $1 RETURNING `+datasetColumns, u.id, u.rows, u.size, u.digest.String(), life))
+		SET visible = 1, row_count = $2, size_bytes = $3, digest = $4, checksum = $6, created_at = now_ms(), expires_at = now_ms() + $5
+		WHERE id = $1 RETURNING `+datasetColumns, u.id, u.rows, u.size, u.digest.String(), life, formatHash(u.checksum)))
 }
 
 // Abort drops what was written, unless Commit succeeded.
