@@ -9,6 +9,15 @@ groups:
           summary: 'Prometheus cannot reach {{ or $labels.instance "any server" }}.'
           action: Read the end of its log. A server that refuses to start says why.
 
+      - alert: SvmtreeNotServing
+        # A replica that is gone leaves discovery, so SvmtreeDown is quiet while a worker is up.
+        expr: max(svmtree_serving{job="svmtree"}) == 0
+        for: 2m
+        labels: {severity: critical}
+        annotations:
+          summary: No replica is ready to answer calls.
+          action: Start the serving replicas, or read in their logs why they are not ready.
+
       - alert: SvmtreeErrors
         # The other codes are the caller's mistakes.
         expr: |

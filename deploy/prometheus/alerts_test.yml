@@ -19,6 +19,19 @@ tests:
         eval_time: 15m
         exp_samples: [{labels: '{alertname="SvmtreeDown"}', value: 1}]
 
+  - name: the replicas go one after the other, and the worker stays
+    interval: 1m
+    input_series:
+      - {series: 'up{job="svmtree", instance="worker"}', values: 1x20}
+      - {series: 'svmtree_serving{job="svmtree", instance="worker"}', values: 0x20}
+      - {series: 'svmtree_serving{job="svmtree", instance="a"}', values: 1x3 stale}
+      - {series: 'svmtree_serving{job="svmtree", instance="b"}', values: 1x10 stale}
+    promql_expr_test:
+      - {expr: *firing, eval_time: 10m, exp_samples: []}
+      - expr: *firing
+        eval_time: 14m
+        exp_samples: [{labels: '{alertname="SvmtreeNotServing"}', value: 1}]
+
   - name: the server's errors count, and the callers' do not
     interval: 1m
     input_series:

@@ -14,6 +14,7 @@ import (
 	"github.com/svmtree/svmtree/internal/jobs"
 	"github.com/svmtree/svmtree/internal/registry"
 	"github.com/svmtree/svmtree/internal/table"
+	"github.com/svmtree/svmtree/internal/telemetry"
 )
 
 // Role is the share of the work that a process does.
@@ -61,7 +62,7 @@ func DefaultConfig() Config {
 		HTTPAddr:        "127.0.0.1:9464",
 		Store:           "svmtree.db",
 		Role:            RoleAll,
-		TraceSample:     0.01,
+		TraceSample:     telemetry.DefaultTraceSample,
 		ShutdownTimeout: 20 * time.Second,
 		TrainMemory:     1 << 30,
 		ModelMemory:     registry.DefaultMemoryBytes,

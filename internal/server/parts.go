@@ -4,6 +4,8 @@ import (
 	"context"
 	"fmt"
 
+	"google.golang.org/grpc/health/grpc_health_v1"
+
 	"github.com/svmtree/svmtree/internal/compute"
 	"github.com/svmtree/svmtree/internal/jobs"
 	"github.com/svmtree/svmtree/internal/registry"
@@ -31,6 +33,10 @@ func (s *Server) openParts(ctx context.Context) (p parts, err error) {
 		return p, err
 	}
 	s.metrics.WatchState(p.store, p.models, p.queue)
+	s.metrics.WatchServing(func() bool {
+		health, _ := s.health.Check(ctx, &grpc_health_v1.HealthCheckRequest{})
+		return s.config.Role != RoleTrain && health.GetStatus() == grpc_health_v1.HealthCheckResponse_SERVING
+	})
 	return p, nil
 }
 

@@ -9,6 +9,7 @@ import (
 	"github.com/prometheus/client_golang/prometheus/testutil/promlint"
 
 	"github.com/svmtree/svmtree/examples/data"
+	"github.com/svmtree/svmtree/internal/server"
 	"github.com/svmtree/svmtree/internal/server/servertest"
 	"github.com/svmtree/svmtree/internal/wire"
 	modelv1 "github.com/svmtree/svmtree/proto/svmtree/model/v1"
@@ -32,7 +33,8 @@ func TestSeriesLastAsLongAsTheirModel(t *testing.T) {
 		`svmtree_node_visits_total{branch="both",model="vehicle",node="2",version="1"} 0`,
 		`svmtree_predictions_total{class="van",model="vehicle",version="1"} 0`,
 		`svmtree_model_info{kernel="rbf",model="vehicle",structure="confusion",version="1"} 1`,
-		`node="0",parent=""`, `node="1",parent="0"`, "svmtree_store_up 1", "svmtree_models_loaded 1", "go_goroutines",
+		`node="0",parent=""`, `node="1",parent="0"`, "svmtree_store_up 1", "svmtree_store_size_bytes", "svmtree_serving 1",
+		"svmtree_models_loaded 1", "go_goroutines",
 	} {
 		if !strings.Contains(page, series) {
 			t.Errorf("the metrics lack %s", series)
@@ -47,6 +49,14 @@ func TestSeriesLastAsLongAsTheirModel(t *testing.T) {
 	check(t, err)
 	if strings.Contains(s.Metrics(), "vehicle") {
 		t.Error("a deleted model still has series")
+	}
+}
+
+func TestAWorkerDoesNotCountAsServing(t *testing.T) {
+	config := servertest.Config(t)
+	config.Role = server.RoleTrain
+	if page := servertest.Start(t, config).Metrics(); !strings.Contains(page, "svmtree_serving 0") {
+		t.Error("the metrics lack svmtree_serving 0")
 	}
 }
 

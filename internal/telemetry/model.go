@@ -42,6 +42,10 @@ type Model struct {
 	classes []string
 	facts   []prometheus.Metric // series that never change
 
+	// The set's lock guards these. Scrapes keep them, so that calls need not.
+	loadedAt, busyAt time.Time
+	scrapedRows      int64
+
 	calls, outOfRange, bandRows atomic.Int64
 	rootInside, rootOutside     atomic.Int64
 	predictions                 []atomic.Int64
@@ -59,6 +63,7 @@ func (m *Metrics) LoadModel(name string, version int32, trained *model.Model) *M
 	series := &Model{
 		key:         modelKey{name, strconv.Itoa(int(version))},
 		set:         m.models,
+		loadedAt:    time.Now(),
 		classes:     trained.Classes,
 		predictions: make([]atomic.Int64, len(trained.Classes)),
 		nodes:       make([]nodeCounts, len(trained.Tree)),

@@ -2,11 +2,8 @@ package telemetry
 
 import (
 	"fmt"
-	"maps"
-	"slices"
 	"strconv"
 	"strings"
-	"sync"
 	"time"
 
 	"github.com/prometheus/client_golang/prometheus"
@@ -35,56 +32,35 @@ var (
 	modelMemory  = modelDesc("svmtree_model_memory_bytes", "Memory that the loaded version takes.")
 )
 
-type modelKey struct{ name, version string }
-
-// modelSet collects the series of the loaded versions.
-type modelSet struct {
-	mu     sync.Mutex
-	models map[modelKey]*Model
-}
-
-func (s *modelSet) add(m *Model) {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	s.models[m.key] = m
-}
-
-func (s *modelSet) remove(m *Model) {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	if s.models[m.key] == m { // the version may have been loaded again since
-		delete(s.models, m.key)
+// rows returns the number of rows classified so far.
+func (m *Model) rows() (total int64) {
+	for class := range m.predictions {
+		total += m.predictions[class].Load()
 	}
+	return total
 }
 
-// Describe sends nothing, which tells Prometheus that the series come and go.
-func (*modelSet) Describe(chan<- *prometheus.Desc) {}
-
-// Collect sends the series of every loaded version.
-func (s *modelSet) Collect(out chan<- prometheus.Metric) {
-	s.mu.Lock()
-	models := slices.Collect(maps.Values(s.models))
-	s.mu.Unlock()
-	for _, m := range models {
-		m.collect(out)
-	}
+func (m *Model) collectTotals(out chan<- prometheus.Metric) {
+	out <- m.counter(rowsTotal, m.rows())
+	out <- m.counter(outOfRange, m.outOfRange.Load())
 }
 
-func (m *Model) collect(out chan<- prometheus.Metric) {
+// seriesCount is about how many series the version has in full.
+func (m *Model) seriesCount() int {
+	const totals, perHistogram, perNode = 5, 3, 5
+	return len(m.facts) + totals + len(m.durations)*(len(latencyBuckets)+perHistogram) + len(m.classes) + perNode*len(m.nodes)
+}
+
+func (m *Model) collectDetails(out chan<- prometheus.Metric) {
 	for _, fact := range m.facts {
 		out <- fact
 	}
 	for _, duration := range m.durations {
 		out <- duration
 	}
-	var rows int64
 	for class, label := range m.classes {
-		count := m.predictions[class].Load()
-		rows += count
-		out <- m.counter(predictions, count, label)
+		out <- m.counter(predictions, m.predictions[class].Load(), label)
 	}
-	out <- m.counter(rowsTotal, rows)
-	out <- m.counter(outOfRange, m.outOfRange.Load())
 	if len(m.nodes) > 0 {
 		out <- m.counter(bandRows, m.bandRows.Load())
 		out <- m.counter(rootRows, m.rootInside.Load(), "inside")

@@ -5,6 +5,8 @@ import (
 	"errors"
 	"fmt"
 	"net/url"
+	"os"
+	"strings"
 
 	"go.opentelemetry.io/contrib/instrumentation/google.golang.org/grpc/otelgrpc"
 	"go.opentelemetry.io/contrib/instrumentation/google.golang.org/grpc/otelgrpc/filters"
@@ -19,30 +21,38 @@ import (
 	"github.com/svmtree/svmtree/internal/version"
 )
 
+// DefaultTraceSample is the share of calls to trace, unless OTEL_TRACES_SAMPLER says how.
+const DefaultTraceSample = 0.01
+
 // Tracing sends a span for each sampled call to an OTLP collector. A nil
 // Tracing is valid and costs nothing.
 type Tracing struct{ provider *sdktrace.TracerProvider }
 
 // NewTracing traces the given share of calls, and those whose caller traces
-// them. It returns nil when endpoint is empty.
+// them. It returns nil when endpoint is empty or OTEL_SDK_DISABLED is true.
 func NewTracing(ctx context.Context, endpoint string, share float64) (*Tracing, error) {
-	if endpoint == "" {
+	if endpoint == "" || strings.EqualFold(os.Getenv("OTEL_SDK_DISABLED"), "true") { // the SDK does not read it
 		return nil, nil
 	}
 	// The exporter would fall back to its default address on a bad URL.
 	if u, err := url.Parse(endpoint); err != nil || u.Host == "" || (u.Scheme != "http" && u.Scheme != "https") {
 		return nil, errors.New("--otlp-endpoint must be the URL of an OTLP/gRPC collector, such as http://127.0.0.1:4317")
 	}
+	service, err := resource.New(ctx,
+		resource.WithAttributes(attribute.String("service.name", "svmtree"), attribute.String("service.version", version.String())),
+		resource.WithFromEnv())
+	if err != nil {
+		return nil, fmt.Errorf("OTEL_RESOURCE_ATTRIBUTES: %w", err)
+	}
 	exporter, err := otlptracegrpc.New(ctx, otlptracegrpc.WithEndpointURL(endpoint))
 	if err != nil {
 		return nil, fmt.Errorf("--otlp-endpoint: %w", err)
 	}
-	return &Tracing{sdktrace.NewTracerProvider(
-		sdktrace.WithBatcher(exporter),
-		sdktrace.WithSampler(sdktrace.ParentBased(sdktrace.TraceIDRatioBased(share))),
-		sdktrace.WithResource(resource.NewSchemaless(
-			attribute.String("service.name", "svmtree"), attribute.String("service.version", version.String()))),
-	)}, nil
+	options := []sdktrace.TracerProviderOption{sdktrace.WithBatcher(exporter), sdktrace.WithResource(service)}
+	if share != DefaultTraceSample || os.Getenv("OTEL_TRACES_SAMPLER") == "" {
+		options = append(options, sdktrace.WithSampler(sdktrace.ParentBased(sdktrace.TraceIDRatioBased(share))))
+	}
+	return &Tracing{sdktrace.NewTracerProvider(options...)}, nil
 }
 
 // ServerOption makes a gRPC server trace all but its health checks.

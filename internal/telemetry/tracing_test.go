@@ -27,6 +27,19 @@ func (c recordingCollector) Export(_ context.Context, request *collector.ExportT
 }
 
 func TestSpansReachTheCollector(t *testing.T) {
+	t.Run("by flags", func(t *testing.T) {
+		t.Setenv("OTEL_TRACES_SAMPLER", "always_off")
+		wantSpans(t, 1, `string_value:"svmtree"`)
+	})
+	t.Run("by the standard variables", func(t *testing.T) {
+		t.Setenv("OTEL_TRACES_SAMPLER", "always_on")
+		t.Setenv("OTEL_SERVICE_NAME", "churn-scoring")
+		wantSpans(t, telemetry.DefaultTraceSample, "churn-scoring")
+	})
+}
+
+func wantSpans(t *testing.T, share float64, service string) {
+	t.Helper()
 	listener, err := net.Listen("tcp", "127.0.0.1:0")
 	check(t, err)
 	recorder, receiver := recordingCollector{exports: make(chan string, 100)}, grpc.NewServer()
@@ -35,7 +48,7 @@ func TestSpansReachTheCollector(t *testing.T) {
 	defer receiver.Stop()
 
 	config := servertest.Config(t)
-	config.OTLPEndpoint, config.TraceSample, config.Token.Value = "http://"+listener.Addr().String(), 1, "s3cret"
+	config.OTLPEndpoint, config.TraceSample, config.Token.Value = "http://"+listener.Addr().String(), share, "s3cret"
 	s, ctx := servertest.Start(t, config), servertest.WithToken(t.Context(), "s3cret")
 	_, err = grpc_health_v1.NewHealthClient(s.Conn).Check(ctx, &grpc_health_v1.HealthCheckRequest{})
 	check(t, err)
@@ -45,10 +58,10 @@ func TestSpansReachTheCollector(t *testing.T) {
 	s.Stop()
 
 	var spans string
-	for !strings.Contains(spans, "svmtree.v1.SVMTreeService/Classify") {
+	for len(recorder.exports) > 0 { // Stop has sent them all
 		spans += <-recorder.exports
 	}
-	for text, wanted := range map[string]bool{"svmtree.rows": true, "vehicle": true, "Health": false, "s3cret": false} {
+	for text, wanted := range map[string]bool{service: true, "SVMTreeService/Classify": true, "svmtree.rows": true, "vehicle": true, "Health": false, "s3cret": false} {
 		if strings.Contains(spans, text) != wanted {
 			t.Errorf("%q in the spans: want %v in %s", text, wanted, spans)
 		}
@@ -61,5 +74,9 @@ func TestTracingIsOffWithoutAUsableEndpoint(t *testing.T) {
 	}
 	if _, err := telemetry.NewTracing(t.Context(), "not a URL", 1); err == nil {
 		t.Error("a bad endpoint was accepted")
+	}
+	t.Setenv("OTEL_SDK_DISABLED", "TRUE")
+	if tracing, err := telemetry.NewTracing(t.Context(), "http://127.0.0.1:0", 1); tracing != nil || err != nil {
+		t.Errorf("OTEL_SDK_DISABLED gave %v, %v", tracing, err)
 	}
 }

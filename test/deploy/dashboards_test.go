@@ -79,6 +79,9 @@ func checkNodeGraph(t *testing.T, prom prometheus) {
 			graph = queries(t, item.Panel)
 		}
 	}
+	if graph["edges"] != "" || graph["nodes"] != "" {
+		t.Error("with no data, a query named edges or nodes makes the panel show an error")
+	}
 	type degree struct{ In, Out int }
 	want, got := map[string]degree{}, map[string]degree{}
 	classes := 0
@@ -96,7 +99,7 @@ func checkNodeGraph(t *testing.T, prom prometheus) {
 	if len(want) != 11 || classes != 6 {
 		t.Errorf("vertices are %v, want 5 nodes and 6 classes", want)
 	}
-	for _, edge := range prom.await(t, graph["edges"]) {
+	for _, edge := range prom.await(t, graph["links"]) {
 		source, target := edge.Labels["source"], edge.Labels["target"]
 		got[source] = degree{got[source].In, got[source].Out + 1}
 		got[target] = degree{got[target].In + 1, got[target].Out}

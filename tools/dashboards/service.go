@@ -41,5 +41,6 @@ func serviceDashboard() *dashboard.DashboardBuilder {
 			line{"heap {{instance}}", metric("go_memstats_heap_inuse_bytes")})).
 		WithPanel(chart("Memory by model", "bytes",
 			line{"{{model}}@{{version}}", "max by (model, version) (" + metric("svmtree_model_memory_bytes") + ")"})).
+		WithPanel(chart("Store size", "bytes", line{"store", "max(" + metric("svmtree_store_size_bytes") + ")"})).
 		WithPanel(chart("Cores in use", "short", line{"{{instance}}", rate(metric("process_cpu_seconds_total"), "instance")}))
 }

@@ -19,7 +19,8 @@ func treePanel() *nodegraph.PanelBuilder {
 	panel := nodegraph.NewPanelBuilder().Title("Traffic through the tree").Datasource(source).Span(24).Height(18).
 		Description("Rows per second at each node and class. A node's ring shows the share of its rows that went left (blue), " +
 			"both ways because they were inside the band (orange), and right (green).").
-		WithTarget(table("edges", "sum by (id, source, target) ("+edges+") unless on (id) "+rootVertex)).
+		// Grafana keeps a frame named "edges" even when it is empty, and then shows an error.
+		WithTarget(table("links", "sum by (id, source, target) ("+edges+") unless on (id) "+rootVertex)).
 		WithTarget(table("mainstat", "sum by (id, title, subtitle) ("+vertices+")"))
 
 	columns := []string{"mainstat"}
@@ -79,7 +80,7 @@ func vertexTable(queries []string) []dashboard.DataTransformerConfig {
 	for _, query := range queries {
 		values := []string{"Value #" + query}
 		if query == "mainstat" { // which the edges' table has too
-			values = append(values, "Value #edges")
+			values = append(values, "Value #links")
 		}
 		steps = append(steps, dashboard.DataTransformerConfig{
 			Id: "calculateField",
