@@ -1,5 +1,7 @@
 package kernel
 
+import "gonum.org/v1/gonum/blas/gonum"
+
 // Vector is the values of a row, or of a machine's weights, that are not zero.
 // No column occurs twice.
 type Vector struct {
@@ -63,4 +65,31 @@ func (s Sparse) Stored() (values int) {
 		values += len(row.Values)
 	}
 	return values
+}
+
+// The linear solver meets rows, dense or sparse, through these three.
+
+// Dot returns (row i)·dense.
+func (m *Matrix) Dot(i int, dense []float32) float32 {
+	if m.Sparse != nil {
+		return m.Sparse[i].Dot(dense)
+	}
+	return gonum.Implementation{}.Sdot(m.Width, m.Row(i), 1, dense, 1)
+}
+
+// AddTo adds factor × row i to dense.
+func (m *Matrix) AddTo(i int, dense []float32, factor float32) {
+	if m.Sparse != nil {
+		m.Sparse[i].AddTo(dense, factor)
+		return
+	}
+	gonum.Implementation{}.Saxpy(m.Width, factor, m.Row(i), 1, dense, 1)
+}
+
+// SquaredNorm returns (row i)·(row i).
+func (m *Matrix) SquaredNorm(i int) float64 {
+	if m.Sparse != nil {
+		return m.Sparse[i].SquaredNorm()
+	}
+	return Vector{Values: m.Row(i)}.SquaredNorm()
 }
