@@ -62,7 +62,7 @@ func (d labelled) largestFirst(size []float64) *tree {
 // byDistance chains the classes by taking, each time, the most isolated of
 // those left, measured from its centroid to the next closest.
 func byDistance(ctx context.Context, d labelled) (*tree, error) {
-	centres, err := d.centroids(ctx)
+	centres, err := d.geometry(ctx)
 	if err != nil {
 		return nil, err
 	}
@@ -78,7 +78,7 @@ func byDistance(ctx context.Context, d labelled) (*tree, error) {
 					return nil, err
 				}
 				nearest[class], gap[class] = closest(class, slices.Backward(remaining), func(other int32) float64 {
-					return squaredDistance(centres[class], centres[other])
+					return centres.distance(class, other)
 				})
 			}
 			if gap[class] > gap[remaining[loneliest]] {
@@ -96,7 +96,7 @@ func byDistance(ctx context.Context, d labelled) (*tree, error) {
 // nearest neighbours until two clusters are each other's nearest, which gives
 // the same tree as always merging the closest pair, in quadratic time.
 func byCluster(ctx context.Context, d labelled) (*tree, error) {
-	centres, err := d.centroids(ctx)
+	centres, err := d.geometry(ctx)
 	if err != nil {
 		return nil, err
 	}
@@ -107,7 +107,7 @@ func byCluster(ctx context.Context, d labelled) (*tree, error) {
 		trees[class], size[class] = leaf(class), 1
 	}
 	ward := func(a, b int32) float64 {
-		return size[a] * size[b] / (size[a] + size[b]) * squaredDistance(centres[a], centres[b])
+		return size[a] * size[b] / (size[a] + size[b]) * centres.distance(a, b)
 	}
 	var path []int32
 	for len(open) > 1 {
@@ -125,8 +125,7 @@ func byCluster(ctx context.Context, d labelled) (*tree, error) {
 			continue
 		}
 		a, b := min(last, path[len(path)-2]), max(last, path[len(path)-2])
-		floats.Scale(size[a]/(size[a]+size[b]), centres[a])
-		floats.AddScaled(centres[a], size[b]/(size[a]+size[b]), centres[b])
+		centres.merge(a, b, size[a]/(size[a]+size[b]), size[b]/(size[a]+size[b]))
 		trees[a], size[a] = join(trees[a], trees[b]), size[a]+size[b]
 		open = slices.DeleteFunc(open, func(c int32) bool { return c == b })
 		path = path[:len(path)-2]
@@ -146,6 +145,33 @@ func closest(self int32, candidates iter.Seq2[int, int32], distance func(int32) 
 		}
 	}
 	return best, least
+}
+
+// geometry is the centroids of the classes.
+type geometry interface {
+	// distance is squared.
+	distance(a, b int32) float64
+	// merge moves a to a weighted mean of a and b.
+	merge(a, b int32, shareA, shareB float64)
+}
+
+func (d labelled) geometry(ctx context.Context) (geometry, error) {
+	if d.x.Sparse != nil {
+		distances, err := d.sparseDistances(ctx)
+		return tabulated(distances), err
+	}
+	centres, err := d.centroids(ctx)
+	return points(centres), err
+}
+
+// points is centroids with their coordinates.
+type points [][]float64
+
+func (p points) distance(a, b int32) float64 { return squaredDistance(p[a], p[b]) }
+
+func (p points) merge(a, b int32, shareA, shareB float64) {
+	floats.Scale(shareA, p[a])
+	floats.AddScaled(p[a], shareB, p[b])
 }
 
 func (d labelled) centroids(ctx context.Context) ([][]float64, error) {

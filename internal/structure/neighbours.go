@@ -50,6 +50,9 @@ func (l Links) between(a, b int32) *Link {
 // Neighbours counts, on a bounded sample, the rows of other classes that lie
 // closest to each class's rows. Row i of x is of class[i], below classes.
 func Neighbours(ctx context.Context, budget *compute.Budget, x kernel.Matrix, class []int32, classes int) (Links, error) {
+	if x.Sparse != nil {
+		return labelled{x, class, classes}.sparseNeighbours(ctx)
+	}
 	quota := max(min(rowsPerClass, mostSampled/classes), leastRowsPerClass)
 	byClass, err := labelled{x, class, classes}.sample(ctx, quota)
 	if err != nil {

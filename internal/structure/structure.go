@@ -2,6 +2,7 @@
 package structure
 
 import (
+	"cmp"
 	"context"
 	"slices"
 	"strings"
@@ -49,6 +50,12 @@ func Design(ctx context.Context, budget *compute.Budget, name string, x kernel.M
 	}
 	if len(classes) < 2 {
 		return nil, problem.Invalid.Errorf("a tree needs at least two classes, not %d", len(classes))
+	}
+	if x.Sparse != nil {
+		if name = cmp.Or(name, SparseDefault); name != SparseDefault && name != "distance" && !isWrittenOut(name) {
+			return nil, problem.Invalid.Errorf("%v %s needs dense rows; for free text and wide sparse rows use cluster, distance, a baseline or a written-out tree",
+				problem.Option("structure"), name)
+		}
 	}
 	var root *tree
 	var err error
