@@ -9,7 +9,8 @@ import (
 )
 
 // jsonAnswers streams one object, with a line for each prediction. The totals
-// come last, so output that was cut short does not parse.
+// come last, so output that was cut short does not parse. encoding/json takes
+// five times as long (BenchmarkAnswers), which is more than a small model does.
 type jsonAnswers struct {
 	answerShape
 	model     *svmtreev1.Model

@@ -1,0 +1,105 @@
+package svmtree
+
+import (
+	"context"
+	"runtime"
+
+	"github.com/svmtree/svmtree/internal/compute"
+	"github.com/svmtree/svmtree/internal/problem"
+	"github.com/svmtree/svmtree/internal/routing"
+)
+
+// Answer is what a model says of one row.
+type Answer struct {
+	Label string
+	Class int // the label's position in Model.Classes
+	// Membership is the label's degree, from 0 to 1. It is not a probability.
+	Membership float64
+	// OutOfRange marks a row unlike any in training, whose answer is in doubt.
+	OutOfRange bool
+}
+
+func answerAt(result *routing.Result, classes []string, row int) Answer {
+	class := int(result.Class[row])
+	return Answer{Label: classes[class], Class: class, Membership: result.Membership[row], OutOfRange: result.OutOfRange[row]}
+}
+
+// ClassifyRow answers one row of numbers, in the order of Columns, without
+// allocating. For text columns or any option, use Classify.
+func (m *Model) ClassifyRow(row []float64) (answer Answer, err error) {
+	if m.empty() {
+		return answer, public(errNoModel)
+	}
+	classifier, ok := m.rows.Get().(*routing.RowClassifier)
+	if !ok {
+		if classifier, err = m.classifier.NewRowClassifier(len(m.columns)); err != nil {
+			return answer, public(err)
+		}
+	}
+	result, err := classifier.Classify(row)
+	if err != nil {
+		return answer, public(err)
+	}
+	answer = answerAt(result, m.model.Classes, 0)
+	m.rows.Put(classifier)
+	return answer, nil
+}
+
+// ClassifyOptions says how to classify. The zero value is the default.
+type ClassifyOptions struct {
+	// Cores is the most to use. Default: the calling goroutine alone.
+	Cores int
+}
+
+// Answers holds the answers to a table's rows.
+type Answers struct {
+	result  *routing.Result
+	classes []string
+}
+
+// Len returns the number of rows.
+func (a Answers) Len() int {
+	if a.result == nil {
+		return 0
+	}
+	return len(a.result.Class)
+}
+
+// At returns the answer to a row, from 0 to under Len, as indexing a slice does.
+func (a Answers) At(row int) Answer { return answerAt(a.result, a.classes, row) }
+
+// Classify answers every row of a table. A row's answer does not depend on the
+// other rows or on the number of cores.
+func (m *Model) Classify(ctx context.Context, t Table, o ClassifyOptions) (Answers, error) {
+	result, err := m.classify(ctx, t, o)
+	if err != nil {
+		return Answers{}, public(err)
+	}
+	return Answers{result, m.model.Classes}, nil
+}
+
+func (m *Model) classify(ctx context.Context, t Table, o ClassifyOptions) (*routing.Result, error) {
+	if m.empty() {
+		return nil, errNoModel
+	}
+	rows, err := t.convert(nil, nil)
+	if err != nil {
+		return nil, err
+	}
+	options := routing.Options{}
+	if options.Budget, err = newBudget(ctx, o.Cores, 0); err != nil {
+		return nil, err
+	}
+	return m.classifier.Classify(ctx, rows, options)
+}
+
+// newBudget checks what a call may use.
+func newBudget(ctx context.Context, cores int, memoryBytes int64) (*compute.Budget, error) {
+	switch {
+	case ctx == nil:
+		return nil, problem.Invalid.Errorf("the context is nil")
+	case cores < 0 || memoryBytes < 0:
+		return nil, problem.Invalid.Errorf("%v and %v cannot be negative", problem.Option("cores"), problem.Option("memory_bytes"))
+	}
+	return compute.New(max(1, min(cores, runtime.NumCPU())), memoryBytes), ctx.Err()
+}
