@@ -59,7 +59,9 @@ func (m *Model) content() *modelv1.Content {
 		TieOrder: m.TieOrder,
 		Training: m.Training,
 
-		FoldedVectors: int32(m.FoldedVectors),
+		FoldedVectors:  int32(m.FoldedVectors),
+		Calibration:    m.Calibration,
+		TiesByDecision: m.TiesByDecision,
 	}
 	for i, value := range m.Centres.Data {
 		binary.LittleEndian.PutUint32(c.Vectors[float32Size*i:], math.Float32bits(value))
@@ -108,7 +110,9 @@ func fromContent(c *modelv1.Content) (*Model, error) {
 		TieOrder: c.GetTieOrder(),
 		Training: c.GetTraining(),
 
-		FoldedVectors: int(c.GetFoldedVectors()),
+		FoldedVectors:  int(c.GetFoldedVectors()),
+		Calibration:    c.GetCalibration(),
+		TiesByDecision: c.GetTiesByDecision(),
 	}
 	for _, split := range c.GetTree() {
 		m.Tree = append(m.Tree, Split{Child(split.GetLeft()), Child(split.GetRight())})

@@ -18,7 +18,7 @@ var lastInFormat1 = map[protoreflect.Name]int32{
 
 // skippable names the fields without which a reader gives the same labels and
 // memberships. Any other new field needs the new format.
-var skippable = []protoreflect.Name{"training"}
+var skippable = []protoreflect.Name{"training", "calibration"}
 
 // lowestFormat returns the first format version whose readers answer correctly
 // from a part of a model.

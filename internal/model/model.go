@@ -28,6 +28,10 @@ type Model struct {
 	Pairs []Pair
 	// TieOrder lists the classes of one-vs-one; the earlier wins a tied vote.
 	TieOrder []int32
+	// TiesByDecision first gives a tied vote to the highest sum of decision values.
+	TiesByDecision bool
+
+	Calibration *modelv1.Calibration // nil if the model gives no probabilities
 
 	Training *modelv1.Training
 }

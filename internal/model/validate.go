@@ -25,7 +25,7 @@ func inRange[T float32 | float64](value T) bool { return value >= -Largest && va
 // Validate checks everything that classifying and describing a model rely on.
 func (m *Model) Validate() error {
 	for _, check := range []func() error{
-		m.validateClasses, m.validateKernel, m.validateScheme, m.validatePairs, m.validateMachines, m.validateTraining,
+		m.validateClasses, m.validateKernel, m.validateScheme, m.validatePairs, m.validateMachines, m.validateCalibration, m.validateTraining,
 	} {
 		if err := check(); err != nil {
 			return err
@@ -176,6 +176,14 @@ func (m *Model) validateMachine(machine *Machine, lastUser []*Machine) error {
 	}
 	if !inRange(math.Abs(machine.Bias) + floats.Norm(machine.Coefficients, 1) + floats.Norm(machine.Weights, 1)) {
 		return errors.New("its coefficients are out of range")
+	}
+	return nil
+}
+
+func (m *Model) validateCalibration() error {
+	c, machines := m.Calibration, len(m.Machines)+len(m.Pairs)
+	if c != nil && (len(c.Slopes) != machines || len(c.Offsets) != machines || !inRange(floats.Norm(c.Slopes, 1)+floats.Norm(c.Offsets, 1))) {
+		return errors.New("its calibration is not one slope and offset in range for each machine")
 	}
 	return nil
 }

@@ -69,15 +69,17 @@ type voter struct {
 
 // rowState is the state of one row.
 type rowState struct {
-	row    int
-	values []float32 // of the kernel, by support vector
-	scores []float64 // by class
+	row     int
+	values  []float32 // of the kernel, by support vector
+	scores  []float64 // by class
+	margins []float64 // by class: the sum of its decision values, if they settle ties
 }
 
 func (b *baseline) newAnswerer() answerer {
 	v := &voter{baseline: b}
 	for i := range v.rows {
 		v.rows[i] = rowState{values: make([]float32, kernel.Padded(b.Centres.Rows)), scores: make([]float64, len(b.Classes))}
+		v.rows[i].margins = make([]float64, len(b.Classes))
 	}
 	return v
 }
@@ -95,18 +97,22 @@ func (v *voter) answer(c *chunk) error {
 			v.vote(rows)
 		}
 		for _, b := range rows {
-			c.record(b.row, v.rank(b.scores))
+			c.record(b.row, v.rank(&b))
+			if c.Probabilities {
+				v.probabilities(&b)
+			}
 		}
 	}
 	return v.err
 }
 
-// open returns empty rows for the rows from first on, with their kernel values.
+// open returns the rows from first on, with their kernel values.
 func (v *voter) open(first int) []rowState {
 	rows := v.rows[:min(len(v.rows), v.chunk.x.Rows-first)]
 	for i := range rows {
 		rows[i].row = first + i
 		clear(rows[i].scores)
+		clear(rows[i].margins)
 	}
 	if v.vectors != nil {
 		v.batch.InGroups(len(rows), func(i int) (x, out []float32) { return v.chunk.x.Row(first + i), rows[i].values },
@@ -116,16 +122,22 @@ func (v *voter) open(first int) []rowState {
 	return rows
 }
 
-// decide returns a machine's decision value for a row.
-func (v *voter) decide(d *classMachine, b *rowState) float64 {
+// decision returns a machine's decision value for a row.
+func (v *voter) decision(d *classMachine, b *rowState) float64 {
 	f := d.Bias + d.terms.Of(b.values)
 	if d.Weights != nil {
 		f += kernel.Dot(v.chunk.x.Row(b.row), d.Weights)
 	}
-	v.chunk.Machines++
 	if !finite(f) && v.err == nil {
 		v.err = v.chunk.overflow(b.row)
 	}
+	return f
+}
+
+// decide is decision for a machine that counts toward the label.
+func (v *voter) decide(d *classMachine, b *rowState) float64 {
+	f := v.decision(d, b)
+	v.chunk.Machines++
 	if v.chunk.Trace {
 		step := Step{-1, d.left, d.right, f, 0, 1}
 		if f > 0 {
@@ -138,8 +150,12 @@ func (v *voter) decide(d *classMachine, b *rowState) float64 {
 
 // winner follows LIBSVM in giving f = 0 to the right.
 func (v *voter) winner(d *classMachine, b *rowState) int32 {
-	winner, left := d.right, d.left
-	if v.decide(d, b) > 0 {
+	winner, left, f := d.right, d.left, v.decide(d, b)
+	if v.TiesByDecision {
+		b.margins[d.left] += f
+		b.margins[d.right] -= f
+	}
+	if f > 0 {
 		winner = left
 	}
 	return winner
@@ -198,13 +214,18 @@ func normalise(scores []float64) {
 	}
 }
 
-// rank lists the classes by score, and equal ones in the model's tie order.
-func (v *voter) rank(scores []float64) []Candidate {
+// rank lists the classes by score, and equal ones by margin and then in the model's tie order.
+func (v *voter) rank(row *rowState) []Candidate {
 	v.ranked = v.ranked[:0]
 	for _, class := range v.order {
-		v.ranked = append(v.ranked, Candidate{class, scores[class]})
+		v.ranked = append(v.ranked, Candidate{class, row.scores[class]})
 	}
-	higher := func(a, b Candidate) int { return cmp.Compare(b.Membership, a.Membership) }
+	higher := func(a, b Candidate) int {
+		if a.Membership == b.Membership {
+			return cmp.Compare(row.margins[b.Class], row.margins[a.Class])
+		}
+		return cmp.Compare(b.Membership, a.Membership)
+	}
 	if v.chunk.TopK == 1 {
 		v.ranked[0] = slices.MinFunc(v.ranked, higher)
 	} else {

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/svmtree/svmtree/internal/kernel"
+	"github.com/svmtree/svmtree/internal/model"
 	"github.com/svmtree/svmtree/internal/problem"
 )
 
@@ -17,6 +18,7 @@ type answerer interface {
 type chunk struct {
 	Options
 	answerer
+	model  *model.Model
 	result *Result
 	first  int // of the call's rows
 	x      kernel.Matrix

@@ -32,7 +32,7 @@ func New(m *model.Model) *Classifier {
 	} else {
 		newAnswerer = newBaseline(m).newAnswerer
 	}
-	c.chunks.New = func() any { return &chunk{answerer: newAnswerer(), visits: make([]Visits, len(m.Tree))} }
+	c.chunks.New = func() any { return &chunk{answerer: newAnswerer(), model: m, visits: make([]Visits, len(m.Tree))} }
 	return c
 }
 
@@ -72,6 +72,12 @@ const (
 func (c *Classifier) run(ctx context.Context, in source, o Options) (*Result, error) {
 	o.Band, o.TopK = cmp.Or(o.Band, 1), max(o.TopK, 1)
 	result := newResult(in.rows, o)
+	if o.Probabilities = o.Probabilities || len(o.Thresholds) > 0; o.Probabilities {
+		if c.model.Calibration == nil {
+			return nil, errUncalibrated
+		}
+		result.Probabilities = make([]float64, in.rows*len(c.model.Classes))
+	}
 	workers := 1
 	if worth := min(in.rows*c.rowCost/workerCost, in.rows/kernel.Group); worth > 1 {
 		workers = min(worth, o.Budget.Cores())

@@ -37,21 +37,25 @@ func (r Rule) left(f float64) float64 {
 
 // Options says how to classify. The zero value is the default.
 type Options struct {
-	Rule   Rule
-	Band   float64 // the band's half-width; 0 means 1
-	TopK   int     // classes wanted, the winner included
-	Trace  bool
-	Timed  bool            // fill Visits.Elapsed
-	Budget *compute.Budget // the cores for a large batch; nil means one
+	Rule  Rule
+	Band  float64 // the band's half-width; 0 means 1
+	TopK  int     // classes wanted, the winner included
+	Trace bool
+	// Probabilities fills Result.Probabilities. It and Thresholds need a calibrated model.
+	Probabilities bool
+	Thresholds    []Threshold
+	Timed         bool            // fill Visits.Elapsed
+	Budget        *compute.Budget // the cores for a large batch; nil means one
 }
 
 // Result holds the answers, by row, and what it took to find them.
 type Result struct {
-	Class      []int32
-	Membership []float64
-	OutOfRange []bool
-	RunnersUp  [][]Candidate // if TopK > 1; never a class without membership
-	Trace      [][]Step      // if asked for
+	Class         []int32
+	Membership    []float64
+	OutOfRange    []bool
+	RunnersUp     [][]Candidate // if TopK > 1; never a class without membership
+	Trace         [][]Step      // if asked for
+	Probabilities []float64     // of each class, row after row, if asked for or needed by thresholds
 
 	Nodes []Visits // the tree's nodes that were visited, in order
 	Work

@@ -30,11 +30,14 @@ type search struct {
 	leaves  []Candidate
 	current float64 // the membership with which the row is at its node
 	inBand  bool
+
+	settledBy int     // the pair of the row's runoff, or -1
+	settledAt float64 // its decision value
 }
 
 func (s *search) begin() {
 	s.open, s.leaves = s.open[:0], s.leaves[:0]
-	s.current, s.inBand = 1, false
+	s.current, s.inBand, s.settledBy = 1, false, -1
 }
 
 // pass divides a node's membership between its children, λ to 1-λ, and

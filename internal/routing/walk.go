@@ -17,6 +17,7 @@ type walker struct {
 	rows      []int32
 	decisions []float64
 	batch     kernel.Batch
+	spread    spread
 }
 
 func (t *tree) newAnswerer() answerer {
@@ -27,6 +28,9 @@ func (w *walker) answer(c *chunk) error {
 	if missing := c.x.Rows - len(w.searches); missing > 0 {
 		w.searches = append(w.searches, make([]search, missing)...)
 		w.decisions = make([]float64, c.x.Rows)
+	}
+	if c.Probabilities {
+		w.spread.forget(c.x.Rows * len(w.nodes))
 	}
 	w.waiting = w.waiting[:0]
 	for row := range int32(c.x.Rows) {
@@ -40,6 +44,9 @@ func (w *walker) answer(c *chunk) error {
 		if err := w.evaluate(c, index); err != nil {
 			return err
 		}
+	}
+	if c.Probabilities {
+		return w.probabilities(c)
 	}
 	return nil
 }
@@ -66,24 +73,35 @@ func (w *walker) evaluate(c *chunk, index int32) error {
 	if c.Timed {
 		began = time.Now()
 	}
-	m := w.machines[index]
-	m.decide(&w.batch, c.x, w.rows, w.decisions)
-	c.Machines += int64(len(w.rows))
-	c.KernelValues += int64(len(w.rows) * len(m.Centres))
-	for i, row := range w.rows {
-		if !finite(w.decisions[i]) {
-			return c.overflow(int(row))
-		}
+	if err := w.decide(c, index, w.rows); err != nil {
+		return err
 	}
+	c.Machines += int64(len(w.rows))
 
 	if int(index) >= len(w.nodes) {
 		w.settle(c, int(index)-len(w.nodes))
 		return nil
 	}
+	if c.Probabilities {
+		w.remember(c, index, w.rows)
+	}
 	visits := c.visitsAt(index)
 	w.route(c, visits)
 	if c.Timed {
 		visits.Elapsed += time.Since(began)
+	}
+	return nil
+}
+
+// decide fills w.decisions with a machine's decision values for the rows.
+func (w *walker) decide(c *chunk, index int32, rows []int32) error {
+	m := w.machines[index]
+	m.decide(&w.batch, c.x, rows, w.decisions)
+	c.KernelValues += int64(len(rows) * len(m.Centres))
+	for i, row := range rows {
+		if !finite(w.decisions[i]) {
+			return c.overflow(int(row))
+		}
 	}
 	return nil
 }
@@ -116,7 +134,9 @@ func (w *walker) settle(c *chunk, index int) {
 		if c.Trace {
 			c.trace(int(row), Step{-1, pair.Left, pair.Right, w.decisions[i], left, 1 - left})
 		}
-		w.searches[row].settle(pair, left)
+		s := &w.searches[row]
+		s.settle(pair, left)
+		s.settledBy, s.settledAt = index, w.decisions[i]
 		w.send(c, row, finished)
 	}
 }

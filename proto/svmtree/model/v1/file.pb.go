@@ -189,8 +189,13 @@ type Content struct {
 	Training *Training `protobuf:"bytes,10,opt,name=training,proto3" json:"training,omitempty"`
 	// Under the linear kernel, the number of support vectors behind the weights.
 	FoldedVectors int32 `protobuf:"varint,11,opt,name=folded_vectors,json=foldedVectors,proto3" json:"folded_vectors,omitempty"`
-	unknownFields protoimpl.UnknownFields
-	sizeCache     protoimpl.SizeCache
+	// Absent from a model that gives no probabilities.
+	Calibration *Calibration `protobuf:"bytes,12,opt,name=calibration,proto3" json:"calibration,omitempty"`
+	// A tied vote goes to the class with the highest sum of decision values, and
+	// only then by tie_order.
+	TiesByDecision bool `protobuf:"varint,13,opt,name=ties_by_decision,json=tiesByDecision,proto3" json:"ties_by_decision,omitempty"`
+	unknownFields  protoimpl.UnknownFields
+	sizeCache      protoimpl.SizeCache
 }
 
 func (x *Content) Reset() {
@@ -300,6 +305,85 @@ func (x *Content) GetFoldedVectors() int32 {
 	return 0
 }
 
+func (x *Content) GetCalibration() *Calibration {
+	if x != nil {
+		return x.Calibration
+	}
+	return nil
+}
+
+func (x *Content) GetTiesByDecision() bool {
+	if x != nil {
+		return x.TiesByDecision
+	}
+	return false
+}
+
+// How decision values become probabilities. The odds of a machine's left side
+// are exp(slope * f + offset).
+type Calibration struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// One for each of the machines, and then of the pairs.
+	Slopes []float64 `protobuf:"fixed64,1,rep,packed,name=slopes,proto3" json:"slopes,omitempty"`
+	// As many as the slopes.
+	Offsets []float64 `protobuf:"fixed64,2,rep,packed,name=offsets,proto3" json:"offsets,omitempty"`
+	// The labels lean toward some classes, so a label need not be the likeliest.
+	Leaning       bool `protobuf:"varint,3,opt,name=leaning,proto3" json:"leaning,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Calibration) Reset() {
+	*x = Calibration{}
+	mi := &file_svmtree_model_v1_file_proto_msgTypes[2]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Calibration) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Calibration) ProtoMessage() {}
+
+func (x *Calibration) ProtoReflect() protoreflect.Message {
+	mi := &file_svmtree_model_v1_file_proto_msgTypes[2]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Calibration.ProtoReflect.Descriptor instead.
+func (*Calibration) Descriptor() ([]byte, []int) {
+	return file_svmtree_model_v1_file_proto_rawDescGZIP(), []int{2}
+}
+
+func (x *Calibration) GetSlopes() []float64 {
+	if x != nil {
+		return x.Slopes
+	}
+	return nil
+}
+
+func (x *Calibration) GetOffsets() []float64 {
+	if x != nil {
+		return x.Offsets
+	}
+	return nil
+}
+
+func (x *Calibration) GetLeaning() bool {
+	if x != nil {
+		return x.Leaning
+	}
+	return false
+}
+
 // A kernel with its constants.
 type KernelFunction struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
@@ -317,7 +401,7 @@ type KernelFunction struct {
 
 func (x *KernelFunction) Reset() {
 	*x = KernelFunction{}
-	mi := &file_svmtree_model_v1_file_proto_msgTypes[2]
+	mi := &file_svmtree_model_v1_file_proto_msgTypes[3]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -329,7 +413,7 @@ func (x *KernelFunction) String() string {
 func (*KernelFunction) ProtoMessage() {}
 
 func (x *KernelFunction) ProtoReflect() protoreflect.Message {
-	mi := &file_svmtree_model_v1_file_proto_msgTypes[2]
+	mi := &file_svmtree_model_v1_file_proto_msgTypes[3]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -342,7 +426,7 @@ func (x *KernelFunction) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use KernelFunction.ProtoReflect.Descriptor instead.
 func (*KernelFunction) Descriptor() ([]byte, []int) {
-	return file_svmtree_model_v1_file_proto_rawDescGZIP(), []int{2}
+	return file_svmtree_model_v1_file_proto_rawDescGZIP(), []int{3}
 }
 
 func (x *KernelFunction) GetKind() Kernel {
@@ -386,7 +470,7 @@ type Split struct {
 
 func (x *Split) Reset() {
 	*x = Split{}
-	mi := &file_svmtree_model_v1_file_proto_msgTypes[3]
+	mi := &file_svmtree_model_v1_file_proto_msgTypes[4]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -398,7 +482,7 @@ func (x *Split) String() string {
 func (*Split) ProtoMessage() {}
 
 func (x *Split) ProtoReflect() protoreflect.Message {
-	mi := &file_svmtree_model_v1_file_proto_msgTypes[3]
+	mi := &file_svmtree_model_v1_file_proto_msgTypes[4]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -411,7 +495,7 @@ func (x *Split) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Split.ProtoReflect.Descriptor instead.
 func (*Split) Descriptor() ([]byte, []int) {
-	return file_svmtree_model_v1_file_proto_rawDescGZIP(), []int{3}
+	return file_svmtree_model_v1_file_proto_rawDescGZIP(), []int{4}
 }
 
 func (x *Split) GetLeft() int32 {
@@ -451,7 +535,7 @@ type Machine struct {
 
 func (x *Machine) Reset() {
 	*x = Machine{}
-	mi := &file_svmtree_model_v1_file_proto_msgTypes[4]
+	mi := &file_svmtree_model_v1_file_proto_msgTypes[5]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -463,7 +547,7 @@ func (x *Machine) String() string {
 func (*Machine) ProtoMessage() {}
 
 func (x *Machine) ProtoReflect() protoreflect.Message {
-	mi := &file_svmtree_model_v1_file_proto_msgTypes[4]
+	mi := &file_svmtree_model_v1_file_proto_msgTypes[5]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -476,7 +560,7 @@ func (x *Machine) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Machine.ProtoReflect.Descriptor instead.
 func (*Machine) Descriptor() ([]byte, []int) {
-	return file_svmtree_model_v1_file_proto_rawDescGZIP(), []int{4}
+	return file_svmtree_model_v1_file_proto_rawDescGZIP(), []int{5}
 }
 
 func (x *Machine) GetVectors() []int32 {
@@ -543,7 +627,7 @@ type Pair struct {
 
 func (x *Pair) Reset() {
 	*x = Pair{}
-	mi := &file_svmtree_model_v1_file_proto_msgTypes[5]
+	mi := &file_svmtree_model_v1_file_proto_msgTypes[6]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -555,7 +639,7 @@ func (x *Pair) String() string {
 func (*Pair) ProtoMessage() {}
 
 func (x *Pair) ProtoReflect() protoreflect.Message {
-	mi := &file_svmtree_model_v1_file_proto_msgTypes[5]
+	mi := &file_svmtree_model_v1_file_proto_msgTypes[6]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -568,7 +652,7 @@ func (x *Pair) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Pair.ProtoReflect.Descriptor instead.
 func (*Pair) Descriptor() ([]byte, []int) {
-	return file_svmtree_model_v1_file_proto_rawDescGZIP(), []int{5}
+	return file_svmtree_model_v1_file_proto_rawDescGZIP(), []int{6}
 }
 
 func (x *Pair) GetLeft() int32 {
@@ -605,7 +689,7 @@ const file_svmtree_model_v1_file_proto_rawDesc = "" +
 	"\acontent\x18\x05 \x01(\v2\x19.svmtree.model.v1.ContentR\acontentB\x11\n" +
 	"\x0f_format_versionB\a\n" +
 	"\x05_sizeB\v\n" +
-	"\t_checksum\"\xe9\x03\n" +
+	"\t_checksum\"\xd4\x04\n" +
 	"\aContent\x120\n" +
 	"\x06schema\x18\x01 \x01(\v2\x18.svmtree.model.v1.SchemaR\x06schema\x12\x18\n" +
 	"\aclasses\x18\x02 \x03(\tR\aclasses\x128\n" +
@@ -618,7 +702,13 @@ const file_svmtree_model_v1_file_proto_rawDesc = "" +
 	"\ttie_order\x18\t \x03(\x05R\btieOrder\x126\n" +
 	"\btraining\x18\n" +
 	" \x01(\v2\x1a.svmtree.model.v1.TrainingR\btraining\x12%\n" +
-	"\x0efolded_vectors\x18\v \x01(\x05R\rfoldedVectors\"\x82\x01\n" +
+	"\x0efolded_vectors\x18\v \x01(\x05R\rfoldedVectors\x12?\n" +
+	"\vcalibration\x18\f \x01(\v2\x1d.svmtree.model.v1.CalibrationR\vcalibration\x12(\n" +
+	"\x10ties_by_decision\x18\r \x01(\bR\x0etiesByDecision\"Y\n" +
+	"\vCalibration\x12\x16\n" +
+	"\x06slopes\x18\x01 \x03(\x01R\x06slopes\x12\x18\n" +
+	"\aoffsets\x18\x02 \x03(\x01R\aoffsets\x12\x18\n" +
+	"\aleaning\x18\x03 \x01(\bR\aleaning\"\x82\x01\n" +
 	"\x0eKernelFunction\x12,\n" +
 	"\x04kind\x18\x01 \x01(\x0e2\x18.svmtree.model.v1.KernelR\x04kind\x12\x14\n" +
 	"\x05gamma\x18\x02 \x01(\x01R\x05gamma\x12\x14\n" +
@@ -660,35 +750,37 @@ func file_svmtree_model_v1_file_proto_rawDescGZIP() []byte {
 }
 
 var file_svmtree_model_v1_file_proto_enumTypes = make([]protoimpl.EnumInfo, 1)
-var file_svmtree_model_v1_file_proto_msgTypes = make([]protoimpl.MessageInfo, 6)
+var file_svmtree_model_v1_file_proto_msgTypes = make([]protoimpl.MessageInfo, 7)
 var file_svmtree_model_v1_file_proto_goTypes = []any{
 	(Scheme)(0),            // 0: svmtree.model.v1.Scheme
 	(*File)(nil),           // 1: svmtree.model.v1.File
 	(*Content)(nil),        // 2: svmtree.model.v1.Content
-	(*KernelFunction)(nil), // 3: svmtree.model.v1.KernelFunction
-	(*Split)(nil),          // 4: svmtree.model.v1.Split
-	(*Machine)(nil),        // 5: svmtree.model.v1.Machine
-	(*Pair)(nil),           // 6: svmtree.model.v1.Pair
-	(*Schema)(nil),         // 7: svmtree.model.v1.Schema
-	(*Training)(nil),       // 8: svmtree.model.v1.Training
-	(Kernel)(0),            // 9: svmtree.model.v1.Kernel
+	(*Calibration)(nil),    // 3: svmtree.model.v1.Calibration
+	(*KernelFunction)(nil), // 4: svmtree.model.v1.KernelFunction
+	(*Split)(nil),          // 5: svmtree.model.v1.Split
+	(*Machine)(nil),        // 6: svmtree.model.v1.Machine
+	(*Pair)(nil),           // 7: svmtree.model.v1.Pair
+	(*Schema)(nil),         // 8: svmtree.model.v1.Schema
+	(*Training)(nil),       // 9: svmtree.model.v1.Training
+	(Kernel)(0),            // 10: svmtree.model.v1.Kernel
 }
 var file_svmtree_model_v1_file_proto_depIdxs = []int32{
 	2,  // 0: svmtree.model.v1.File.content:type_name -> svmtree.model.v1.Content
-	7,  // 1: svmtree.model.v1.Content.schema:type_name -> svmtree.model.v1.Schema
-	3,  // 2: svmtree.model.v1.Content.kernel:type_name -> svmtree.model.v1.KernelFunction
+	8,  // 1: svmtree.model.v1.Content.schema:type_name -> svmtree.model.v1.Schema
+	4,  // 2: svmtree.model.v1.Content.kernel:type_name -> svmtree.model.v1.KernelFunction
 	0,  // 3: svmtree.model.v1.Content.scheme:type_name -> svmtree.model.v1.Scheme
-	4,  // 4: svmtree.model.v1.Content.tree:type_name -> svmtree.model.v1.Split
-	5,  // 5: svmtree.model.v1.Content.machines:type_name -> svmtree.model.v1.Machine
-	6,  // 6: svmtree.model.v1.Content.pairs:type_name -> svmtree.model.v1.Pair
-	8,  // 7: svmtree.model.v1.Content.training:type_name -> svmtree.model.v1.Training
-	9,  // 8: svmtree.model.v1.KernelFunction.kind:type_name -> svmtree.model.v1.Kernel
-	5,  // 9: svmtree.model.v1.Pair.machine:type_name -> svmtree.model.v1.Machine
-	10, // [10:10] is the sub-list for method output_type
-	10, // [10:10] is the sub-list for method input_type
-	10, // [10:10] is the sub-list for extension type_name
-	10, // [10:10] is the sub-list for extension extendee
-	0,  // [0:10] is the sub-list for field type_name
+	5,  // 4: svmtree.model.v1.Content.tree:type_name -> svmtree.model.v1.Split
+	6,  // 5: svmtree.model.v1.Content.machines:type_name -> svmtree.model.v1.Machine
+	7,  // 6: svmtree.model.v1.Content.pairs:type_name -> svmtree.model.v1.Pair
+	9,  // 7: svmtree.model.v1.Content.training:type_name -> svmtree.model.v1.Training
+	3,  // 8: svmtree.model.v1.Content.calibration:type_name -> svmtree.model.v1.Calibration
+	10, // 9: svmtree.model.v1.KernelFunction.kind:type_name -> svmtree.model.v1.Kernel
+	6,  // 10: svmtree.model.v1.Pair.machine:type_name -> svmtree.model.v1.Machine
+	11, // [11:11] is the sub-list for method output_type
+	11, // [11:11] is the sub-list for method input_type
+	11, // [11:11] is the sub-list for extension type_name
+	11, // [11:11] is the sub-list for extension extendee
+	0,  // [0:11] is the sub-list for field type_name
 }
 
 func init() { file_svmtree_model_v1_file_proto_init() }
@@ -699,14 +791,14 @@ func file_svmtree_model_v1_file_proto_init() {
 	file_svmtree_model_v1_schema_proto_init()
 	file_svmtree_model_v1_training_proto_init()
 	file_svmtree_model_v1_file_proto_msgTypes[0].OneofWrappers = []any{}
-	file_svmtree_model_v1_file_proto_msgTypes[4].OneofWrappers = []any{}
+	file_svmtree_model_v1_file_proto_msgTypes[5].OneofWrappers = []any{}
 	type x struct{}
 	out := protoimpl.TypeBuilder{
 		File: protoimpl.DescBuilder{
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_svmtree_model_v1_file_proto_rawDesc), len(file_svmtree_model_v1_file_proto_rawDesc)),
 			NumEnums:      1,
-			NumMessages:   6,
+			NumMessages:   7,
 			NumExtensions: 0,
 			NumServices:   0,
 		},

@@ -36,6 +36,8 @@ const (
 	Kernel_KERNEL_SIGMOID Kernel = 4
 	// exp(-gamma sum |x-z|)
 	Kernel_KERNEL_LAPLACE Kernel = 5
+	// Chosen by cross-validation.
+	Kernel_KERNEL_AUTO Kernel = 6
 )
 
 // Enum value maps for Kernel.
@@ -47,6 +49,7 @@ var (
 		3: "KERNEL_POLY",
 		4: "KERNEL_SIGMOID",
 		5: "KERNEL_LAPLACE",
+		6: "KERNEL_AUTO",
 	}
 	Kernel_value = map[string]int32{
 		"KERNEL_UNSPECIFIED": 0,
@@ -55,6 +58,7 @@ var (
 		"KERNEL_POLY":        3,
 		"KERNEL_SIGMOID":     4,
 		"KERNEL_LAPLACE":     5,
+		"KERNEL_AUTO":        6,
 	}
 )
 
@@ -85,6 +89,116 @@ func (Kernel) EnumDescriptor() ([]byte, []int) {
 	return file_svmtree_model_v1_training_proto_rawDescGZIP(), []int{0}
 }
 
+// The price of a row whose margin is m = y f(x).
+type Loss int32
+
+const (
+	Loss_LOSS_UNSPECIFIED Loss = 0
+	// max(0, 1-m)
+	Loss_LOSS_HINGE Loss = 1
+	// max(0, 1-m)^2
+	Loss_LOSS_SQUARED_HINGE Loss = 2
+	// Chosen by cross-validation.
+	Loss_LOSS_AUTO Loss = 3
+)
+
+// Enum value maps for Loss.
+var (
+	Loss_name = map[int32]string{
+		0: "LOSS_UNSPECIFIED",
+		1: "LOSS_HINGE",
+		2: "LOSS_SQUARED_HINGE",
+		3: "LOSS_AUTO",
+	}
+	Loss_value = map[string]int32{
+		"LOSS_UNSPECIFIED":   0,
+		"LOSS_HINGE":         1,
+		"LOSS_SQUARED_HINGE": 2,
+		"LOSS_AUTO":          3,
+	}
+)
+
+func (x Loss) Enum() *Loss {
+	p := new(Loss)
+	*p = x
+	return p
+}
+
+func (x Loss) String() string {
+	return protoimpl.X.EnumStringOf(x.Descriptor(), protoreflect.EnumNumber(x))
+}
+
+func (Loss) Descriptor() protoreflect.EnumDescriptor {
+	return file_svmtree_model_v1_training_proto_enumTypes[1].Descriptor()
+}
+
+func (Loss) Type() protoreflect.EnumType {
+	return &file_svmtree_model_v1_training_proto_enumTypes[1]
+}
+
+func (x Loss) Number() protoreflect.EnumNumber {
+	return protoreflect.EnumNumber(x)
+}
+
+// Deprecated: Use Loss.Descriptor instead.
+func (Loss) EnumDescriptor() ([]byte, []int) {
+	return file_svmtree_model_v1_training_proto_rawDescGZIP(), []int{1}
+}
+
+// Whether a part of the recipe is used.
+type Choice int32
+
+const (
+	Choice_CHOICE_UNSPECIFIED Choice = 0
+	Choice_CHOICE_ON          Choice = 1
+	Choice_CHOICE_OFF         Choice = 2
+	// Chosen by cross-validation.
+	Choice_CHOICE_AUTO Choice = 3
+)
+
+// Enum value maps for Choice.
+var (
+	Choice_name = map[int32]string{
+		0: "CHOICE_UNSPECIFIED",
+		1: "CHOICE_ON",
+		2: "CHOICE_OFF",
+		3: "CHOICE_AUTO",
+	}
+	Choice_value = map[string]int32{
+		"CHOICE_UNSPECIFIED": 0,
+		"CHOICE_ON":          1,
+		"CHOICE_OFF":         2,
+		"CHOICE_AUTO":        3,
+	}
+)
+
+func (x Choice) Enum() *Choice {
+	p := new(Choice)
+	*p = x
+	return p
+}
+
+func (x Choice) String() string {
+	return protoimpl.X.EnumStringOf(x.Descriptor(), protoreflect.EnumNumber(x))
+}
+
+func (Choice) Descriptor() protoreflect.EnumDescriptor {
+	return file_svmtree_model_v1_training_proto_enumTypes[2].Descriptor()
+}
+
+func (Choice) Type() protoreflect.EnumType {
+	return &file_svmtree_model_v1_training_proto_enumTypes[2]
+}
+
+func (x Choice) Number() protoreflect.EnumNumber {
+	return protoreflect.EnumNumber(x)
+}
+
+// Deprecated: Use Choice.Descriptor instead.
+func (Choice) EnumDescriptor() ([]byte, []int) {
+	return file_svmtree_model_v1_training_proto_rawDescGZIP(), []int{2}
+}
+
 // How features are scaled before the kernel sees them.
 type Scale int32
 
@@ -97,6 +211,8 @@ const (
 	Scale_SCALE_NONE     Scale = 3
 	// A rising curve through each feature's ranks, which no wild value flattens.
 	Scale_SCALE_RANK Scale = 4
+	// Chosen by cross-validation.
+	Scale_SCALE_AUTO Scale = 5
 )
 
 // Enum value maps for Scale.
@@ -107,6 +223,7 @@ var (
 		2: "SCALE_STANDARD",
 		3: "SCALE_NONE",
 		4: "SCALE_RANK",
+		5: "SCALE_AUTO",
 	}
 	Scale_value = map[string]int32{
 		"SCALE_UNSPECIFIED": 0,
@@ -114,6 +231,7 @@ var (
 		"SCALE_STANDARD":    2,
 		"SCALE_NONE":        3,
 		"SCALE_RANK":        4,
+		"SCALE_AUTO":        5,
 	}
 )
 
@@ -128,11 +246,11 @@ func (x Scale) String() string {
 }
 
 func (Scale) Descriptor() protoreflect.EnumDescriptor {
-	return file_svmtree_model_v1_training_proto_enumTypes[1].Descriptor()
+	return file_svmtree_model_v1_training_proto_enumTypes[3].Descriptor()
 }
 
 func (Scale) Type() protoreflect.EnumType {
-	return &file_svmtree_model_v1_training_proto_enumTypes[1]
+	return &file_svmtree_model_v1_training_proto_enumTypes[3]
 }
 
 func (x Scale) Number() protoreflect.EnumNumber {
@@ -141,7 +259,7 @@ func (x Scale) Number() protoreflect.EnumNumber {
 
 // Deprecated: Use Scale.Descriptor instead.
 func (Scale) EnumDescriptor() ([]byte, []int) {
-	return file_svmtree_model_v1_training_proto_rawDescGZIP(), []int{1}
+	return file_svmtree_model_v1_training_proto_rawDescGZIP(), []int{3}
 }
 
 // What fills a missing number. A missing category gets the most frequent one.
@@ -178,11 +296,11 @@ func (x Impute) String() string {
 }
 
 func (Impute) Descriptor() protoreflect.EnumDescriptor {
-	return file_svmtree_model_v1_training_proto_enumTypes[2].Descriptor()
+	return file_svmtree_model_v1_training_proto_enumTypes[4].Descriptor()
 }
 
 func (Impute) Type() protoreflect.EnumType {
-	return &file_svmtree_model_v1_training_proto_enumTypes[2]
+	return &file_svmtree_model_v1_training_proto_enumTypes[4]
 }
 
 func (x Impute) Number() protoreflect.EnumNumber {
@@ -191,7 +309,7 @@ func (x Impute) Number() protoreflect.EnumNumber {
 
 // Deprecated: Use Impute.Descriptor instead.
 func (Impute) EnumDescriptor() ([]byte, []int) {
-	return file_svmtree_model_v1_training_proto_rawDescGZIP(), []int{2}
+	return file_svmtree_model_v1_training_proto_rawDescGZIP(), []int{4}
 }
 
 // How much of the grid is searched.
@@ -230,11 +348,11 @@ func (x TuneSearch) String() string {
 }
 
 func (TuneSearch) Descriptor() protoreflect.EnumDescriptor {
-	return file_svmtree_model_v1_training_proto_enumTypes[3].Descriptor()
+	return file_svmtree_model_v1_training_proto_enumTypes[5].Descriptor()
 }
 
 func (TuneSearch) Type() protoreflect.EnumType {
-	return &file_svmtree_model_v1_training_proto_enumTypes[3]
+	return &file_svmtree_model_v1_training_proto_enumTypes[5]
 }
 
 func (x TuneSearch) Number() protoreflect.EnumNumber {
@@ -243,10 +361,11 @@ func (x TuneSearch) Number() protoreflect.EnumNumber {
 
 // Deprecated: Use TuneSearch.Descriptor instead.
 func (TuneSearch) EnumDescriptor() ([]byte, []int) {
-	return file_svmtree_model_v1_training_proto_rawDescGZIP(), []int{3}
+	return file_svmtree_model_v1_training_proto_rawDescGZIP(), []int{5}
 }
 
-// What the search maximises.
+// The score that is reported. A full search maximises it; a quick one minimises
+// the log loss, with rows weighted as the metric weighs them.
 type TuneMetric int32
 
 const (
@@ -281,11 +400,11 @@ func (x TuneMetric) String() string {
 }
 
 func (TuneMetric) Descriptor() protoreflect.EnumDescriptor {
-	return file_svmtree_model_v1_training_proto_enumTypes[4].Descriptor()
+	return file_svmtree_model_v1_training_proto_enumTypes[6].Descriptor()
 }
 
 func (TuneMetric) Type() protoreflect.EnumType {
-	return &file_svmtree_model_v1_training_proto_enumTypes[4]
+	return &file_svmtree_model_v1_training_proto_enumTypes[6]
 }
 
 func (x TuneMetric) Number() protoreflect.EnumNumber {
@@ -294,13 +413,15 @@ func (x TuneMetric) Number() protoreflect.EnumNumber {
 
 // Deprecated: Use TuneMetric.Descriptor instead.
 func (TuneMetric) EnumDescriptor() ([]byte, []int) {
-	return file_svmtree_model_v1_training_proto_rawDescGZIP(), []int{4}
+	return file_svmtree_model_v1_training_proto_rawDescGZIP(), []int{6}
 }
 
-// How to train a model. Every field may be left out.
+// How to train a model. Every field may be left out, and cross-validation then
+// chooses the recipe. But once a cost, a gamma or a full search is given, what is
+// left out is the textbook SVM's, as each field's comment says.
 type TrainOptions struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
-	// Default: RBF.
+	// Textbook: RBF.
 	Kernel Kernel `protobuf:"varint,1,opt,name=kernel,proto3,enum=svmtree.model.v1.Kernel" json:"kernel,omitempty"`
 	// C, the price of a margin violation. Tuned when left out.
 	Cost *float64 `protobuf:"fixed64,2,opt,name=cost,proto3,oneof" json:"cost,omitempty"`
@@ -310,12 +431,12 @@ type TrainOptions struct {
 	Degree *int32 `protobuf:"varint,4,opt,name=degree,proto3,oneof" json:"degree,omitempty"`
 	// The constant r of the polynomial and sigmoid kernels.
 	Coef0 float64 `protobuf:"fixed64,5,opt,name=coef0,proto3" json:"coef0,omitempty"`
-	// Default: min-max.
+	// Textbook: min-max.
 	Scale Scale `protobuf:"varint,6,opt,name=scale,proto3,enum=svmtree.model.v1.Scale" json:"scale,omitempty"`
 	// What fills a missing value. By default a number gets the median and a
 	// column that says it was missing, and a missing category is a category.
 	Impute Impute `protobuf:"varint,7,opt,name=impute,proto3,enum=svmtree.model.v1.Impute" json:"impute,omitempty"`
-	// "confusion" (the default), "hypersphere", "hypercuboid", "distance",
+	// "auto", "confusion" (the textbook's), "hypersphere", "hypercuboid", "distance",
 	// "cluster", a written-out tree such as "((bus,van),(opel,saab))", or a
 	// baseline: "one-vs-one", "one-vs-one-dag" or "one-vs-rest".
 	Structure string `protobuf:"bytes,8,opt,name=structure,proto3" json:"structure,omitempty"`
@@ -329,10 +450,22 @@ type TrainOptions struct {
 	Balanced bool `protobuf:"varint,12,opt,name=balanced,proto3" json:"balanced,omitempty"`
 	// A weight for each named class; the others weigh 1.
 	ClassWeights map[string]float64 `protobuf:"bytes,13,rep,name=class_weights,json=classWeights,proto3" json:"class_weights,omitempty" protobuf_key:"bytes,1,opt,name=key" protobuf_val:"fixed64,2,opt,name=value"`
-	// How cost and gamma are chosen when left out.
+	// How the parts that are left out are chosen.
 	Tune *TuneOptions `protobuf:"bytes,14,opt,name=tune,proto3" json:"tune,omitempty"`
 	// Rows with the same value in this column stay in one fold. It is no feature.
-	GroupColumn   string `protobuf:"bytes,15,opt,name=group_column,json=groupColumn,proto3" json:"group_column,omitempty"`
+	GroupColumn string `protobuf:"bytes,15,opt,name=group_column,json=groupColumn,proto3" json:"group_column,omitempty"`
+	// Textbook: the hinge.
+	Loss Loss `protobuf:"varint,16,opt,name=loss,proto3,enum=svmtree.model.v1.Loss" json:"loss,omitempty"`
+	// Learn how much each column counts in the kernel. Textbook: off.
+	FeatureWeights Choice `protobuf:"varint,17,opt,name=feature_weights,json=featureWeights,proto3,enum=svmtree.model.v1.Choice" json:"feature_weights,omitempty"`
+	// The centres of a machine: "auto", a number, "all" of its support vectors (the
+	// textbook's), or those that its decision has "needed".
+	Budget string `protobuf:"bytes,18,opt,name=budget,proto3" json:"budget,omitempty"`
+	// Used unless runoff is set. Default: auto with an auto structure, or else off.
+	RunoffChoice Choice `protobuf:"varint,19,opt,name=runoff_choice,json=runoffChoice,proto3,enum=svmtree.model.v1.Choice" json:"runoff_choice,omitempty"`
+	// Cross-validate even a given recipe, to score it and fit probabilities, and let
+	// these settle tied votes and the decision on rare classes. Textbook: off.
+	Calibrate     Choice `protobuf:"varint,20,opt,name=calibrate,proto3,enum=svmtree.model.v1.Choice" json:"calibrate,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -472,7 +605,42 @@ func (x *TrainOptions) GetGroupColumn() string {
 	return ""
 }
 
-// How the search for cost and gamma is run.
+func (x *TrainOptions) GetLoss() Loss {
+	if x != nil {
+		return x.Loss
+	}
+	return Loss_LOSS_UNSPECIFIED
+}
+
+func (x *TrainOptions) GetFeatureWeights() Choice {
+	if x != nil {
+		return x.FeatureWeights
+	}
+	return Choice_CHOICE_UNSPECIFIED
+}
+
+func (x *TrainOptions) GetBudget() string {
+	if x != nil {
+		return x.Budget
+	}
+	return ""
+}
+
+func (x *TrainOptions) GetRunoffChoice() Choice {
+	if x != nil {
+		return x.RunoffChoice
+	}
+	return Choice_CHOICE_UNSPECIFIED
+}
+
+func (x *TrainOptions) GetCalibrate() Choice {
+	if x != nil {
+		return x.Calibrate
+	}
+	return Choice_CHOICE_UNSPECIFIED
+}
+
+// How the search for a recipe is run.
 type TuneOptions struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	// Default: quick, or full if costs or gammas are given.
@@ -576,7 +744,7 @@ type Training struct {
 	LabelColumn string `protobuf:"bytes,4,opt,name=label_column,json=labelColumn,proto3" json:"label_column,omitempty"`
 	// Seconds spent on scaling, tuning, tree design and solving.
 	Seconds float64 `protobuf:"fixed64,5,opt,name=seconds,proto3" json:"seconds,omitempty"`
-	// Present when cost or gamma was tuned.
+	// Present when the model was cross-validated.
 	Tuning *Tuning `protobuf:"bytes,6,opt,name=tuning,proto3" json:"tuning,omitempty"`
 	// What the caller should know, such as a machine that did not converge.
 	Warnings []string `protobuf:"bytes,7,rep,name=warnings,proto3" json:"warnings,omitempty"`
@@ -672,7 +840,7 @@ func (x *Training) GetFindings() []*Finding {
 	return nil
 }
 
-// The outcome of a search for cost and gamma.
+// The outcome of cross-validation.
 type Tuning struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	// Every point tried. A quick search tries some again on a larger sample.
@@ -683,7 +851,14 @@ type Tuning struct {
 	Seconds float64 `protobuf:"fixed64,3,opt,name=seconds,proto3" json:"seconds,omitempty"`
 	// The rows that the score was measured on. A quick search of a large table
 	// runs only as many folds as it needs.
-	HeldOutRows   int64 `protobuf:"varint,4,opt,name=held_out_rows,json=heldOutRows,proto3" json:"held_out_rows,omitempty"`
+	HeldOutRows int64 `protobuf:"varint,4,opt,name=held_out_rows,json=heldOutRows,proto3" json:"held_out_rows,omitempty"`
+	// The score of always answering the largest class.
+	BaselineScore float64 `protobuf:"fixed64,5,opt,name=baseline_score,json=baselineScore,proto3" json:"baseline_score,omitempty"`
+	// The mean of -ln p of each held-out row's class.
+	LogLoss float64 `protobuf:"fixed64,6,opt,name=log_loss,json=logLoss,proto3" json:"log_loss,omitempty"`
+	// The share of each class's held-out rows that were found, in the order of the
+	// model's classes; -1 for a class with none.
+	Recalls       []float64 `protobuf:"fixed64,7,rep,packed,name=recalls,proto3" json:"recalls,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -746,6 +921,27 @@ func (x *Tuning) GetHeldOutRows() int64 {
 	return 0
 }
 
+func (x *Tuning) GetBaselineScore() float64 {
+	if x != nil {
+		return x.BaselineScore
+	}
+	return 0
+}
+
+func (x *Tuning) GetLogLoss() float64 {
+	if x != nil {
+		return x.LogLoss
+	}
+	return 0
+}
+
+func (x *Tuning) GetRecalls() []float64 {
+	if x != nil {
+		return x.Recalls
+	}
+	return nil
+}
+
 // One point of a search.
 type Trial struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
@@ -760,7 +956,11 @@ type Trial struct {
 	// The size of the sample from which the folds took their training rows.
 	Rows int64 `protobuf:"varint,5,opt,name=rows,proto3" json:"rows,omitempty"`
 	// The solver reached its step limit here, so the score is approximate.
-	CutShort      bool `protobuf:"varint,6,opt,name=cut_short,json=cutShort,proto3" json:"cut_short,omitempty"`
+	CutShort bool `protobuf:"varint,6,opt,name=cut_short,json=cutShort,proto3" json:"cut_short,omitempty"`
+	// The cross-validated log loss.
+	LogLoss float64 `protobuf:"fixed64,7,opt,name=log_loss,json=logLoss,proto3" json:"log_loss,omitempty"`
+	// The rest of the point's recipe.
+	Recipe        *TrainOptions `protobuf:"bytes,8,opt,name=recipe,proto3" json:"recipe,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -837,6 +1037,20 @@ func (x *Trial) GetCutShort() bool {
 	return false
 }
 
+func (x *Trial) GetLogLoss() float64 {
+	if x != nil {
+		return x.LogLoss
+	}
+	return 0
+}
+
+func (x *Trial) GetRecipe() *TrainOptions {
+	if x != nil {
+		return x.Recipe
+	}
+	return nil
+}
+
 // How far training has come.
 type Progress struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
@@ -848,7 +1062,7 @@ type Progress struct {
 	Total int32 `protobuf:"varint,3,opt,name=total,proto3" json:"total,omitempty"`
 	// The largest KKT violation among the machines being solved.
 	Gap float64 `protobuf:"fixed64,4,opt,name=gap,proto3" json:"gap,omitempty"`
-	// An estimate of the seconds left in this phase; absent until there is a
+	// An estimate of the seconds left in the job; absent until there is a
 	// basis for one.
 	SecondsLeft   *float64 `protobuf:"fixed64,5,opt,name=seconds_left,json=secondsLeft,proto3,oneof" json:"seconds_left,omitempty"`
 	unknownFields protoimpl.UnknownFields
@@ -924,7 +1138,7 @@ var File_svmtree_model_v1_training_proto protoreflect.FileDescriptor
 
 const file_svmtree_model_v1_training_proto_rawDesc = "" +
 	"\n" +
-	"\x1fsvmtree/model/v1/training.proto\x12\x10svmtree.model.v1\x1a\x1esvmtree/model/v1/finding.proto\"\xbe\x05\n" +
+	"\x1fsvmtree/model/v1/training.proto\x12\x10svmtree.model.v1\x1a\x1esvmtree/model/v1/finding.proto\"\xbc\a\n" +
 	"\fTrainOptions\x120\n" +
 	"\x06kernel\x18\x01 \x01(\x0e2\x18.svmtree.model.v1.KernelR\x06kernel\x12\x17\n" +
 	"\x04cost\x18\x02 \x01(\x01H\x00R\x04cost\x88\x01\x01\x12\x19\n" +
@@ -941,7 +1155,12 @@ const file_svmtree_model_v1_training_proto_rawDesc = "" +
 	"\bbalanced\x18\f \x01(\bR\bbalanced\x12U\n" +
 	"\rclass_weights\x18\r \x03(\v20.svmtree.model.v1.TrainOptions.ClassWeightsEntryR\fclassWeights\x121\n" +
 	"\x04tune\x18\x0e \x01(\v2\x1d.svmtree.model.v1.TuneOptionsR\x04tune\x12!\n" +
-	"\fgroup_column\x18\x0f \x01(\tR\vgroupColumn\x1a?\n" +
+	"\fgroup_column\x18\x0f \x01(\tR\vgroupColumn\x12*\n" +
+	"\x04loss\x18\x10 \x01(\x0e2\x16.svmtree.model.v1.LossR\x04loss\x12A\n" +
+	"\x0ffeature_weights\x18\x11 \x01(\x0e2\x18.svmtree.model.v1.ChoiceR\x0efeatureWeights\x12\x16\n" +
+	"\x06budget\x18\x12 \x01(\tR\x06budget\x12=\n" +
+	"\rrunoff_choice\x18\x13 \x01(\x0e2\x18.svmtree.model.v1.ChoiceR\frunoffChoice\x126\n" +
+	"\tcalibrate\x18\x14 \x01(\x0e2\x18.svmtree.model.v1.ChoiceR\tcalibrate\x1a?\n" +
 	"\x11ClassWeightsEntry\x12\x10\n" +
 	"\x03key\x18\x01 \x01(\tR\x03key\x12\x14\n" +
 	"\x05value\x18\x02 \x01(\x01R\x05value:\x028\x01B\a\n" +
@@ -966,26 +1185,31 @@ const file_svmtree_model_v1_training_proto_rawDesc = "" +
 	"\aseconds\x18\x05 \x01(\x01R\aseconds\x120\n" +
 	"\x06tuning\x18\x06 \x01(\v2\x18.svmtree.model.v1.TuningR\x06tuning\x12\x1a\n" +
 	"\bwarnings\x18\a \x03(\tR\bwarnings\x125\n" +
-	"\bfindings\x18\b \x03(\v2\x19.svmtree.model.v1.FindingR\bfindings\"\x8d\x01\n" +
+	"\bfindings\x18\b \x03(\v2\x19.svmtree.model.v1.FindingR\bfindings\"\xe9\x01\n" +
 	"\x06Tuning\x12/\n" +
 	"\x06trials\x18\x01 \x03(\v2\x17.svmtree.model.v1.TrialR\x06trials\x12\x14\n" +
 	"\x05score\x18\x02 \x01(\x01R\x05score\x12\x18\n" +
 	"\aseconds\x18\x03 \x01(\x01R\aseconds\x12\"\n" +
-	"\rheld_out_rows\x18\x04 \x01(\x03R\vheldOutRows\"\xa1\x01\n" +
+	"\rheld_out_rows\x18\x04 \x01(\x03R\vheldOutRows\x12%\n" +
+	"\x0ebaseline_score\x18\x05 \x01(\x01R\rbaselineScore\x12\x19\n" +
+	"\blog_loss\x18\x06 \x01(\x01R\alogLoss\x12\x18\n" +
+	"\arecalls\x18\a \x03(\x01R\arecalls\"\xf4\x01\n" +
 	"\x05Trial\x12\x12\n" +
 	"\x04cost\x18\x01 \x01(\x01R\x04cost\x12\x14\n" +
 	"\x05gamma\x18\x02 \x01(\x01R\x05gamma\x12\x14\n" +
 	"\x05score\x18\x03 \x01(\x01R\x05score\x12'\n" +
 	"\x0fsupport_vectors\x18\x04 \x01(\x01R\x0esupportVectors\x12\x12\n" +
 	"\x04rows\x18\x05 \x01(\x03R\x04rows\x12\x1b\n" +
-	"\tcut_short\x18\x06 \x01(\bR\bcutShort\"\x95\x01\n" +
+	"\tcut_short\x18\x06 \x01(\bR\bcutShort\x12\x19\n" +
+	"\blog_loss\x18\a \x01(\x01R\alogLoss\x126\n" +
+	"\x06recipe\x18\b \x01(\v2\x1e.svmtree.model.v1.TrainOptionsR\x06recipe\"\x95\x01\n" +
 	"\bProgress\x12\x14\n" +
 	"\x05phase\x18\x01 \x01(\tR\x05phase\x12\x12\n" +
 	"\x04done\x18\x02 \x01(\x05R\x04done\x12\x14\n" +
 	"\x05total\x18\x03 \x01(\x05R\x05total\x12\x10\n" +
 	"\x03gap\x18\x04 \x01(\x01R\x03gap\x12&\n" +
 	"\fseconds_left\x18\x05 \x01(\x01H\x00R\vsecondsLeft\x88\x01\x01B\x0f\n" +
-	"\r_seconds_left*|\n" +
+	"\r_seconds_left*\x8d\x01\n" +
 	"\x06Kernel\x12\x16\n" +
 	"\x12KERNEL_UNSPECIFIED\x10\x00\x12\x0e\n" +
 	"\n" +
@@ -993,7 +1217,20 @@ const file_svmtree_model_v1_training_proto_rawDesc = "" +
 	"\rKERNEL_LINEAR\x10\x02\x12\x0f\n" +
 	"\vKERNEL_POLY\x10\x03\x12\x12\n" +
 	"\x0eKERNEL_SIGMOID\x10\x04\x12\x12\n" +
-	"\x0eKERNEL_LAPLACE\x10\x05*d\n" +
+	"\x0eKERNEL_LAPLACE\x10\x05\x12\x0f\n" +
+	"\vKERNEL_AUTO\x10\x06*S\n" +
+	"\x04Loss\x12\x14\n" +
+	"\x10LOSS_UNSPECIFIED\x10\x00\x12\x0e\n" +
+	"\n" +
+	"LOSS_HINGE\x10\x01\x12\x16\n" +
+	"\x12LOSS_SQUARED_HINGE\x10\x02\x12\r\n" +
+	"\tLOSS_AUTO\x10\x03*P\n" +
+	"\x06Choice\x12\x16\n" +
+	"\x12CHOICE_UNSPECIFIED\x10\x00\x12\r\n" +
+	"\tCHOICE_ON\x10\x01\x12\x0e\n" +
+	"\n" +
+	"CHOICE_OFF\x10\x02\x12\x0f\n" +
+	"\vCHOICE_AUTO\x10\x03*t\n" +
 	"\x05Scale\x12\x15\n" +
 	"\x11SCALE_UNSPECIFIED\x10\x00\x12\x10\n" +
 	"\fSCALE_MINMAX\x10\x01\x12\x12\n" +
@@ -1001,7 +1238,9 @@ const file_svmtree_model_v1_training_proto_rawDesc = "" +
 	"\n" +
 	"SCALE_NONE\x10\x03\x12\x0e\n" +
 	"\n" +
-	"SCALE_RANK\x10\x04*D\n" +
+	"SCALE_RANK\x10\x04\x12\x0e\n" +
+	"\n" +
+	"SCALE_AUTO\x10\x05*D\n" +
 	"\x06Impute\x12\x16\n" +
 	"\x12IMPUTE_UNSPECIFIED\x10\x00\x12\x0f\n" +
 	"\vIMPUTE_MEAN\x10\x01\x12\x11\n" +
@@ -1029,40 +1268,47 @@ func file_svmtree_model_v1_training_proto_rawDescGZIP() []byte {
 	return file_svmtree_model_v1_training_proto_rawDescData
 }
 
-var file_svmtree_model_v1_training_proto_enumTypes = make([]protoimpl.EnumInfo, 5)
+var file_svmtree_model_v1_training_proto_enumTypes = make([]protoimpl.EnumInfo, 7)
 var file_svmtree_model_v1_training_proto_msgTypes = make([]protoimpl.MessageInfo, 7)
 var file_svmtree_model_v1_training_proto_goTypes = []any{
 	(Kernel)(0),          // 0: svmtree.model.v1.Kernel
-	(Scale)(0),           // 1: svmtree.model.v1.Scale
-	(Impute)(0),          // 2: svmtree.model.v1.Impute
-	(TuneSearch)(0),      // 3: svmtree.model.v1.TuneSearch
-	(TuneMetric)(0),      // 4: svmtree.model.v1.TuneMetric
-	(*TrainOptions)(nil), // 5: svmtree.model.v1.TrainOptions
-	(*TuneOptions)(nil),  // 6: svmtree.model.v1.TuneOptions
-	(*Training)(nil),     // 7: svmtree.model.v1.Training
-	(*Tuning)(nil),       // 8: svmtree.model.v1.Tuning
-	(*Trial)(nil),        // 9: svmtree.model.v1.Trial
-	(*Progress)(nil),     // 10: svmtree.model.v1.Progress
-	nil,                  // 11: svmtree.model.v1.TrainOptions.ClassWeightsEntry
-	(*Finding)(nil),      // 12: svmtree.model.v1.Finding
+	(Loss)(0),            // 1: svmtree.model.v1.Loss
+	(Choice)(0),          // 2: svmtree.model.v1.Choice
+	(Scale)(0),           // 3: svmtree.model.v1.Scale
+	(Impute)(0),          // 4: svmtree.model.v1.Impute
+	(TuneSearch)(0),      // 5: svmtree.model.v1.TuneSearch
+	(TuneMetric)(0),      // 6: svmtree.model.v1.TuneMetric
+	(*TrainOptions)(nil), // 7: svmtree.model.v1.TrainOptions
+	(*TuneOptions)(nil),  // 8: svmtree.model.v1.TuneOptions
+	(*Training)(nil),     // 9: svmtree.model.v1.Training
+	(*Tuning)(nil),       // 10: svmtree.model.v1.Tuning
+	(*Trial)(nil),        // 11: svmtree.model.v1.Trial
+	(*Progress)(nil),     // 12: svmtree.model.v1.Progress
+	nil,                  // 13: svmtree.model.v1.TrainOptions.ClassWeightsEntry
+	(*Finding)(nil),      // 14: svmtree.model.v1.Finding
 }
 var file_svmtree_model_v1_training_proto_depIdxs = []int32{
 	0,  // 0: svmtree.model.v1.TrainOptions.kernel:type_name -> svmtree.model.v1.Kernel
-	1,  // 1: svmtree.model.v1.TrainOptions.scale:type_name -> svmtree.model.v1.Scale
-	2,  // 2: svmtree.model.v1.TrainOptions.impute:type_name -> svmtree.model.v1.Impute
-	11, // 3: svmtree.model.v1.TrainOptions.class_weights:type_name -> svmtree.model.v1.TrainOptions.ClassWeightsEntry
-	6,  // 4: svmtree.model.v1.TrainOptions.tune:type_name -> svmtree.model.v1.TuneOptions
-	3,  // 5: svmtree.model.v1.TuneOptions.search:type_name -> svmtree.model.v1.TuneSearch
-	4,  // 6: svmtree.model.v1.TuneOptions.metric:type_name -> svmtree.model.v1.TuneMetric
-	5,  // 7: svmtree.model.v1.Training.options:type_name -> svmtree.model.v1.TrainOptions
-	8,  // 8: svmtree.model.v1.Training.tuning:type_name -> svmtree.model.v1.Tuning
-	12, // 9: svmtree.model.v1.Training.findings:type_name -> svmtree.model.v1.Finding
-	9,  // 10: svmtree.model.v1.Tuning.trials:type_name -> svmtree.model.v1.Trial
-	11, // [11:11] is the sub-list for method output_type
-	11, // [11:11] is the sub-list for method input_type
-	11, // [11:11] is the sub-list for extension type_name
-	11, // [11:11] is the sub-list for extension extendee
-	0,  // [0:11] is the sub-list for field type_name
+	3,  // 1: svmtree.model.v1.TrainOptions.scale:type_name -> svmtree.model.v1.Scale
+	4,  // 2: svmtree.model.v1.TrainOptions.impute:type_name -> svmtree.model.v1.Impute
+	13, // 3: svmtree.model.v1.TrainOptions.class_weights:type_name -> svmtree.model.v1.TrainOptions.ClassWeightsEntry
+	8,  // 4: svmtree.model.v1.TrainOptions.tune:type_name -> svmtree.model.v1.TuneOptions
+	1,  // 5: svmtree.model.v1.TrainOptions.loss:type_name -> svmtree.model.v1.Loss
+	2,  // 6: svmtree.model.v1.TrainOptions.feature_weights:type_name -> svmtree.model.v1.Choice
+	2,  // 7: svmtree.model.v1.TrainOptions.runoff_choice:type_name -> svmtree.model.v1.Choice
+	2,  // 8: svmtree.model.v1.TrainOptions.calibrate:type_name -> svmtree.model.v1.Choice
+	5,  // 9: svmtree.model.v1.TuneOptions.search:type_name -> svmtree.model.v1.TuneSearch
+	6,  // 10: svmtree.model.v1.TuneOptions.metric:type_name -> svmtree.model.v1.TuneMetric
+	7,  // 11: svmtree.model.v1.Training.options:type_name -> svmtree.model.v1.TrainOptions
+	10, // 12: svmtree.model.v1.Training.tuning:type_name -> svmtree.model.v1.Tuning
+	14, // 13: svmtree.model.v1.Training.findings:type_name -> svmtree.model.v1.Finding
+	11, // 14: svmtree.model.v1.Tuning.trials:type_name -> svmtree.model.v1.Trial
+	7,  // 15: svmtree.model.v1.Trial.recipe:type_name -> svmtree.model.v1.TrainOptions
+	16, // [16:16] is the sub-list for method output_type
+	16, // [16:16] is the sub-list for method input_type
+	16, // [16:16] is the sub-list for extension type_name
+	16, // [16:16] is the sub-list for extension extendee
+	0,  // [0:16] is the sub-list for field type_name
 }
 
 func init() { file_svmtree_model_v1_training_proto_init() }
@@ -1078,7 +1324,7 @@ func file_svmtree_model_v1_training_proto_init() {
 		File: protoimpl.DescBuilder{
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_svmtree_model_v1_training_proto_rawDesc), len(file_svmtree_model_v1_training_proto_rawDesc)),
-			NumEnums:      5,
+			NumEnums:      7,
 			NumMessages:   7,
 			NumExtensions: 0,
 			NumServices:   0,
