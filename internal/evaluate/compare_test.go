@@ -103,7 +103,7 @@ func TestCompareReportsWhatSkewsIt(t *testing.T) {
 
 func TestCompareRefusesBeforeItTrains(t *testing.T) {
 	good, holed := data.Vehicle.Test(), data.Vehicle.Test()
-	holed.Row(4)[2] = math.NaN()
+	holed.Row(4)[2] = math.Inf(1)
 	for _, c := range []struct {
 		rows       *table.Table
 		structures []string

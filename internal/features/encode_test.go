@@ -21,7 +21,6 @@ func TestColumnsAreMatched(t *testing.T) {
 		"row 1 has 2 features, but the model needs 3": numbers(",", 1, 2),
 		`missing column "size"`:                       numbers("Max,max,mass", 1, 2, 3),
 		"more than one choice":                        numbers("MAX,mAX,size", 1, 2, 3),
-		`row 2, column "max": the value is missing`:   numbers(",,", 1, 1, 1, 1, nan, 1),
 		`row 1, column "size": the value is infinite`: numbers(",,", 1, 1, math.Inf(1)),
 		"row 1, index 0: the model was trained on a":  sparse([]float64{0, 1}),
 		"row 1, index 4":                              sparse([]float64{4, 1}),
@@ -76,7 +75,7 @@ func TestEnormousValuesStayFinite(t *testing.T) {
 	for _, scale := range scales {
 		s := fit(t, numbers("a,tiny,constant", 1, 1e-100, 5, 2, 2e-100, 5), &modelv1.TrainOptions{Scale: scale})
 		cells, outOfRange := encode(t, s, numbers(",,", 1e300, 0, 5, 1, -math.MaxFloat64, 5, 1, 1e-100, -math.MaxFloat64))
-		checkEqual(t, outOfRange, []bool{true, true, true})
+		checkEqual(t, outOfRange, []bool{true, true, false}) // a constant is not read
 		for _, cell := range cells {
 			if !(math.Abs(float64(cell)) <= 1e6) {
 				t.Errorf("%v: a cell is %v", scale, cell)

@@ -1,146 +1,95 @@
 package features
 
 import (
-	"fmt"
-	"maps"
 	"math"
 	"slices"
+
+	"google.golang.org/protobuf/proto"
 
 	"github.com/svmtree/svmtree/internal/problem"
 	"github.com/svmtree/svmtree/internal/table"
 	modelv1 "github.com/svmtree/svmtree/proto/svmtree/model/v1"
 )
 
-// Fit learns the encoding, imputation and scaling of a training table, and
-// checks every cell of it. The options may be nil.
+// Fit surveys a training table and fits the scale of the options, which may be nil.
 func Fit(t *table.Table, o *modelv1.TrainOptions, limits table.Limits) (*Schema, error) {
-	if err := t.Validate(); err != nil {
-		return nil, err
-	}
-	if t.Sparse != nil {
-		return fitSparse(t.Sparse, o, limits)
-	}
-	if err := limits.CheckSize(t.Rows, len(t.Columns)); err != nil {
-		return nil, err
-	}
-	features, err := fitFeatures(t, o)
+	c, err := Survey(t, o, limits)
 	if err != nil {
 		return nil, err
 	}
-	if err := checkIdentifiers(t, features); err != nil {
-		return nil, err
+	return c.Fit(o.GetScale())
+}
+
+// Fit returns the encoding of the columns under a scale, by default min-max.
+func (c *Columns) Fit(scale modelv1.Scale) (*Schema, error) {
+	stored := &modelv1.Schema{FirstIndex: c.firstIndex, FarDistance: c.far, Ranked: scale == modelv1.Scale_SCALE_RANK}
+	if stored.Reading = proto.CloneOf(c.table.Reading); stored.Reading != nil {
+		stored.Reading.Findings = nil
 	}
-	s, err := SchemaFromProto(&modelv1.Schema{Features: features, LeastSum: leastSum(t, features)})
+	for j := range c.columns {
+		stored.Features = append(stored.Features, c.feature(j))
+	}
+	if stored.Ranked {
+		c.fitRanks(stored.Features)
+	} else {
+		fitScaling(stored.Features, c.table, scale, c.options.GetKernel())
+	}
+	stored.LeastSum = c.findLeastSum(stored.Features)
+	s, err := SchemaFromProto(stored)
 	if err != nil {
 		return nil, err
 	}
-	if err := limits.CheckSize(t.Rows, s.width); err != nil {
-		return nil, fmt.Errorf("after one-hot encoding, %w; leave out text columns of many values with --ignore", err)
+	if err := c.limits.CheckSize(c.table.Rows, s.Width()); err != nil {
+		return nil, problem.Limit.Errorf("after one-hot encoding, %w; leave out text columns of many values with %v", err, problem.Option("ignore"))
 	}
 	return s, nil
 }
 
-func fitSparse(rows *table.Sparse, o *modelv1.TrainOptions, limits table.Limits) (*Schema, error) {
-	first, width := rows.Span()
-	if width == 0 {
-		return nil, problem.Invalid.Errorf("the rows have no features")
-	}
-	if err := limits.CheckSize(len(rows.RowEnds), width); err != nil {
-		return nil, err
-	}
-	for i := range rows.RowEnds {
-		indices, values := rows.Row(i)
-		for k, value := range values {
-			if fault := trainingFault(value, o); fault != "" {
-				return nil, entryError(i, indices[k], fault)
-			}
+// feature returns all of column j's feature but its scale.
+func (c *Columns) feature(j int) *modelv1.Feature {
+	col := &c.columns[j]
+	f := &modelv1.Feature{Name: col.name}
+	switch col.use {
+	case leftOut:
+		f.LeftOut = true
+	case asConstant:
+		f.Constant, f.Min, f.Max = true, col.least, col.least
+	case asCategories:
+		f.Categories, f.Pooled, f.Open = col.levels.names, col.levels.pooled, col.levels.open
+		f.Codes = !c.table.Columns[j].Text
+		if c.imputes() {
+			f.Fill = new(float64(slices.Index(f.Categories, col.levels.commonest)))
+		} else {
+			f.GapFill, f.GapIndicator = new(0.0), c.indicatesGaps(j)
+		}
+	case asNumber:
+		f.Min, f.Max, f.Floor = col.least, col.greatest, col.floor()
+		if c.imputes() {
+			f.Fill = new(c.imputed(j))
+		} else {
+			f.GapFill, f.GapIndicator = new(median(col.sample)), c.indicatesGaps(j)
+		}
+		if f.Date = col.date; f.Date {
+			f.Calendar = varyingParts(col.sample)
 		}
 	}
-	t := rows.Dense(first, width)
-	features, err := fitFeatures(t, o)
-	if err != nil {
-		return nil, err
-	}
-	return SchemaFromProto(&modelv1.Schema{Features: features, FirstIndex: &first, LeastSum: leastSum(t, features)})
+	return f
 }
 
-func imputes(o *modelv1.TrainOptions) bool { return o.GetImpute() != modelv1.Impute_IMPUTE_UNSPECIFIED }
-
-// trainingFault says why a value cannot be trained on, if it cannot.
-func trainingFault(value float64, o *modelv1.TrainOptions) string {
-	switch {
-	case math.IsNaN(value) && !imputes(o):
-		return faultMissing
-	case math.IsInf(value, 0):
-		return faultInfinite
-	case math.Abs(value) > maxRaw:
-		return fmt.Sprintf("the value is too large to train on; the limit is %g", maxRaw)
-	}
-	return ""
-}
-
-func fitFeatures(t *table.Table, o *modelv1.TrainOptions) ([]*modelv1.Feature, error) {
-	ranges, err := columnRanges(t, o)
-	if err != nil {
-		return nil, err
-	}
-	features := make([]*modelv1.Feature, len(t.Columns))
-	for j, column := range t.Columns {
-		f := &modelv1.Feature{Name: table.Normalise(column.Name)}
-		features[j] = f
-		switch {
-		case ranges[j].least > ranges[j].greatest:
-			return nil, problem.Invalid.Errorf("%s has no values: leave it out with --ignore", table.DescribeColumn(j, f.GetName()))
-		case column.Text:
-			fitCategories(f, t, j, o)
-		default:
-			f.Min, f.Max = ranges[j].least, ranges[j].greatest
+// imputed returns the mean or the median of numeric column j.
+func (c *Columns) imputed(j int) float64 {
+	col := &c.columns[j]
+	present := make([]float64, 0, c.table.Rows)
+	var sum float64 // above the minimum, which keeps the digits of timestamps
+	for i := range c.table.Rows {
+		if value := c.table.Row(i)[j]; !math.IsNaN(value) {
+			present = append(present, value)
+			sum += value - col.least
 		}
 	}
-	if imputes(o) {
-		fitFills(features, t, o.GetImpute())
+	if c.options.GetImpute() == modelv1.Impute_IMPUTE_MEDIAN {
+		slices.Sort(present)
+		return median(present)
 	}
-	fitScaling(features, t, o)
-	return features, nil
-}
-
-type valueRange struct{ least, greatest float64 }
-
-func columnRanges(t *table.Table, o *modelv1.TrainOptions) ([]valueRange, error) {
-	ranges := slices.Repeat([]valueRange{{math.Inf(1), math.Inf(-1)}}, len(t.Columns))
-	for i := range t.Rows {
-		for j, value := range t.Row(i) {
-			r := &ranges[j]
-			if value >= r.least && value <= r.greatest {
-				continue
-			}
-			if fault := trainingFault(value, o); fault != "" {
-				return nil, t.CellError(i, j, "%s", fault)
-			}
-			if !math.IsNaN(value) {
-				r.least, r.greatest = min(r.least, value), max(r.greatest, value)
-			}
-		}
-	}
-	return ranges, nil
-}
-
-func fitCategories(f *modelv1.Feature, t *table.Table, j int, o *modelv1.TrainOptions) {
-	uses := make([]int, len(t.Columns[j].Categories))
-	for i := range t.Rows {
-		if cell := t.Row(i)[j]; !math.IsNaN(cell) {
-			uses[int(cell)]++
-		}
-	}
-	counts := map[string]int{}
-	for k, category := range t.Columns[j].Categories {
-		if uses[k] > 0 {
-			counts[table.NormalCategory(category)] += uses[k]
-		}
-	}
-	f.Categories = slices.Sorted(maps.Keys(counts))
-	if imputes(o) {
-		commonest := slices.MaxFunc(f.GetCategories(), func(a, b string) int { return counts[a] - counts[b] })
-		f.Fill = new(float64(slices.Index(f.GetCategories(), commonest)))
-	}
+	return min(col.greatest, col.least+sum/float64(len(present)))
 }

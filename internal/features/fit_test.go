@@ -51,14 +51,13 @@ func TestFitRefusals(t *testing.T) {
 		want    string
 	}{
 		{numbers("a"), nil, "no rows"},
-		{numbers("a,b", 1, 2, 3, nan), nil, `row 2, column "b": the value is missing (NaN); fill it in, or train with --impute`},
 		{numbers(",", 1, math.Inf(-1)), mean, "row 1, column 2: the value is infinite"},
 		{numbers("a", 1, 1e300), nil, `row 2, column "a": the value is too large`},
-		{numbers("a", 1, 1e30), &modelv1.TrainOptions{Scale: modelv1.Scale_SCALE_NONE}, "--scale"},
-		{numbers("a,b", 1, nan, 2, nan), mean, `column "b" has no values`},
+		{numbers("a", 1, 1e30), &modelv1.TrainOptions{Scale: modelv1.Scale_SCALE_NONE}, "`scale`"},
+		{numbers("b", nan, nan), mean, `no column is left to train on: column "b" has no values`},
 		{numbers("a,a", 1, 2), nil, "both named"},
 		{numbers("a,", 1, 2), nil, "column 2 has no name"},
-		{sparse([]float64{1, 1}, []float64{7, nan}), nil, "row 2, index 7"},
+		{sparse([]float64{1, 1}, []float64{7, math.Inf(1)}), nil, "row 2, index 7"},
 		{sparse([]float64{2, 1, 1, 1, 2, 3}), nil, "row 1: index 2 occurs twice"},
 		{sparse(nil), nil, "no features"},
 	} {
@@ -88,7 +87,7 @@ func TestIdentifiers(t *testing.T) {
 		name    string
 		start   float64
 		rows    int
-		refused bool
+		leftOut bool
 	}{
 		{"n", 1, 20, true}, {"n", 0, 20, true}, {"n", 5001, 100, true}, {"Customer ID", 7, 5, true}, {"PassengerId", 1, 5, true},
 		{"x", 1, 6, false}, {"year", 1990, 30, false}, {"time", 1.7e9, 500, false}, {"acid", 1, 6, false},
@@ -97,19 +96,17 @@ func TestIdentifiers(t *testing.T) {
 		for i := range c.rows {
 			values = append(values, c.start+float64(i), float64(i%3))
 		}
-		_, err := features.Fit(numbers(c.name+",other", values...), nil, table.Limits{})
-		if c.refused {
-			checkError(t, err, problem.Invalid, "is a row counter")
-		} else if err != nil {
-			t.Errorf("%s: %v", c.name, err)
-		}
+		rows := numbers(c.name+",other", values...)
+		checkEqual(t, fit(t, rows, nil).Features()[0].GetUnused(), c.leftOut)
+		rows.Columns[0].Stated = true
+		checkEqual(t, fit(t, rows, nil).Width(), 2)
 	}
 	var names []string
 	for i := range 12 {
 		names = append(names, "person "+strconv.Itoa(i))
 	}
 	_, err := features.Fit(words("name", names...), nil, table.Limits{})
-	checkError(t, err, problem.Invalid, "--ignore")
+	checkError(t, err, problem.Invalid, "keep it with `text`")
 	checkEqual(t, fit(t, words("name", names[:4]...), nil).Width(), 4)
 }
 
@@ -119,8 +116,7 @@ func TestShuffledIdentifiers(t *testing.T) {
 		values = append(values, float64(i*37%101), float64(i%3))
 	}
 	for _, name := range []string{"index", "PassengerId", "user_id"} {
-		_, err := features.Fit(numbers(name+",other", values...), nil, table.Limits{})
-		checkError(t, err, problem.Invalid, "--ignore")
+		checkEqual(t, fit(t, numbers(name+",other", values...), nil).Sources(), []int32{1})
 	}
 	checkEqual(t, fit(t, numbers("price index,shop id", values...), nil).Width(), 2)
 }

@@ -4,9 +4,7 @@ import (
 	"math"
 	"regexp"
 
-	"github.com/svmtree/svmtree/internal/problem"
 	"github.com/svmtree/svmtree/internal/table"
-	modelv1 "github.com/svmtree/svmtree/proto/svmtree/model/v1"
 )
 
 // How many rows it takes to be sure that a column only identifies them. A few
@@ -26,36 +24,29 @@ var identifierName = regexp.MustCompile(`(?i:(^|[ _.-])(id|idx|index|row|no|nr|r
 // keyName is stricter, since "price index" or "order no" may be a real feature.
 var keyName = regexp.MustCompile(`(?i:^(idx|index|rownum|rowid)$|(^|[ _.-])id$)|[a-z]I[dD]$`)
 
-// checkIdentifiers refuses a column that identifies rows. In a file sorted by
-// label it would predict the training rows perfectly, and new rows not at all.
-func checkIdentifiers(t *table.Table, features []*modelv1.Feature) error {
-	for j, f := range features {
-		var what string
-		switch {
-		case isText(f) && isUniqueText(f, t.Rows):
-			what = "has a different text in every row, or nearly"
-		case !isText(f) && len(features) > 1 && isCounter(f, t, j):
-			what = "is a row counter"
-		case !isText(f) && len(features) > 1 && isShuffledKey(f, t, j):
-			what = "is named as an id and has a different whole number in every row"
-		default:
-			continue
-		}
-		return problem.Invalid.Errorf("%s %s, so it could leak the labels and says nothing of new rows: leave it out with --ignore",
-			table.DescribeColumn(j, f.GetName()), what)
+// identifies says how numeric column j only identifies rows, if it does. In a
+// file sorted by label it would predict the training rows perfectly, and new
+// rows not at all.
+func (c *Columns) identifies(j int) string {
+	switch col := &c.columns[j]; {
+	case col.stated || col.date || len(c.columns) == 1 || c.firstIndex != nil:
+	case isCounter(col.name, c.table, j):
+		return "is a row counter"
+	case isShuffledKey(col.name, c.table, j):
+		return "is named as an id and has a different whole number in every row"
 	}
-	return nil
+	return ""
 }
 
-func isUniqueText(f *modelv1.Feature, rows int) bool {
-	return 20*len(f.GetCategories()) >= 19*rows && (rows >= sureOfText || namedAsIdentifier(f, rows))
+func isUniqueText(name string, values, rows int) bool {
+	return 20*values >= 19*rows && (rows >= sureOfText || namedAsIdentifier(name, rows))
 }
 
-func namedAsIdentifier(f *modelv1.Feature, rows int) bool {
-	return rows >= sureWhenNamedSo && identifierName.MatchString(f.GetName())
+func namedAsIdentifier(name string, rows int) bool {
+	return rows >= sureWhenNamedSo && identifierName.MatchString(name)
 }
 
-func isCounter(f *modelv1.Feature, t *table.Table, j int) bool {
+func isCounter(name string, t *table.Table, j int) bool {
 	start := t.Row(0)[j]
 	if start != math.Trunc(start) {
 		return false
@@ -66,15 +57,15 @@ func isCounter(f *modelv1.Feature, t *table.Table, j int) bool {
 		}
 	}
 	if start == 0 || start == 1 {
-		return t.Rows >= sureOfCounter || namedAsIdentifier(f, t.Rows)
+		return t.Rows >= sureOfCounter || namedAsIdentifier(name, t.Rows)
 	}
-	return (t.Rows >= sureOfOffsetCounter && start > 0 && start < leastTimestamp) || namedAsIdentifier(f, t.Rows)
+	return (t.Rows >= sureOfOffsetCounter && start > 0 && start < leastTimestamp) || namedAsIdentifier(name, t.Rows)
 }
 
 // isShuffledKey finds a counter whose rows were shuffled or sampled, which
 // leaks the labels just the same.
-func isShuffledKey(f *modelv1.Feature, t *table.Table, j int) bool {
-	if t.Rows < sureOfCounter || !keyName.MatchString(f.GetName()) {
+func isShuffledKey(name string, t *table.Table, j int) bool {
+	if t.Rows < sureOfCounter || !keyName.MatchString(name) {
 		return false
 	}
 	seen := map[float64]bool{}

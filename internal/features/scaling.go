@@ -1,40 +1,15 @@
 package features
 
 import (
+	"cmp"
 	"math"
-	"slices"
 
 	"github.com/svmtree/svmtree/internal/table"
 	modelv1 "github.com/svmtree/svmtree/proto/svmtree/model/v1"
 )
 
-// fitFills sets the fill of each numeric feature.
-func fitFills(features []*modelv1.Feature, t *table.Table, impute modelv1.Impute) {
-	present := make([]float64, 0, t.Rows)
-	for j, f := range features {
-		if isText(f) {
-			continue
-		}
-		present = present[:0]
-		var sum float64 // above the minimum, which keeps the digits of timestamps
-		for i := range t.Rows {
-			if value := t.Row(i)[j]; !math.IsNaN(value) {
-				present = append(present, value)
-				sum += value - f.GetMin()
-			}
-		}
-		if n := len(present); impute == modelv1.Impute_IMPUTE_MEDIAN {
-			slices.Sort(present)
-			f.Fill = new((present[(n-1)/2] + present[n/2]) / 2)
-		} else {
-			f.Fill = new(min(f.GetMax(), f.GetMin()+sum/float64(n)))
-		}
-	}
-}
-
 // fitScaling sets the center and factor of each numeric feature that varies.
-func fitScaling(features []*modelv1.Feature, t *table.Table, o *modelv1.TrainOptions) {
-	scale := o.GetScale()
+func fitScaling(features []*modelv1.Feature, t *table.Table, scale modelv1.Scale, k modelv1.Kernel) {
 	for _, f := range features {
 		switch span := f.GetMax() - f.GetMin(); {
 		case span < 1/maxRaw: // text, or as good as constant
@@ -42,7 +17,7 @@ func fitScaling(features []*modelv1.Feature, t *table.Table, o *modelv1.TrainOpt
 			f.Center = f.GetMin()
 		case scale == modelv1.Scale_SCALE_NONE:
 			f.Factor = 1
-			if ignoresShifts(o.GetKernel()) {
+			if ignoresShifts(k) {
 				// Far from 0, float32 would round the column's differences away.
 				f.Center = min(max(0, f.GetMin()), f.GetMax())
 			}
@@ -67,7 +42,7 @@ func standardise(features []*modelv1.Feature, t *table.Table) {
 	type moments struct{ center, factor, fill, sum, squares float64 }
 	columns := make([]moments, len(features))
 	for j, f := range features {
-		columns[j] = moments{center: f.GetCenter(), factor: f.GetFactor(), fill: f.GetFill()}
+		columns[j] = moments{center: f.GetCenter(), factor: f.GetFactor(), fill: cmp.Or(f.GetFill(), f.GetGapFill())}
 	}
 	for i := range t.Rows {
 		for j, value := range t.Row(i) {

@@ -1,149 +1,37 @@
 // Package features owns what each column is, and its encoding to the numbers
-// that a kernel sees.
+// that a kernel sees. Survey decides what the columns are, Fit scales them into
+// a Schema, and Bind makes an Encoder for a table of new rows.
 package features
 
 import (
-	"math"
+	"cmp"
 	"slices"
 
-	"github.com/svmtree/svmtree/internal/kernel"
+	"google.golang.org/protobuf/proto"
+
 	"github.com/svmtree/svmtree/internal/problem"
 	"github.com/svmtree/svmtree/internal/table"
 	modelv1 "github.com/svmtree/svmtree/proto/svmtree/model/v1"
 )
 
-const (
-	// maxRaw bounds training values, so that their squares can be summed.
-	maxRaw = 1e150
-	// maxScaled bounds scaled training values, so that a float32 kernel can
-	// sum their squares.
-	maxScaled = 1e15
-	// clampScaled is the least magnitude to which a wild value is cut back.
-	clampScaled = 1e6
-	// rangeSlack is the share of a feature's training range by which a value
-	// may pass either end and still count as inside.
-	rangeSlack = 0.1
-)
-
-// Schema turns raw rows into scaled ones. It never changes once built.
+// Schema turns raw rows into encoded ones. It never changes once built.
 type Schema struct {
 	stored   *modelv1.Schema
 	features []*modelv1.Feature
-	names    []string
-	scaling  kernel.Scaling
-	starts   []int // each feature's first scaled column
-	width    int
-	hasText  bool
-
-	// The row of zeros, scaled, and its distance from the training range.
-	zeros         []float32
-	zeroExcess    []float64
-	zerosDistance float64
-}
-
-// insideRange returns the values of a numeric feature that need no further check.
-func insideRange(f *modelv1.Feature) (low, high float64) {
-	if span := f.GetMax() - f.GetMin(); span > 0 {
-		return f.GetMin() - rangeSlack*span, f.GetMax() + rangeSlack*span
-	}
-	reach := min(maxRaw, clampScaled/math.Abs(f.GetFactor()))
-	return f.GetCenter() - reach, f.GetCenter() + reach
-}
-
-// Width is the length of a scaled row, after one-hot encoding.
-func (s *Schema) Width() int { return s.width }
-
-// Proto returns the schema's stored form, which the caller must not change.
-func (s *Schema) Proto() *modelv1.Schema { return s.stored }
-
-// Features describes the columns that a raw row must have.
-func (s *Schema) Features() []*modelv1.FeatureSummary {
-	summaries := make([]*modelv1.FeatureSummary, len(s.features))
-	for j, f := range s.features {
-		summaries[j] = &modelv1.FeatureSummary{Name: f.GetName(), Categories: f.GetCategories()}
-	}
-	return summaries
+	inputs
+	layout
 }
 
 // SchemaFromProto validates a stored schema, which it keeps.
 func SchemaFromProto(stored *modelv1.Schema) (*Schema, error) {
-	s := &Schema{stored: stored, features: stored.GetFeatures()}
-	if len(s.features) == 0 || len(s.features) > table.MaxFeatures {
-		return nil, problem.Invalid.Errorf("the schema has %d features", len(s.features))
-	}
-	for j, f := range s.features {
-		if fault := featureFault(f); fault != "" {
-			return nil, problem.Invalid.Errorf("%s %s", table.DescribeColumn(j, f.GetName()), fault)
-		}
-		s.names = append(s.names, f.GetName())
-		low, high := insideRange(f)
-		s.scaling.Add(f.GetCenter(), f.GetFactor(), low, high)
-		s.starts = append(s.starts, s.width)
-		s.width += max(1, len(f.GetCategories()))
-		s.hasText = s.hasText || isText(f)
-	}
-	if stored.GetRemainder() {
-		s.width++
-	}
-	if stored.GetFirstIndex() > 1 || (s.indexed() && s.hasText) || (stored.GetRemainder() && !s.indexed()) {
-		return nil, problem.Invalid.Errorf("the schema's LIBSVM indices are inconsistent")
-	}
-	if sum := stored.GetLeastSum(); !(sum >= 0) || math.IsInf(sum, 0) {
-		return nil, problem.Invalid.Errorf("the schema's least sum is negative or not a number")
-	}
-	if err := checkNames(s.names); err != nil {
+	if err := validate(stored); err != nil {
 		return nil, err
 	}
-	if !s.hasText {
-		s.prepareZeros()
+	s := newSchema(stored)
+	if weights := stored.GetWeights(); s.Width() == 0 || (len(weights) > 0 && len(weights) != s.unweighted) {
+		return nil, problem.Invalid.Errorf("the schema has %d weights for %d encoded columns", len(weights), s.unweighted)
 	}
 	return s, nil
-}
-
-// indexed reports whether the features are LIBSVM indices.
-func (s *Schema) indexed() bool { return s.stored.FirstIndex != nil }
-
-func isText(f *modelv1.Feature) bool { return len(f.GetCategories()) > 0 }
-
-// featureFault says what is wrong with a feature, if anything is.
-func featureFault(f *modelv1.Feature) string {
-	if f == nil {
-		return "is empty"
-	}
-	for _, value := range []float64{f.GetCenter(), f.GetMin(), f.GetMax(), f.GetFill()} {
-		if !(math.Abs(value) <= maxRaw) {
-			return "has a value that is too large or not a number"
-		}
-	}
-	if categories := f.GetCategories(); isText(f) {
-		if !slices.IsSorted(categories) || len(slices.Compact(slices.Clone(categories))) != len(categories) {
-			return "has categories that repeat or are out of order"
-		}
-		if !table.IsPosition(f.GetFill(), len(categories)) {
-			return "has a fill that is not one of its categories"
-		}
-		return ""
-	}
-	if f.GetMin() > f.GetMax() {
-		return "has a range that ends before it starts"
-	}
-	low, high := insideRange(f)
-	if reach := max(f.GetCenter()-low, high-f.GetCenter()) * math.Abs(f.GetFactor()); !(reach <= maxScaled) {
-		return "has values too large for the kernel: use --scale minmax or standard"
-	}
-	return ""
-}
-
-// checkNames requires that all names are empty, or all are distinct.
-func checkNames(names []string) error {
-	if !slices.ContainsFunc(names, func(name string) bool { return name != "" }) {
-		return nil
-	}
-	if j := slices.Index(names, ""); j >= 0 {
-		return problem.Invalid.Errorf("column %d has no name, though others have", j+1)
-	}
-	_, err := table.MatchNames(names, names)
-	return err
 }
 
 // IndexedSchema is the schema of a LIBSVM model, whose features are the indices
@@ -154,4 +42,120 @@ func checkNames(names []string) error {
 // LIBSVM; without it they are dropped, as svm-scale drops them.
 func IndexedSchema(first uint32, features []*modelv1.Feature, remainder bool) (*Schema, error) {
 	return SchemaFromProto(&modelv1.Schema{Features: features, FirstIndex: &first, Remainder: remainder})
+}
+
+func newSchema(stored *modelv1.Schema) *Schema {
+	return &Schema{stored: stored, features: stored.GetFeatures(), inputs: newInputs(stored), layout: newLayout(stored)}
+}
+
+// Proto returns the schema's stored form, which the caller must not change.
+func (s *Schema) Proto() *modelv1.Schema { return s.stored }
+
+// Width is the length of an encoded row.
+func (s *Schema) Width() int { return len(s.sources) }
+
+// Sources returns the feature that each encoded column comes from, as an index
+// into the stored features. The caller must not change it.
+func (s *Schema) Sources() []int32 { return s.sources }
+
+// Name returns the name of feature f, or else its position.
+func (s *Schema) Name(f int) string {
+	return cmp.Or(s.features[f].GetName(), table.PositionName(s.positions[f]))
+}
+
+// Features describes the columns of a raw row, in order.
+func (s *Schema) Features() []*modelv1.FeatureSummary {
+	summaries := make([]*modelv1.FeatureSummary, len(s.features))
+	for f, feature := range s.features {
+		summary := &modelv1.FeatureSummary{Name: feature.GetName(), Kind: kindOf(feature), Unused: isUnused(feature)}
+		if isText(feature) {
+			summary.Categories = feature.GetCategories()
+		}
+		summaries[s.positions[f]] = summary
+	}
+	return summaries
+}
+
+// Weighted returns the schema with each encoded column times its weight, which
+// must be finite and not negative. Columns of weight 0 are dropped, and one
+// must remain.
+func (s *Schema) Weighted(weights []float32) *Schema {
+	stored := proto.CloneOf(s.stored)
+	if len(stored.Weights) == 0 {
+		stored.Weights = slices.Repeat([]float32{1}, s.unweighted)
+	}
+	for k, earlier := range stored.Weights {
+		if earlier != 0 {
+			stored.Weights[k], weights = earlier*weights[0], weights[1:]
+		}
+	}
+	return newSchema(stored)
+}
+
+// minorShare is the part of an even share of importance under which the model
+// hardly uses a feature.
+const minorShare = 0.1
+
+// WithImportance returns the schema in which the numbers that a model hardly
+// uses are held to their ranges, and so never put a row out of range. The
+// shares, one for each feature, add up to 1. A textbook SVM is left as it is.
+func (s *Schema) WithImportance(shares []float64) *Schema {
+	if !s.stored.GetRanked() && len(s.stored.GetWeights()) == 0 {
+		return s
+	}
+	stored := proto.CloneOf(s.stored)
+	for _, n := range s.numbers {
+		stored.Features[n.feature].Minor = shares[n.feature]*float64(len(s.needed)) < minorShare
+	}
+	return newSchema(stored)
+}
+
+// InOrder returns the schema whose raw rows have the features in the order of
+// names, which must list each of them once.
+func (s *Schema) InOrder(names []string) (*Schema, error) {
+	features, err := table.MatchNames(names, featureNames(s.features))
+	if err != nil {
+		return nil, err
+	}
+	stored := proto.CloneOf(s.stored)
+	stored.Order = nil
+	if len(features) != len(s.features) || !slices.IsSorted(features) {
+		for _, f := range features {
+			stored.Order = append(stored.Order, int32(f))
+		}
+	}
+	return SchemaFromProto(stored)
+}
+
+// indexed reports whether the features are LIBSVM indices.
+func (s *Schema) indexed() bool { return s.stored.FirstIndex != nil }
+
+func hasCategories(f *modelv1.Feature) bool { return len(f.GetCategories()) > 0 }
+
+// isText reports whether callers send a feature as text.
+func isText(f *modelv1.Feature) bool { return hasCategories(f) && !f.GetCodes() }
+
+// kindOf returns what callers send for a feature, if that is known.
+func kindOf(f *modelv1.Feature) modelv1.ColumnKind {
+	switch {
+	case f.GetLeftOut():
+		return modelv1.ColumnKind_COLUMN_KIND_UNSPECIFIED
+	case isText(f):
+		return modelv1.ColumnKind_COLUMN_KIND_CATEGORY
+	case f.GetDate():
+		return modelv1.ColumnKind_COLUMN_KIND_DATE
+	default:
+		return modelv1.ColumnKind_COLUMN_KIND_NUMBER
+	}
+}
+
+// isUnused reports whether a feature's cells are never read.
+func isUnused(f *modelv1.Feature) bool { return f.GetLeftOut() || f.GetConstant() }
+
+func featureNames(features []*modelv1.Feature) []string {
+	names := make([]string, len(features))
+	for f, feature := range features {
+		names[f] = feature.GetName()
+	}
+	return names
 }

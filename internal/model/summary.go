@@ -12,6 +12,7 @@ const sideBytes = 1024
 func (m *Model) Summary() *modelv1.Summary {
 	s := &modelv1.Summary{
 		Features:             m.Schema.Features(),
+		Reading:              m.Schema.Proto().GetReading(),
 		Classes:              m.Classes,
 		Nodes:                m.nodeSummaries(),
 		Machines:             int32(len(m.Machines) + len(m.Pairs)),

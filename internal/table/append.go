@@ -49,18 +49,18 @@ func (t *Table) adoptShape(more *Table) {
 }
 
 func (t *Table) checkSameShape(more *Table) error {
-	row := t.Rows + 1
+	row := problem.Row(t.Rows)
 	switch {
 	case (t.Sparse == nil) != (more.Sparse == nil):
-		return problem.Invalid.Errorf("row %d: sparse and dense rows cannot be mixed", row)
+		return problem.Invalid.Errorf("%v: sparse and dense rows cannot be mixed", row)
 	case len(t.Columns) != len(more.Columns):
-		return problem.Invalid.Errorf("row %d has %d features, but earlier rows have %d", row, len(more.Columns), len(t.Columns))
+		return problem.Invalid.Errorf("%v has %d features, but earlier rows have %d", row, len(more.Columns), len(t.Columns))
 	case t.Rows > 0 && (len(t.Labels) == 0) != (len(more.Labels) == 0):
-		return problem.Invalid.Errorf("row %d: either every row has a label or none has", row)
+		return problem.Invalid.Errorf("%v: either every row has a label or none has", row)
 	}
 	for j, column := range more.Columns {
 		if column.Name != "" && column.Name != t.Columns[j].Name {
-			return problem.Invalid.Errorf("row %d: column %d is now named %.80q, but was %.80q", row, j+1, column.Name, t.Columns[j].Name)
+			return problem.Invalid.Errorf("%v: %v is now named %.80q, but was %.80q", row, problem.Column{Index: j}, column.Name, t.Columns[j].Name)
 		}
 		if column.Text == t.Columns[j].Text {
 			continue

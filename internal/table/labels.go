@@ -27,7 +27,7 @@ func Classes(labels []string, limits Limits) (classes []string, ids []int32, err
 			seen[label] = id
 			spellings = append(spellings, Normalise(label))
 			if spellings[id] == "" {
-				return nil, nil, problem.Invalid.Errorf("row %d has no label", i+1)
+				return nil, nil, problem.Invalid.Errorf("%v has no label", problem.Row(i))
 			}
 		}
 		ids[i] = id
@@ -55,12 +55,13 @@ func Classes(labels []string, limits Limits) (classes []string, ids []int32, err
 func checkClasses(classes []string, counts []int, rows int, limits Limits) error {
 	switch {
 	case len(classes) == 1:
-		return problem.Invalid.Errorf("there is only one class, %.80q: training needs at least two classes; if the labels are in another column, name it with --label", classes[0])
+		return problem.Invalid.Errorf("there is only one class, %.80q: training needs at least two classes; if the labels are in another column, name it with %v",
+			classes[0], problem.Option("label"))
 	case looksContinuous(classes, counts, rows):
 		return problem.Invalid.Errorf("the labels look like a continuous value, with %d different numbers in %d rows: "+
-			"choose the column of classes with --label, or group the values into classes", len(classes), rows)
+			"choose the column of classes with %v, or group the values into classes", len(classes), rows, problem.Option("label"))
 	case limits.Classes > 0 && len(classes) > limits.Classes:
-		return problem.Limit.Errorf("the data has %d classes, over the limit of %d (--max-classes)", len(classes), limits.Classes)
+		return problem.Limit.Errorf("the data has %d classes, over the limit of %d (%v)", len(classes), limits.Classes, problem.Option("max_classes"))
 	}
 	return nil
 }
@@ -85,7 +86,7 @@ func looksContinuous(classes []string, counts []int, rows int) bool {
 	slices.Sort(values)
 	k := len(classes)
 	if fractional {
-		return (k > 10 && 10*singles > k) || (k > 5 && 2*singles > k) || (k > 15 && singles > 0 && fillsScale(values))
+		return (k > 10 && 10*singles > k && (k > 50 || rows < 10*k)) || (k > 5 && 2*singles > k) || (k > 15 && singles > 0 && fillsScale(values))
 	}
 	return k > 20 && 4*singles > k && rows < 5*k && values[k-1]-values[0] > 1.2*float64(k)
 }

@@ -19,14 +19,14 @@ type Limits struct {
 // CheckSize refuses a dense table of this size if it is past a limit.
 func (l Limits) CheckSize(rows, width int) error {
 	if l.Features > 0 && width > l.Features {
-		return problem.Limit.Errorf("the data has %d features, over the limit of %d (--max-features)", width, l.Features)
+		return problem.Limit.Errorf("the data has %d features, over the limit of %d (%v)", width, l.Features, problem.Option("max_features"))
 	}
 	if width > MaxFeatures {
 		return problem.Limit.Errorf("the data has %d features, over the limit of %d", width, MaxFeatures)
 	}
 	if size := 8 * int64(rows) * int64(width); l.Bytes > 0 && size > l.Bytes {
-		return problem.Limit.Errorf("%d rows of %d features take %s, over the limit of %s (--max-dataset-size)",
-			rows, width, humanize.IBytes(uint64(size)), humanize.IBytes(uint64(l.Bytes)))
+		return problem.Limit.Errorf("%d rows of %d features take %s, over the limit of %s (%v)",
+			rows, width, humanize.IBytes(uint64(size)), humanize.IBytes(uint64(l.Bytes)), problem.Option("max_dataset_size"))
 	}
 	return nil
 }

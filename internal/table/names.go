@@ -49,20 +49,17 @@ func Positional(names []string) bool {
 }
 
 // DescribeColumn names column j in a message.
-func DescribeColumn(j int, name string) string {
-	if name == "" {
-		return PositionName(j)
+func DescribeColumn(j int, name string) problem.Column {
+	if position, ok := NamedPosition(name); ok {
+		return problem.Column{Index: position}
 	}
-	if _, ok := NamedPosition(name); ok {
-		return name
-	}
-	return fmt.Sprintf("column %.80q", name)
+	return problem.Column{Index: j, Name: name}
 }
 
 // CellError reports a fault in row i of column j. It never includes
 // the cell's value, as servers log it.
 func (t *Table) CellError(i, j int, format string, args ...any) error {
-	return problem.Invalid.Errorf("row %d, %s: %s", i+1, DescribeColumn(j, t.Columns[j].Name), fmt.Sprintf(format, args...))
+	return problem.Invalid.Errorf("%v, %v: %s", problem.Row(i), DescribeColumn(j, t.Columns[j].Name), fmt.Sprintf(format, args...))
 }
 
 // MatchNames returns the position in given of each wanted name: exactly, or

@@ -57,7 +57,7 @@ func (s *Sparse) validate(rows int) error {
 	for i := range rows {
 		indices, _ := s.Row(i)
 		if index, found := RepeatedIndex(indices); found {
-			return problem.Invalid.Errorf("row %d: index %d occurs twice", i+1, index)
+			return problem.Invalid.Errorf("%v: index %d occurs twice", problem.Row(i), index)
 		}
 	}
 	return nil

@@ -21,6 +21,60 @@ const (
 	_ = protoimpl.EnforceVersion(protoimpl.MaxVersion - 20)
 )
 
+// A part of a date, in UTC.
+type CalendarPart int32
+
+const (
+	CalendarPart_CALENDAR_PART_UNSPECIFIED CalendarPart = 0
+	// From Monday to Sunday.
+	CalendarPart_CALENDAR_PART_WEEKDAY CalendarPart = 1
+	CalendarPart_CALENDAR_PART_MONTH   CalendarPart = 2
+	CalendarPart_CALENDAR_PART_HOUR    CalendarPart = 3
+)
+
+// Enum value maps for CalendarPart.
+var (
+	CalendarPart_name = map[int32]string{
+		0: "CALENDAR_PART_UNSPECIFIED",
+		1: "CALENDAR_PART_WEEKDAY",
+		2: "CALENDAR_PART_MONTH",
+		3: "CALENDAR_PART_HOUR",
+	}
+	CalendarPart_value = map[string]int32{
+		"CALENDAR_PART_UNSPECIFIED": 0,
+		"CALENDAR_PART_WEEKDAY":     1,
+		"CALENDAR_PART_MONTH":       2,
+		"CALENDAR_PART_HOUR":        3,
+	}
+)
+
+func (x CalendarPart) Enum() *CalendarPart {
+	p := new(CalendarPart)
+	*p = x
+	return p
+}
+
+func (x CalendarPart) String() string {
+	return protoimpl.X.EnumStringOf(x.Descriptor(), protoreflect.EnumNumber(x))
+}
+
+func (CalendarPart) Descriptor() protoreflect.EnumDescriptor {
+	return file_svmtree_model_v1_schema_proto_enumTypes[0].Descriptor()
+}
+
+func (CalendarPart) Type() protoreflect.EnumType {
+	return &file_svmtree_model_v1_schema_proto_enumTypes[0]
+}
+
+func (x CalendarPart) Number() protoreflect.EnumNumber {
+	return protoreflect.EnumNumber(x)
+}
+
+// Deprecated: Use CalendarPart.Descriptor instead.
+func (CalendarPart) EnumDescriptor() ([]byte, []int) {
+	return file_svmtree_model_v1_schema_proto_rawDescGZIP(), []int{0}
+}
+
 // How a model turns a raw row into the numbers that its kernel sees.
 type Schema struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
@@ -34,7 +88,20 @@ type Schema struct {
 	Remainder bool `protobuf:"varint,3,opt,name=remainder,proto3" json:"remainder,omitempty"`
 	// A row is out of range if the magnitudes of its numbers add up to less than
 	// this. Zero when training could not tell.
-	LeastSum      float64 `protobuf:"fixed64,4,opt,name=least_sum,json=leastSum,proto3" json:"least_sum,omitempty"`
+	LeastSum float64 `protobuf:"fixed64,4,opt,name=least_sum,json=leastSum,proto3" json:"least_sum,omitempty"`
+	// Rank scaling: numbers follow their curves and come first in the encoded
+	// row, a set indicator is 1.4, and two levels share one column of 0 or 2.
+	Ranked bool `protobuf:"varint,5,opt,name=ranked,proto3" json:"ranked,omitempty"`
+	// A factor for each encoded column, or none. Those of 0 are dropped.
+	Weights []float32 `protobuf:"fixed32,6,rep,packed,name=weights,proto3" json:"weights,omitempty"`
+	// The feature at each position of a raw row, or none if they are in order.
+	Order []int32 `protobuf:"varint,7,rep,packed,name=order,proto3" json:"order,omitempty"`
+	// A row is out of range past this squared distance from the training ranges,
+	// and never under 1.
+	FarDistance float64 `protobuf:"fixed64,8,opt,name=far_distance,json=farDistance,proto3" json:"far_distance,omitempty"`
+	// How the training rows were written, which says how to read text that is
+	// sent for a number or a date.
+	Reading       *Reading `protobuf:"bytes,9,opt,name=reading,proto3" json:"reading,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -97,12 +164,47 @@ func (x *Schema) GetLeastSum() float64 {
 	return 0
 }
 
+func (x *Schema) GetRanked() bool {
+	if x != nil {
+		return x.Ranked
+	}
+	return false
+}
+
+func (x *Schema) GetWeights() []float32 {
+	if x != nil {
+		return x.Weights
+	}
+	return nil
+}
+
+func (x *Schema) GetOrder() []int32 {
+	if x != nil {
+		return x.Order
+	}
+	return nil
+}
+
+func (x *Schema) GetFarDistance() float64 {
+	if x != nil {
+		return x.FarDistance
+	}
+	return 0
+}
+
+func (x *Schema) GetReading() *Reading {
+	if x != nil {
+		return x.Reading
+	}
+	return nil
+}
+
 // One column of a raw row.
 type Feature struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	// Empty when columns are known by position alone.
 	Name string `protobuf:"bytes,1,opt,name=name,proto3" json:"name,omitempty"`
-	// A text column's values, sorted. Each becomes a column of 0 or 1.
+	// A text column's values, sorted. Each has an indicator column.
 	Categories []string `protobuf:"bytes,2,rep,name=categories,proto3" json:"categories,omitempty"`
 	// A number x is scaled to (x - center) * factor.
 	Center float64 `protobuf:"fixed64,3,opt,name=center,proto3" json:"center,omitempty"`
@@ -113,8 +215,35 @@ type Feature struct {
 	// The greatest value in training.
 	Max float64 `protobuf:"fixed64,6,opt,name=max,proto3" json:"max,omitempty"`
 	// What replaces a missing value: a number, or a position in categories.
-	// Absent when a missing value is an error.
-	Fill          *float64 `protobuf:"fixed64,7,opt,name=fill,proto3,oneof" json:"fill,omitempty"`
+	// Present when imputation was asked for.
+	Fill *float64 `protobuf:"fixed64,7,opt,name=fill,proto3,oneof" json:"fill,omitempty"`
+	// What replaces a missing value otherwise; only its presence counts for
+	// categories. With neither, a missing value is an error.
+	GapFill *float64 `protobuf:"fixed64,8,opt,name=gap_fill,json=gapFill,proto3,oneof" json:"gap_fill,omitempty"`
+	// Training had missing values, so they have an indicator of their own.
+	GapIndicator bool `protobuf:"varint,9,opt,name=gap_indicator,json=gapIndicator,proto3" json:"gap_indicator,omitempty"`
+	// Under rank scaling, the rising scaled values at which the curve bends.
+	Knots []float32 `protobuf:"fixed32,10,rep,packed,name=knots,proto3" json:"knots,omitempty"`
+	// The curve's value at each knot. It is flat beyond the first and the last.
+	Heights []float32 `protobuf:"fixed32,11,rep,packed,name=heights,proto3" json:"heights,omitempty"`
+	// Values that are not among the categories share one more indicator.
+	Pooled bool `protobuf:"varint,12,opt,name=pooled,proto3" json:"pooled,omitempty"`
+	// The categories are whole numbers, which callers send as numbers.
+	Codes bool `protobuf:"varint,13,opt,name=codes,proto3" json:"codes,omitempty"`
+	// The number is a point in time, in seconds since 1970.
+	Date bool `protobuf:"varint,14,opt,name=date,proto3" json:"date,omitempty"`
+	// The parts of a date that have columns of their own.
+	Calendar []CalendarPart `protobuf:"varint,15,rep,packed,name=calendar,proto3,enum=svmtree.model.v1.CalendarPart" json:"calendar,omitempty"`
+	// The column is not read, and has no encoded column.
+	LeftOut bool `protobuf:"varint,16,opt,name=left_out,json=leftOut,proto3" json:"left_out,omitempty"`
+	// The column is not read, and is encoded as 0.
+	Constant bool `protobuf:"varint,17,opt,name=constant,proto3" json:"constant,omitempty"`
+	// New categories are to be expected, and are not out of range.
+	Open bool `protobuf:"varint,18,opt,name=open,proto3" json:"open,omitempty"`
+	// A positive value under this is out of range: it is likely in another unit.
+	Floor float64 `protobuf:"fixed64,19,opt,name=floor,proto3" json:"floor,omitempty"`
+	// The model hardly uses this number. It is held to its range, and never out of it.
+	Minor         bool `protobuf:"varint,20,opt,name=minor,proto3" json:"minor,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -198,18 +327,114 @@ func (x *Feature) GetFill() float64 {
 	return 0
 }
 
+func (x *Feature) GetGapFill() float64 {
+	if x != nil && x.GapFill != nil {
+		return *x.GapFill
+	}
+	return 0
+}
+
+func (x *Feature) GetGapIndicator() bool {
+	if x != nil {
+		return x.GapIndicator
+	}
+	return false
+}
+
+func (x *Feature) GetKnots() []float32 {
+	if x != nil {
+		return x.Knots
+	}
+	return nil
+}
+
+func (x *Feature) GetHeights() []float32 {
+	if x != nil {
+		return x.Heights
+	}
+	return nil
+}
+
+func (x *Feature) GetPooled() bool {
+	if x != nil {
+		return x.Pooled
+	}
+	return false
+}
+
+func (x *Feature) GetCodes() bool {
+	if x != nil {
+		return x.Codes
+	}
+	return false
+}
+
+func (x *Feature) GetDate() bool {
+	if x != nil {
+		return x.Date
+	}
+	return false
+}
+
+func (x *Feature) GetCalendar() []CalendarPart {
+	if x != nil {
+		return x.Calendar
+	}
+	return nil
+}
+
+func (x *Feature) GetLeftOut() bool {
+	if x != nil {
+		return x.LeftOut
+	}
+	return false
+}
+
+func (x *Feature) GetConstant() bool {
+	if x != nil {
+		return x.Constant
+	}
+	return false
+}
+
+func (x *Feature) GetOpen() bool {
+	if x != nil {
+		return x.Open
+	}
+	return false
+}
+
+func (x *Feature) GetFloor() float64 {
+	if x != nil {
+		return x.Floor
+	}
+	return 0
+}
+
+func (x *Feature) GetMinor() bool {
+	if x != nil {
+		return x.Minor
+	}
+	return false
+}
+
 var File_svmtree_model_v1_schema_proto protoreflect.FileDescriptor
 
 const file_svmtree_model_v1_schema_proto_rawDesc = "" +
 	"\n" +
-	"\x1dsvmtree/model/v1/schema.proto\x12\x10svmtree.model.v1\"\xb0\x01\n" +
+	"\x1dsvmtree/model/v1/schema.proto\x12\x10svmtree.model.v1\x1a\x1esvmtree/model/v1/reading.proto\"\xd0\x02\n" +
 	"\x06Schema\x125\n" +
 	"\bfeatures\x18\x01 \x03(\v2\x19.svmtree.model.v1.FeatureR\bfeatures\x12$\n" +
 	"\vfirst_index\x18\x02 \x01(\rH\x00R\n" +
 	"firstIndex\x88\x01\x01\x12\x1c\n" +
 	"\tremainder\x18\x03 \x01(\bR\tremainder\x12\x1b\n" +
-	"\tleast_sum\x18\x04 \x01(\x01R\bleastSumB\x0e\n" +
-	"\f_first_index\"\xb3\x01\n" +
+	"\tleast_sum\x18\x04 \x01(\x01R\bleastSum\x12\x16\n" +
+	"\x06ranked\x18\x05 \x01(\bR\x06ranked\x12\x18\n" +
+	"\aweights\x18\x06 \x03(\x02R\aweights\x12\x14\n" +
+	"\x05order\x18\a \x03(\x05R\x05order\x12!\n" +
+	"\ffar_distance\x18\b \x01(\x01R\vfarDistance\x123\n" +
+	"\areading\x18\t \x01(\v2\x19.svmtree.model.v1.ReadingR\areadingB\x0e\n" +
+	"\f_first_index\"\xaa\x04\n" +
 	"\aFeature\x12\x12\n" +
 	"\x04name\x18\x01 \x01(\tR\x04name\x12\x1e\n" +
 	"\n" +
@@ -219,8 +444,28 @@ const file_svmtree_model_v1_schema_proto_rawDesc = "" +
 	"\x06factor\x18\x04 \x01(\x01R\x06factor\x12\x10\n" +
 	"\x03min\x18\x05 \x01(\x01R\x03min\x12\x10\n" +
 	"\x03max\x18\x06 \x01(\x01R\x03max\x12\x17\n" +
-	"\x04fill\x18\a \x01(\x01H\x00R\x04fill\x88\x01\x01B\a\n" +
-	"\x05_fillBAZ?github.com/svmtree/svmtree/proto/svmtree/model/v1;modelv1b\x06proto3"
+	"\x04fill\x18\a \x01(\x01H\x00R\x04fill\x88\x01\x01\x12\x1e\n" +
+	"\bgap_fill\x18\b \x01(\x01H\x01R\agapFill\x88\x01\x01\x12#\n" +
+	"\rgap_indicator\x18\t \x01(\bR\fgapIndicator\x12\x14\n" +
+	"\x05knots\x18\n" +
+	" \x03(\x02R\x05knots\x12\x18\n" +
+	"\aheights\x18\v \x03(\x02R\aheights\x12\x16\n" +
+	"\x06pooled\x18\f \x01(\bR\x06pooled\x12\x14\n" +
+	"\x05codes\x18\r \x01(\bR\x05codes\x12\x12\n" +
+	"\x04date\x18\x0e \x01(\bR\x04date\x12:\n" +
+	"\bcalendar\x18\x0f \x03(\x0e2\x1e.svmtree.model.v1.CalendarPartR\bcalendar\x12\x19\n" +
+	"\bleft_out\x18\x10 \x01(\bR\aleftOut\x12\x1a\n" +
+	"\bconstant\x18\x11 \x01(\bR\bconstant\x12\x12\n" +
+	"\x04open\x18\x12 \x01(\bR\x04open\x12\x14\n" +
+	"\x05floor\x18\x13 \x01(\x01R\x05floor\x12\x14\n" +
+	"\x05minor\x18\x14 \x01(\bR\x05minorB\a\n" +
+	"\x05_fillB\v\n" +
+	"\t_gap_fill*y\n" +
+	"\fCalendarPart\x12\x1d\n" +
+	"\x19CALENDAR_PART_UNSPECIFIED\x10\x00\x12\x19\n" +
+	"\x15CALENDAR_PART_WEEKDAY\x10\x01\x12\x17\n" +
+	"\x13CALENDAR_PART_MONTH\x10\x02\x12\x16\n" +
+	"\x12CALENDAR_PART_HOUR\x10\x03BAZ?github.com/svmtree/svmtree/proto/svmtree/model/v1;modelv1b\x06proto3"
 
 var (
 	file_svmtree_model_v1_schema_proto_rawDescOnce sync.Once
@@ -234,18 +479,23 @@ func file_svmtree_model_v1_schema_proto_rawDescGZIP() []byte {
 	return file_svmtree_model_v1_schema_proto_rawDescData
 }
 
+var file_svmtree_model_v1_schema_proto_enumTypes = make([]protoimpl.EnumInfo, 1)
 var file_svmtree_model_v1_schema_proto_msgTypes = make([]protoimpl.MessageInfo, 2)
 var file_svmtree_model_v1_schema_proto_goTypes = []any{
-	(*Schema)(nil),  // 0: svmtree.model.v1.Schema
-	(*Feature)(nil), // 1: svmtree.model.v1.Feature
+	(CalendarPart)(0), // 0: svmtree.model.v1.CalendarPart
+	(*Schema)(nil),    // 1: svmtree.model.v1.Schema
+	(*Feature)(nil),   // 2: svmtree.model.v1.Feature
+	(*Reading)(nil),   // 3: svmtree.model.v1.Reading
 }
 var file_svmtree_model_v1_schema_proto_depIdxs = []int32{
-	1, // 0: svmtree.model.v1.Schema.features:type_name -> svmtree.model.v1.Feature
-	1, // [1:1] is the sub-list for method output_type
-	1, // [1:1] is the sub-list for method input_type
-	1, // [1:1] is the sub-list for extension type_name
-	1, // [1:1] is the sub-list for extension extendee
-	0, // [0:1] is the sub-list for field type_name
+	2, // 0: svmtree.model.v1.Schema.features:type_name -> svmtree.model.v1.Feature
+	3, // 1: svmtree.model.v1.Schema.reading:type_name -> svmtree.model.v1.Reading
+	0, // 2: svmtree.model.v1.Feature.calendar:type_name -> svmtree.model.v1.CalendarPart
+	3, // [3:3] is the sub-list for method output_type
+	3, // [3:3] is the sub-list for method input_type
+	3, // [3:3] is the sub-list for extension type_name
+	3, // [3:3] is the sub-list for extension extendee
+	0, // [0:3] is the sub-list for field type_name
 }
 
 func init() { file_svmtree_model_v1_schema_proto_init() }
@@ -253,6 +503,7 @@ func file_svmtree_model_v1_schema_proto_init() {
 	if File_svmtree_model_v1_schema_proto != nil {
 		return
 	}
+	file_svmtree_model_v1_reading_proto_init()
 	file_svmtree_model_v1_schema_proto_msgTypes[0].OneofWrappers = []any{}
 	file_svmtree_model_v1_schema_proto_msgTypes[1].OneofWrappers = []any{}
 	type x struct{}
@@ -260,13 +511,14 @@ func file_svmtree_model_v1_schema_proto_init() {
 		File: protoimpl.DescBuilder{
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_svmtree_model_v1_schema_proto_rawDesc), len(file_svmtree_model_v1_schema_proto_rawDesc)),
-			NumEnums:      0,
+			NumEnums:      1,
 			NumMessages:   2,
 			NumExtensions: 0,
 			NumServices:   0,
 		},
 		GoTypes:           file_svmtree_model_v1_schema_proto_goTypes,
 		DependencyIndexes: file_svmtree_model_v1_schema_proto_depIdxs,
+		EnumInfos:         file_svmtree_model_v1_schema_proto_enumTypes,
 		MessageInfos:      file_svmtree_model_v1_schema_proto_msgTypes,
 	}.Build()
 	File_svmtree_model_v1_schema_proto = out.File

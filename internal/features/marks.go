@@ -1,0 +1,135 @@
+package features
+
+import (
+	"fmt"
+	"math"
+	"slices"
+
+	"github.com/svmtree/svmtree/internal/table"
+)
+
+// remark is what is unusual about a cell.
+type remark uint8
+
+const (
+	usual remark = iota
+
+	// These put a row out of range.
+	farOutside
+	farSmaller
+	newGap
+	newCategory
+	countsFromZero
+	countsFromOne
+
+	// These make it an error.
+	refusedGap
+	refusedInfinite
+	refusedNumber
+	refusedIndex
+	refusedEntry
+)
+
+// certain is the distance of a remark that puts a row out of range alone.
+const certain = math.MaxFloat64
+
+// verdict gathers the remarks on a row, and keeps the weightiest.
+type verdict struct {
+	// distance is the row's squared distance from the box of training values,
+	// measuring each feature in lengths of its range. Thus one wild feature
+	// counts, and so do many that are all somewhat off.
+	distance float64
+	greatest float64
+	remark   remark
+	feature  int
+	index    uint32 // in place of feature, for a sparse entry that is no feature's
+}
+
+func (v *verdict) note(feature int, r remark, distance float64) {
+	distance = min(distance, certain)
+	v.distance += distance
+	if v.remark < refusedGap && (r >= refusedGap || distance > v.greatest) {
+		v.greatest, v.remark, v.feature = distance, r, feature
+	}
+}
+
+func (v *verdict) noteEntry(index uint32, r remark) {
+	if v.remark < refusedGap {
+		*v = verdict{distance: certain, greatest: certain, remark: r, index: index}
+	}
+}
+
+func (e *Encoder) isOutOfRange(row []float64, v *verdict) bool {
+	return e.isFar(v) || e.isShrunk(row)
+}
+
+func (e *Encoder) isFar(v *verdict) bool {
+	return v.distance > 1 && v.distance > e.schema.stored.GetFarDistance()
+}
+
+// isShrunk reports whether a row's numbers are together far smaller than any
+// training row's. For an ordinary row it stops within a few cells. A row with a
+// gap is never shrunk.
+func (e *Encoder) isShrunk(row []float64) bool {
+	left := e.schema.stored.GetLeastSum()
+	for _, f := range e.schema.summed {
+		if left -= math.Abs(row[e.columns[f]]); !(left > 0) {
+			return false
+		}
+	}
+	return left > 0
+}
+
+// Mark says why a row is out of range.
+type Mark struct {
+	Row    int
+	Column string // the one most to blame; empty if all the numbers are
+	Reason string // the same for all rows with this fault, and free of their values
+}
+
+// Marks explains the rows of a table that Encode found out of range.
+func (s *Schema) Marks(t *table.Table, outOfRange []bool) []Mark {
+	if !slices.Contains(outOfRange, true) {
+		return nil
+	}
+	e, err := s.Bind(t)
+	if err != nil {
+		return nil // Encode cannot have taken this table
+	}
+	var marks []Mark
+	out, scratch := make([]float32, s.Width()), e.newScratch()
+	for i, marked := range outOfRange {
+		if marked {
+			var v verdict
+			e.encodeRow(i, out, scratch, &v)
+			column, reason := e.explain(&v)
+			marks = append(marks, Mark{i, column, reason})
+		}
+	}
+	return marks
+}
+
+func (e *Encoder) explain(v *verdict) (column, reason string) {
+	if !e.isFar(v) {
+		return "", "the numbers are together far smaller than in any training row; check their unit"
+	}
+	s := e.schema
+	f := s.features[v.feature]
+	if column = s.Name(v.feature); e.table.Sparse != nil {
+		column = fmt.Sprintf("index %d", s.firstIndex()+uint32(s.positions[v.feature]))
+	}
+	switch v.remark {
+	case newGap:
+		return column, "missing, which it never was in training"
+	case newCategory:
+		return column, "a category not seen in training"
+	case countsFromZero:
+		return "index 0", "the indices seem to be off by one: training counted from 1"
+	case countsFromOne:
+		return fmt.Sprintf("index %d", v.index), "the indices seem to be off by one: training counted from 0"
+	case farSmaller:
+		return column, fmt.Sprintf("far smaller than the training range of %.6g to %.6g; check its unit", f.GetMin(), f.GetMax())
+	default:
+		return column, fmt.Sprintf("far outside the training range of %.6g to %.6g", f.GetMin(), f.GetMax())
+	}
+}
