@@ -172,7 +172,7 @@ func TestScorerRefusals(t *testing.T) {
 		{nil, problem.Invalid, "there are no rows"},
 		{[]*table.Table{unlabelled}, problem.Invalid, "scoring needs a label"},
 		{[]*table.Table{good, tableOf(row{label: "a"}, row{label: " "})}, problem.Invalid, "row 5 has no label"},
-		{[]*table.Table{good, good, tableOf(row{"a", math.NaN(), 0})}, problem.Invalid, "row 7"},
+		{[]*table.Table{good, good, tableOf(row{"a", math.Inf(1), 0})}, problem.Invalid, "row 7"},
 		{[]*table.Table{good, tableOf(ids...)}, problem.Limit, "row 1004: the labels that the model never saw"},
 		{[]*table.Table{tableOf(row{label: strings.Repeat("x", maxUnknownBytes+1)})}, problem.Limit, "row 1: the labels"},
 	} {

@@ -1,56 +1,82 @@
 package kernel
 
-import "math"
-
 // MaxKnots is the most knots that a curve may have.
 const MaxKnots = 16
 
+// curveLanes is the number of curves that are applied together.
+const curveLanes = 8
+
 // Curves maps the first columns of a matrix, each through its own
 // piecewise-linear curve, which is flat beyond its first and last knots.
-type Curves struct{ columns []curve }
-
-// curve is padded with flat pieces that start at +Inf.
-type curve struct {
-	knots, heights, slopes [MaxKnots]float32
-	last                   float32
+type Curves struct {
+	blocks []curveBlock
+	count  int
 }
 
-// Len returns the number of curves.
-func (c *Curves) Len() int { return len(c.columns) }
+// curveBlock holds the curves of adjacent columns. Each repeats its last knot,
+// with a slope of 0.
+type curveBlock struct {
+	points curvePoints
+	pieces int // of the longest curve, and at least 1
+}
+
+// curvePoints has a curve in each lane whose entry of inUse is negative.
+type curvePoints = [inUse + 1][curveLanes]float32
+
+// Where the parts of curvePoints start.
+const (
+	knotsAt   = 0
+	slopesAt  = MaxKnots
+	heightsAt = 2 * MaxKnots
+	inUse     = 3 * MaxKnots
+)
 
 // Add appends the curve through some rising knots, with its heights times weight.
 func (c *Curves) Add(knots, heights []float32, weight float32) {
-	added := curve{last: knots[len(knots)-1]}
-	for k := copy(added.knots[:], knots); k < MaxKnots; k++ {
-		added.knots[k] = float32(math.Inf(1))
+	lane := c.count % curveLanes
+	if c.count++; lane == 0 {
+		c.blocks = append(c.blocks, curveBlock{pieces: 1})
 	}
-	added.heights[0] = heights[0] * weight
-	for k := range len(knots) - 1 {
-		run := knots[k+1] - knots[k]
-		added.slopes[k] = (heights[k+1] - heights[k]) * weight / run
-		added.heights[k+1] = added.heights[k] + float32(added.slopes[k]*run)
-	}
-	c.columns = append(c.columns, added)
-}
-
-// Apply replaces the values, none of which may be NaN.
-func (c *Curves) Apply(m Matrix) {
-	for j := range c.columns {
-		column := &c.columns[j]
-		for i := j; i < m.Rows*m.Width; i += m.Width {
-			m.Data[i] = column.at(m.Data[i])
+	block, last := &c.blocks[len(c.blocks)-1], len(knots)-1
+	block.pieces = max(block.pieces, last)
+	p, height := &block.points, heights[0]*weight
+	p[inUse][lane] = -1
+	for k := range MaxKnots {
+		p[knotsAt+k][lane], p[heightsAt+k][lane] = knots[min(k, last)], height
+		if k < last {
+			run := knots[k+1] - knots[k]
+			p[slopesAt+k][lane] = (heights[k+1] - heights[k]) * weight / run
+			height += float32(p[slopesAt+k][lane] * run) // as the assembly sums it
 		}
 	}
 }
 
-func (c *curve) at(x float32) float32 {
-	x = min(max(x, c.knots[0]), c.last)
-	k := 8 * oneIf(x >= c.knots[8])
-	k += 4 * oneIf(x >= c.knots[(k+4)%MaxKnots])
-	k += 2 * oneIf(x >= c.knots[(k+2)%MaxKnots])
-	k += oneIf(x >= c.knots[(k+1)%MaxKnots])
-	k %= MaxKnots
-	return c.heights[k] + float32(c.slopes[k]*(x-c.knots[k]))
+// Apply replaces the values, which must be finite.
+func (c *Curves) Apply(m Matrix) {
+	if c.count == 0 || m.Rows == 0 {
+		return
+	}
+	end := (m.Rows-1)*m.Width + c.count
+	for b := range c.blocks {
+		block := &c.blocks[b]
+		use.bend(m.Data[b*curveLanes:end], m.Width, &block.points, block.pieces)
+	}
+}
+
+// bendGo maps the values that start each stride through the curves in use. It
+// searches for the piece that a value is on, where the assembly adds up how far
+// the value has risen on each of the first pieces, to the same bits.
+func bendGo(values []float32, stride int, p *curvePoints, _ int) {
+	for lane := 0; lane < curveLanes && p[inUse][lane] < 0; lane++ {
+		for i := lane; i < len(values); i += stride {
+			x := max(values[i], p[knotsAt][lane])
+			k := 8 * oneIf(x >= p[knotsAt+8][lane])
+			k += 4 * oneIf(x >= p[knotsAt+k+4][lane])
+			k += 2 * oneIf(x >= p[knotsAt+k+2][lane])
+			k += oneIf(x >= p[knotsAt+k+1][lane])
+			values[i] = p[heightsAt+k][lane] + float32(p[slopesAt+k][lane]*(x-p[knotsAt+k][lane]))
+		}
+	}
 }
 
 // oneIf compiles to no branch.

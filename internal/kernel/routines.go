@@ -34,6 +34,7 @@ type routines struct {
 	scale                  func(out []float32, row []float64, columns *[4][]float64) (magnitude, outside float64)
 	addProduct             func(c, a, b []float32, cRow, aRow, aColumn, bRow, depth, columns int, scale float32)
 	addDifferences         func(sums, x, rows, weights []float32)
+	bend                   func(values []float32, stride int, points *curvePoints, pieces int)
 }
 
 // available lists what this processor can run, fastest first.

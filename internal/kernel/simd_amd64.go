@@ -111,3 +111,6 @@ func addProductAVX512(c []float32, a []float32, b []float32, cRow int, aRow int,
 
 //go:noescape
 func addDifferencesAVX512(sums []float32, x []float32, rows []float32, weights []float32)
+
+//go:noescape
+func bendAVX2(values []float32, stride int, points *[49][8]float32, pieces int)

@@ -2258,3 +2258,37 @@ row:
 	JLT          pass
 	VZEROUPPER
 	RET
+
+// func bendAVX2(values []float32, stride int, points *[49][8]float32, pieces int)
+// Requires: AVX
+TEXT ·bendAVX2(SB), NOSPLIT, $0-48
+	MOVQ    values_base+0(FP), AX
+	MOVQ    values_len+8(FP), CX
+	MOVQ    stride+24(FP), DX
+	MOVQ    points+32(FP), BX
+	MOVQ    pieces+40(FP), SI
+	IMUL3Q  $0x00000020, SI, SI
+	VMOVUPS 1536(BX), Y0
+	XORQ    DI, DI
+
+row:
+	VMOVUPS    1024(BX), Y4
+	VMASKMOVPS (AX)(DI*4), Y0, Y1
+	VMINPS     (BX), Y1, Y2
+	XORQ       R8, R8
+
+piece:
+	VMINPS     32(BX)(R8*1), Y1, Y3
+	VSUBPS     Y2, Y3, Y2
+	VMULPS     512(BX)(R8*1), Y2, Y2
+	VADDPS     Y2, Y4, Y4
+	VMOVAPS    Y3, Y2
+	ADDQ       $0x00000020, R8
+	CMPQ       R8, SI
+	JLT        piece
+	VMASKMOVPS Y4, Y0, (AX)(DI*4)
+	ADDQ       DX, DI
+	CMPQ       DI, CX
+	JLT        row
+	VZEROUPPER
+	RET

@@ -8,7 +8,7 @@ var twin = routines{
 	"go", eachRow(1, distancesGo), eachRow(Group, distancesGo), eachRow(1, manhattanGo), eachRow(Group, manhattanGo),
 	eachRow(1, dotsGo), eachRow(Group, dotsGo),
 	exp2Go, powerGo, tanhGo, weightedSumGo, addWeightedSumsGo, addScaledGo,
-	stepGo, partnerGo, firstBelowGo, scaleGo, addProductGo, addDifferencesGo,
+	stepGo, partnerGo, firstBelowGo, scaleGo, addProductGo, addDifferencesGo, bendGo,
 }
 
 // eachRow applies a routine for four lanes, whose sums stay in registers, to

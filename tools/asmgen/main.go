@@ -28,5 +28,6 @@ func main() {
 		s.addProduct()
 		s.addDifferences()
 	}
+	isa{"AVX2", 8}.bend()
 	Generate()
 }
