@@ -70,7 +70,7 @@ func (s *settings) addLimitFlags(flags *pflag.FlagSet) {
 	flags.Var(count{&s.MaxFeatures}, "max-features", "features of a model, after one-hot encoding")
 	flags.Var(count{&s.MaxClasses}, "max-classes", "classes of a model")
 	flags.Var(size{&s.Limits.DatasetBytes}, "max-dataset-size", "the largest dataset, at 8 bytes a cell")
-	flags.Var(size{&s.Limits.ModelBytes}, "max-model-size", "the largest model file to import, after decompression")
+	flags.Var(size{&s.Limits.ModelBytes}, "max-model-size", "the largest model file to train or import, after decompression")
 	flags.Var(count{&s.Limits.Calls}, "max-calls", "unary calls in flight")
 	flags.Var(count{&s.Limits.Streams}, "max-streams", "streaming calls in flight")
 	flags.Var(size{&s.Limits.InFlightBytes}, "max-inflight-size", "memory for all large requests and replies in flight")

@@ -70,7 +70,10 @@ func (s *service) ImportModel(stream svmtreev1.SVMTreeService_ImportModelServer)
 		if limit := s.Limits.ModelBytes; int64(file.Len()+len(request.GetData())) > limit {
 			return problem.Limit.Errorf("the model file is over the limit of %s (--max-model-size)", humanize.IBytes(uint64(limit)))
 		}
-		if err := admission.Keep(ctx, 2*int64(len(request.GetData()))); err != nil { // the file, and the model made of it
+		// For the file and the model made of it. One that is too large for that takes
+		// most of the memory, so that --max-model-size alone says what can be imported.
+		left := max(0, s.Limits.InFlightBytes*3/4-2*int64(file.Len()))
+		if err := admission.Keep(ctx, min(2*int64(len(request.GetData())), left)); err != nil {
 			return err
 		}
 		file.Write(request.GetData())

@@ -13,6 +13,7 @@ import (
 	"google.golang.org/grpc/codes"
 	"google.golang.org/protobuf/types/known/durationpb"
 
+	"github.com/svmtree/svmtree/internal/compute"
 	"github.com/svmtree/svmtree/internal/store"
 	"github.com/svmtree/svmtree/internal/testenv"
 	"github.com/svmtree/svmtree/internal/wire"
@@ -27,6 +28,8 @@ func TestConformance(t *testing.T) {
 		"Compare leaves nothing behind":          compareLeavesNothingBehind,
 		"another replica watches and cancels":    anotherReplicaWatchesAndCancels,
 		"concurrency is bounded":                 concurrencyIsBounded,
+		"large jobs wait for memory":             largeJobsWaitForMemory,
+		"waiting is not running":                 waitingIsNotRunning,
 		"deadlines end jobs":                     deadlinesEndJobs,
 		"shutdown costs no attempt":              shutdownCostsNoAttempt,
 		"dead workers cost attempts":             deadWorkersCostAttempts,
@@ -146,6 +149,40 @@ func concurrencyIsBounded(t *testing.T, location string) {
 	}
 	p.resume <- struct{}{}
 	p.wantSuccess(waiting, 2, 1)
+}
+
+func largeJobsWaitForMemory(t *testing.T, location string) {
+	p := newProcess(t, location, Config{Workers: 2, Budget: compute.New(2, alwaysSmall)}).start()
+	release, err := p.memory.take(t.Context(), 1) // as another large job would
+	check(t, err)
+	wide := request("wide") // few bytes as they are stored, and many once dense
+	wide.Rows = nil
+	for i := range 20 {
+		wide.Rows = append(wide.Rows, &svmtreev1.Row{Label: fmt.Sprint(i % 2), Sparse: map[uint32]float64{uint32(1 + 2500*i): 1}})
+	}
+	id := p.submit(wide)
+	testenv.Eventually(t, func() error {
+		if job, err := p.Get(t.Context(), id); job.GetProgress().GetPhase() != "waiting for memory" {
+			return fmt.Errorf("the job is %v: %w", job, err)
+		}
+		return nil
+	})
+	p.wantSuccess(p.submit(request("small")), 1, 1)
+	release()
+	p.wantSuccess(id, 1, 1)
+}
+
+func waitingIsNotRunning(t *testing.T, location string) {
+	ran := make(chan time.Duration, 2)
+	p := newProcess(t, location, Config{Workers: 1, Finished: func(_ svmtreev1.JobState, d time.Duration) { ran <- d }})
+	id := p.submit(request("m"))
+	_, err := p.Cancel(t.Context(), p.submit(request("m")))
+	check(t, err)
+	workersStarted := time.Now()
+	p.start().wantSuccess(id, 1, 1)
+	if cancelled, trained := <-ran, <-ran; cancelled != 0 || trained <= 0 || trained > time.Since(workersStarted) {
+		t.Errorf("a job that never started ran for %v, and the other for %v", cancelled, trained)
+	}
 }
 
 func deadlinesEndJobs(t *testing.T, location string) {

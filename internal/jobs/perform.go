@@ -3,9 +3,11 @@ package jobs
 import (
 	"context"
 
+	"github.com/dustin/go-humanize"
 	"google.golang.org/protobuf/proto"
 
 	"github.com/svmtree/svmtree/internal/evaluate"
+	"github.com/svmtree/svmtree/internal/problem"
 	"github.com/svmtree/svmtree/internal/store"
 	"github.com/svmtree/svmtree/internal/table"
 	"github.com/svmtree/svmtree/internal/tune"
@@ -17,6 +19,7 @@ import (
 type task struct {
 	*store.Lease
 	progress func(*modelv1.Progress)
+	admitted func() // the task has stopped waiting
 }
 
 // result is what a task made. A failed task may still have an outcome.
@@ -27,21 +30,21 @@ type result struct {
 
 func (t task) enter(phase string) { t.progress(&modelv1.Progress{Phase: phase}) }
 
-func (q *Queue) perform(ctx context.Context, t task) (result, error) {
-	t.enter("reading")
-	trainRows, err := q.read(ctx, t.TrainDataset)
-	if err != nil {
-		return result{}, err
-	}
-	testRows, err := q.read(ctx, t.TestDataset)
-	if err != nil {
-		return result{}, err
-	}
+func (q *Queue) perform(ctx context.Context, t task) (made result, err error) {
 	env := tune.Env{Budget: q.config.Budget, Limits: q.config.Limits, Progress: func(p *modelv1.Progress) { t.progress(proto.CloneOf(p)) }}
-	if t.Model == "" {
-		return compare(ctx, t, trainRows, testRows, env)
+	err = q.withRows(ctx, t, func(trainRows, testRows *table.Table) (err error) {
+		if t.Model == "" {
+			made, err = compare(ctx, t, trainRows, testRows, env)
+		} else {
+			made, err = fit(ctx, t, trainRows, testRows, env)
+		}
+		return err
+	})
+	if limit := q.config.ModelBytes; err == nil && made.version != nil && limit > 0 && int64(len(made.version.File)) > limit {
+		err = problem.Limit.Errorf("the model's file takes %s, over the limit of %s (--max-model-size), so it could not be imported again; raise the limit, or train on fewer rows or features",
+			humanize.IBytes(uint64(len(made.version.File))), humanize.IBytes(uint64(limit)))
 	}
-	return fit(ctx, t, trainRows, testRows, env)
+	return made, err
 }
 
 // read returns nil for no id.

@@ -1,6 +1,7 @@
 package jobs
 
 import (
+	"cmp"
 	"context"
 	"strings"
 	"sync"
@@ -35,7 +36,7 @@ func newProcess(t testing.TB, location string, config Config) *process {
 	s, err := store.Open(t.Context(), location)
 	check(t, err)
 	t.Cleanup(func() { check(t, s.Close()) })
-	config.Budget = compute.New(2, 256<<20)
+	config.Budget = cmp.Or(config.Budget, compute.New(2, 256<<20))
 	q, err := New(s, registry.New(s, registry.Config{}), config)
 	check(t, err)
 	p := &process{Queue: q, t: t, held: make(chan context.Context, 10), resume: make(chan struct{})}

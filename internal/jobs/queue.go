@@ -44,8 +44,10 @@ type Config struct {
 	Log    *zap.Logger
 	Budget *compute.Budget
 	Limits table.Limits
-	// Workers is how many jobs this process runs at once. They share Budget, so
-	// more of them cost memory for their data but no more cores. Zero: none.
+	// ModelBytes bounds the file of a trained model. Zero: no bound.
+	ModelBytes int64
+	// Workers is the most jobs that this process runs at once. They share Budget's
+	// cores, and run together only while their rows fit in its memory. Zero: none.
 	Workers int
 	// MaxQueued bounds the waiting jobs of the whole store.
 	MaxQueued int
@@ -54,9 +56,9 @@ type Config struct {
 	Lease time.Duration
 	// Retention is how long an ended job, and so its request id, is remembered.
 	Retention time.Duration
-	// Finished is told of each job that this process ends, and how long after it
-	// was accepted. It may be nil.
-	Finished func(state svmtreev1.JobState, took time.Duration)
+	// Finished is told of each job that this process ends, and how long it ran
+	// here, which is zero if no worker ended it. It may be nil.
+	Finished func(state svmtreev1.JobState, ran time.Duration)
 }
 
 // Queue accepts jobs, follows them and, if it has workers, runs them.
@@ -67,7 +69,8 @@ type Queue struct {
 	registry *registry.Registry
 	river    *river.Client[*sql.Tx]
 	slots    chan struct{} // one for each job that is computing
-	changes  broadcast     // this process changed some job
+	memory   rowMemory
+	changes  broadcast // this process changed some job
 
 	// compute is a field so that tests can run jobs that block, fail or panic.
 	compute func(context.Context, task) (result, error)
@@ -88,6 +91,7 @@ func New(s *store.Store, r *registry.Registry, config Config) (*Queue, error) {
 		return nil, problem.Invalid.Errorf("the job retention is %v; it must be at least 1s", config.Retention)
 	}
 	q := &Queue{config: config, store: s, registry: r, slots: make(chan struct{}, config.Workers)}
+	q.memory = newRowMemory(config.Budget.MemoryLeft())
 	var err error
 	q.river, err = q.newRiver()
 	q.records, q.compute = s.Jobs(tickets{q.river}), q.perform
@@ -159,14 +163,14 @@ func (q *Queue) Cancel(ctx context.Context, id string) (*svmtreev1.Job, error) {
 	record, cancelled, err := q.records.Cancel(ctx, id)
 	job, err := describe(record, err)
 	if cancelled {
-		q.ended(job)
+		q.ended(job, time.Time{})
 	}
 	q.serve(ctx, job)
 	return job, err
 }
 
-// ended reports a job that this process has ended.
-func (q *Queue) ended(job *svmtreev1.Job) {
+// ended reports a job that this process has ended. began is zero unless it ran here.
+func (q *Queue) ended(job *svmtreev1.Job, began time.Time) {
 	took := job.GetEndTime().AsTime().Sub(job.GetCreateTime().AsTime())
 	fields := []zap.Field{zap.String("job", job.GetId()), zap.String("model", job.GetModel()), zap.Stringer("state", job.GetState()), zap.Duration("took", took)}
 	if failure := job.GetError(); failure != nil {
@@ -175,7 +179,11 @@ func (q *Queue) ended(job *svmtreev1.Job) {
 	}
 	q.config.Log.Info("job ended", fields...)
 	if q.config.Finished != nil {
-		q.config.Finished(job.GetState(), took)
+		var ran time.Duration
+		if !began.IsZero() {
+			ran = time.Since(began)
+		}
+		q.config.Finished(job.GetState(), ran)
 	}
 	q.changes.send()
 }

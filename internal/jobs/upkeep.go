@@ -27,6 +27,10 @@ func (q *Queue) every(ctx context.Context, name string, chore func() error) {
 
 func (q *Queue) cleanLoop(ctx context.Context) {
 	q.every(ctx, "clean up the store", func() error { return q.store.CleanUp(ctx, q.config.Retention) })
+	// The rows of the last jobs must not stay on disk until the next start.
+	last, cancel := context.WithTimeout(context.WithoutCancel(ctx), maxUpkeepInterval)
+	defer cancel()
+	_ = q.store.CleanUp(last, q.config.Retention)
 }
 
 // rescueLoop ends overdue jobs and queues again those whose worker went silent.
@@ -47,7 +51,7 @@ func (q *Queue) rescueLoop(ctx context.Context) {
 			if record.Ended.IsZero() {
 				q.config.Log.Warn("job queued again: its worker went silent", zap.String("job", record.ID), zap.Int32("attempts", record.Attempts))
 			} else if job, err := describe(record, nil); err == nil {
-				q.ended(job)
+				q.ended(job, time.Time{})
 			}
 		}
 		return err

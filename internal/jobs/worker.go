@@ -29,6 +29,7 @@ type attempt struct {
 	log      *zap.Logger
 	lease    *store.Lease
 	progress atomic.Pointer[modelv1.Progress]
+	began    time.Time // zero while the job waits
 }
 
 // work runs the job of a ticket. ctx ends when the process shuts down or the
@@ -113,7 +114,7 @@ func (a *attempt) computeInTime(ctx context.Context) (made result, err error) {
 	case a.slots <- struct{}{}: // River keeps one free, except from a last chance
 		defer func() { <-a.slots }()
 	}
-	return a.compute(ctx, task{a.lease, a.progress.Store})
+	return a.compute(ctx, task{a.lease, a.progress.Store, func() { a.began = time.Now() }})
 }
 
 func (a *attempt) fail(ctx context.Context, made result, cause error) error {
@@ -134,7 +135,7 @@ func (a *attempt) finish(ctx context.Context, outcome *svmtreev1.Job, version *s
 			return asOutcome(outcome)
 		}))
 		if err == nil {
-			a.ended(job)
+			a.ended(job, a.began)
 		}
 		return err
 	})

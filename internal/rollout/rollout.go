@@ -10,6 +10,7 @@ import (
 	"go.uber.org/zap"
 	"google.golang.org/protobuf/types/known/timestamppb"
 
+	"github.com/svmtree/svmtree/internal/model"
 	"github.com/svmtree/svmtree/internal/problem"
 	"github.com/svmtree/svmtree/internal/registry"
 	"github.com/svmtree/svmtree/internal/store"
@@ -81,8 +82,13 @@ func (m *Manager) List(ctx context.Context, req *svmtreev1.ListModelsRequest) (*
 // Export returns a version's model file.
 func (m *Manager) Export(ctx context.Context, ref string) (file []byte, err error) {
 	err = m.Registry.WithVersion(ctx, ref, func(_ *store.Catalog, v store.Version) (err error) {
-		file, err = m.Store.ReadFile(ctx, v)
-		return err
+		if file, err = m.Store.ReadFile(ctx, v); err != nil {
+			return err
+		}
+		if _, err := model.Unmarshal(file); err != nil {
+			return problem.Corrupt.Errorf("%s cannot be exported, since the store's copy does not load: %w", v.Ref(), err)
+		}
+		return nil
 	})
 	return file, err
 }

@@ -76,7 +76,7 @@ func DefaultConfig() Config {
 			Limits:       admission.Limits{MessageBytes: 64 << 20, Calls: 1024, Streams: 256, InFlightBytes: 1 << 30, Stall: 5 * time.Minute},
 			Rows:         1_000_000,
 			DatasetBytes: 2 << 30,
-			ModelBytes:   256 << 20,
+			ModelBytes:   1 << 30,
 		},
 	}
 }

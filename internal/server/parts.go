@@ -62,13 +62,14 @@ func (s *Server) loadModels(ctx context.Context, from *store.Store) (*rollout.Ma
 
 func (s *Server) newQueue(in *store.Store, models *registry.Registry) (*jobs.Queue, error) {
 	config := jobs.Config{
-		Log:       s.log,
-		Budget:    compute.New(s.config.Cores, s.config.TrainMemory),
-		Limits:    s.config.datasetLimits(),
-		MaxQueued: s.config.MaxQueuedJobs,
-		Lease:     s.config.JobLease,
-		Retention: s.config.JobRetention,
-		Finished:  s.metrics.JobFinished,
+		Log:        s.log,
+		Budget:     compute.New(s.config.Cores, s.config.TrainMemory),
+		Limits:     s.config.datasetLimits(),
+		ModelBytes: s.config.Limits.ModelBytes,
+		MaxQueued:  s.config.MaxQueuedJobs,
+		Lease:      s.config.JobLease,
+		Retention:  s.config.JobRetention,
+		Finished:   s.metrics.JobFinished,
 	}
 	if s.config.Role != RoleServe {
 		config.Workers = s.config.TrainJobs

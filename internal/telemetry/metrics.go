@@ -61,7 +61,7 @@ func NewMetrics() *Metrics {
 			Name: "svmtree_jobs_finished_total", Help: "Jobs that this process saw to their end.",
 		}, []string{"state"}),
 		jobDuration: factory.NewHistogram(prometheus.HistogramOpts{
-			Name: "svmtree_job_duration_seconds", Help: "Time that those jobs ran for.", Buckets: prometheus.ExponentialBuckets(.01, 4, 11),
+			Name: "svmtree_job_duration_seconds", Help: "Time that jobs ran for in this process, without their wait.", Buckets: prometheus.ExponentialBuckets(.01, 4, 11),
 		}),
 	}
 	registry.MustRegister(m.models, collectors.NewGoCollector(), collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}))
@@ -80,10 +80,12 @@ func (m *Metrics) Handler() http.Handler {
 	return promhttp.HandlerFor(m.registry, promhttp.HandlerOpts{MaxRequestsInFlight: 8})
 }
 
-// JobFinished records the end of a job that this process worked on.
-func (m *Metrics) JobFinished(state svmtreev1.JobState, took time.Duration) {
+// JobFinished records the end of a job and, unless that is zero, how long it ran.
+func (m *Metrics) JobFinished(state svmtreev1.JobState, ran time.Duration) {
 	m.jobsFinished.WithLabelValues(stateLabel(state)).Inc()
-	m.jobDuration.Observe(took.Seconds())
+	if ran > 0 {
+		m.jobDuration.Observe(ran.Seconds())
+	}
 }
 
 func (m *Metrics) gauge(name, help string, labels prometheus.Labels, read func() float64) {
