@@ -23,7 +23,7 @@ func (s *settings) addFlags(cmd *cobra.Command) {
 	flags.StringVar(&s.GRPCAddr, "grpc-addr", s.GRPCAddr, "the `address` for gRPC")
 	flags.StringVar(&s.HTTPAddr, "http-addr", s.HTTPAddr, "the `address` for /metrics, /healthz and /readyz")
 	flags.StringVar(&s.Store, "store", s.Store, "the store's `location`: a SQLite path or a postgres:// URL")
-	flags.StringVar(&s.ImportDir, "import-dir", "", "a `folder` of NAME.svmtree files, each imported once")
+	flags.StringVar(&s.ImportDir, "import-dir", "", "a `folder` of NAME.svmtree files, each imported when it has changed")
 	flags.StringVar((*string)(&s.Role), "role", string(s.Role), "this process's `role`: all, serve or train")
 	flags.Var(duration{&s.DrainDelay, 0}, "drain-delay", "how long to keep serving, unready, once told to stop")
 	flags.Var(duration{&s.ShutdownTimeout, 0}, "shutdown-timeout", "how long to wait after that for calls in flight")
@@ -60,7 +60,8 @@ func (s *settings) addTelemetryFlags(flags *pflag.FlagSet) {
 
 func (s *settings) addLimitFlags(flags *pflag.FlagSet) {
 	flags.Var(size{&s.TrainMemory}, "train-memory", "memory for the solver and its kernel caches, shared by all running jobs")
-	flags.Var(size{&s.ModelMemory}, "model-memory", "memory for loaded versions that no alias points to")
+	flags.Var(size{&s.ModelMemory}, "model-memory", "memory for loaded versions; aliased ones that do not fit are loaded when called")
+	flags.Var(count{&s.KeepVersions}, "keep-versions", "prune each model to this many versions, plus those that an alias or rollback needs (default: keep all)")
 	flags.Var(count{&s.TrainJobs}, "train-jobs", "jobs that this process runs at once")
 	flags.Var(count{&s.MaxQueuedJobs}, "max-queued-jobs", "jobs that may wait in the queue")
 	flags.Var(duration{&s.JobLease, shortestWait}, "job-lease", "how long a worker may be silent before its job runs again")

@@ -16,7 +16,7 @@ import (
 var errNoRows = problem.Invalid.Errorf("there are no rows")
 
 func (s *service) Classify(ctx context.Context, request *svmtreev1.ClassifyRequest) (*svmtreev1.ClassifyResponse, error) {
-	loaded, err := s.Registry.Resolve(ctx, request.GetModel())
+	loaded, pair, err := s.Registry.Route(ctx, request.GetModel())
 	if err != nil {
 		return nil, err
 	}
@@ -31,7 +31,7 @@ func (s *service) Classify(ctx context.Context, request *svmtreev1.ClassifyReque
 	if err := s.reserve(ctx, loaded.Model, table.Rows, answerCost(loaded.Model, table.Rows, options, request.GetPacked() != nil)); err != nil {
 		return nil, err
 	}
-	result, err := s.classify(ctx, loaded, table, options)
+	result, err := s.classify(ctx, loaded, pair, table, options)
 	if err != nil {
 		return nil, err
 	}
@@ -49,7 +49,7 @@ func (s *service) ClassifyStream(stream svmtreev1.SVMTreeService_ClassifyStreamS
 }
 
 // classify routes live traffic, from either protocol, and counts it.
-func (s *service) classify(ctx context.Context, loaded *registry.Loaded, table *table.Table, options routing.Options) (*routing.Result, error) {
+func (s *service) classify(ctx context.Context, loaded *registry.Loaded, pair *registry.Pair, table *table.Table, options routing.Options) (*routing.Result, error) {
 	series := loaded.Observer.(*telemetry.Model)
 	options.Budget, options.Timed = s.Budget, series.ShouldTime(table.Rows)
 	start := time.Now()
@@ -58,6 +58,9 @@ func (s *service) classify(ctx context.Context, loaded *registry.Loaded, table *
 		return nil, err
 	}
 	series.Record(result, options, time.Since(start))
+	if pair != nil {
+		s.Rollout.Comparer.Add(pair, loaded, table, result.Class, options)
+	}
 	s.Tracing.Classified(ctx, loaded.Name, loaded.Version, table.Rows)
 	return result, nil
 }

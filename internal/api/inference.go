@@ -98,7 +98,7 @@ func (s *inferenceService) ModelInfer(ctx context.Context, request *inference.Mo
 	if err != nil {
 		return nil, err
 	}
-	loaded, err := s.Registry.Resolve(ctx, reference(request.GetModelName(), request.GetModelVersion()))
+	loaded, pair, err := s.Registry.Route(ctx, reference(request.GetModelName(), request.GetModelVersion()))
 	if err != nil {
 		return nil, err
 	}
@@ -119,7 +119,7 @@ func (s *inferenceService) ModelInfer(ctx context.Context, request *inference.Mo
 	if err := s.reserve(ctx, loaded.Model, table.Rows, cost); err != nil {
 		return nil, err
 	}
-	result, err := s.classify(ctx, loaded, table, options)
+	result, err := s.classify(ctx, loaded, pair, table, options)
 	if err != nil {
 		return nil, err
 	}

@@ -15,7 +15,7 @@ func (s *service) Train(ctx context.Context, request *svmtreev1.TrainRequest) (*
 	if err := s.checkRows(len(request.GetRows()) + len(request.GetGate().GetRows())); err != nil {
 		return nil, err
 	}
-	job, err := s.Jobs.Train(ctx, request)
+	job, err := s.Jobs.Train(withRole(ctx), request)
 	if err != nil || !request.GetWait() {
 		return job, err
 	}

@@ -2,6 +2,7 @@ package api
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -11,11 +12,17 @@ import (
 
 	"github.com/svmtree/svmtree/internal/admission"
 	"github.com/svmtree/svmtree/internal/problem"
+	"github.com/svmtree/svmtree/internal/store"
 	svmtreev1 "github.com/svmtree/svmtree/proto/svmtree/v1"
 )
 
 // exportPart is well under the 4 MiB that gRPC clients accept by default.
 const exportPart = 1 << 20
+
+// withRole has the history of models name the caller's role.
+func withRole(ctx context.Context) context.Context {
+	return store.WithOrigin(ctx, store.Origin{Role: admission.RoleOf(ctx).String()})
+}
 
 func (s *service) GetModel(ctx context.Context, request *svmtreev1.GetModelRequest) (*svmtreev1.Model, error) {
 	return s.Rollout.Get(ctx, request.GetModel())
@@ -26,15 +33,31 @@ func (s *service) ListModels(ctx context.Context, request *svmtreev1.ListModelsR
 }
 
 func (s *service) DeleteModel(ctx context.Context, request *svmtreev1.DeleteModelRequest) (*emptypb.Empty, error) {
-	return &emptypb.Empty{}, s.Rollout.Delete(ctx, request)
+	return &emptypb.Empty{}, s.Rollout.Delete(withRole(ctx), request)
 }
 
 func (s *service) SetAlias(ctx context.Context, request *svmtreev1.SetAliasRequest) (*svmtreev1.Model, error) {
-	return s.Rollout.SetAlias(ctx, request)
+	return s.Rollout.SetAlias(withRole(ctx), request)
+}
+
+func (s *service) SplitAlias(ctx context.Context, request *svmtreev1.SplitAliasRequest) (*svmtreev1.Model, error) {
+	return s.Rollout.Split(withRole(ctx), request)
+}
+
+func (s *service) RollBack(ctx context.Context, request *svmtreev1.RollBackRequest) (*svmtreev1.Model, error) {
+	return s.Rollout.RollBack(withRole(ctx), request)
+}
+
+func (s *service) ListChanges(ctx context.Context, request *svmtreev1.ListChangesRequest) (*svmtreev1.ListChangesResponse, error) {
+	return s.Rollout.History(ctx, request)
+}
+
+func (s *service) PruneModel(ctx context.Context, request *svmtreev1.PruneModelRequest) (*svmtreev1.PruneModelResponse, error) {
+	return s.Rollout.Prune(withRole(ctx), request)
 }
 
 func (s *service) DeleteAlias(ctx context.Context, request *svmtreev1.DeleteAliasRequest) (*emptypb.Empty, error) {
-	return &emptypb.Empty{}, s.Rollout.DeleteAlias(ctx, request)
+	return &emptypb.Empty{}, s.Rollout.DeleteAlias(withRole(ctx), request)
 }
 
 func (s *service) ExportModel(request *svmtreev1.ExportModelRequest, stream svmtreev1.SVMTreeService_ExportModelServer) error {
@@ -82,7 +105,9 @@ func (s *service) ImportModel(stream svmtreev1.SVMTreeService_ImportModelServer)
 	if err != nil {
 		return err
 	}
-	stored, err := s.Rollout.Import(ctx, first.GetName(), first.GetAlias(), file.Bytes(), first.GetLibsvmRange())
+	first = cmp.Or(first, &svmtreev1.ImportModelRequest{})
+	first.Data = file.Bytes()
+	stored, err := s.Rollout.Import(withRole(ctx), first)
 	if err != nil {
 		return err
 	}

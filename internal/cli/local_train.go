@@ -113,15 +113,24 @@ func (l *localService) fit(ctx context.Context, request *svmtreev1.TrainRequest)
 		defer cancel()
 	}
 	env := tune.Env{Budget: l.budget, Limits: table.DefaultLimits(), Progress: func(p *modelv1.Progress) { l.job.progress.Store(proto.CloneOf(p)) }}
-	gate := evaluate.Gate{Rows: l.datasets[request.GetGate().GetDatasetId()], MinAccuracy: request.GetGate().GetMinAccuracy()}
-	m, accuracy, err := gate.Fit(ctx, l.datasets[request.GetDatasetId()], request.GetOptions(), env)
-	if m != nil {
-		l.job.outcome.Training, l.job.outcome.GateAccuracy = m.Training, accuracy
+	gate := evaluate.Gate{Rows: l.datasets[request.GetGate().GetDatasetId()], MinScore: request.GetGate().GetMinAccuracy(), MinRecall: request.GetGate().GetMinRecall()}
+	trained, err := gate.Fit(ctx, l.datasets[request.GetDatasetId()], request.GetOptions(), env)
+	if trained.Model != nil {
+		l.job.outcome.Training, l.job.outcome.GateAccuracy, l.job.outcome.Gate = trained.Model.Training, trained.Accuracy, trained.Scores
 	}
 	if err != nil {
 		return err
 	}
-	return writeFile(l.path, m.Write)
+	if request.GetGate().GetNoWorseThanLive() { // the live version is the one in the file
+		live, err := model.ReadFile(l.path)
+		if err == nil {
+			err = gate.CheckAgainst(ctx, live, trained.Scores, l.budget)
+		}
+		if err != nil && !errors.Is(err, fs.ErrNotExist) {
+			return err
+		}
+	}
+	return writeFile(l.path, trained.Model.Write)
 }
 
 func (l *localService) WatchJob(ctx context.Context, _ *svmtreev1.WatchJobRequest, _ ...grpc.CallOption) (svmtreev1.SVMTreeService_WatchJobClient, error) {

@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -16,13 +17,17 @@ import (
 )
 
 func (a *app) modelsCommand() *cobra.Command {
-	return group("models", "List, show, export, import, alias and delete models",
+	return group("models", "List, show, export, import, roll out and delete models",
 		a.command("list [NAME]", "List every version, or those of one model", a.listModels),
 		a.showCommand(),
 		a.command("export REF FILE", "Save a version as a model file; - is standard output", a.exportModel),
 		a.importCommand(),
-		a.command("alias NAME ALIAS VERSION", "Point an alias at a version, to roll out or back", a.setAlias),
+		a.aliasCommand(),
 		a.command("unalias NAME ALIAS", "Remove an alias", a.deleteAlias),
+		a.splitCommand(), a.shadowCommand(),
+		a.command("rollback NAME [ALIAS]", "End an alias's split, or else undo its last move", a.rollBack),
+		a.command("history NAME", "List a model's alias changes and deletions, newest first", a.listChanges),
+		a.pruneCommand(),
 		a.deleteCommand())
 }
 
@@ -57,11 +62,22 @@ func (a *app) listModels(ctx context.Context, args []string) error {
 			a.say("Warning: the server cannot load %s: %s", reference(m.GetName(), m.GetVersion()), m.GetLoadError())
 		}
 	}
-	header := []string{"NAME", "VERSION", "CREATED", "SIZE", "ALIASES"}
+	header := []string{"NAME", "VERSION", "CREATED", "SIZE", "SCORES", "ALIASES"}
 	return printList(a, "models", models, header, func(m *svmtreev1.Model) []string {
 		return []string{m.GetName(), fmt.Sprint(m.GetVersion()), localTime(m.GetCreateTime()),
-			size(m.GetSizeBytes()), strings.Join(m.GetAliases(), ", ")}
+			size(m.GetSizeBytes()), describeScores(m.GetScores()), strings.Join(describeAliases(m), ", ")}
 	})
+}
+
+func describeScores(scores *svmtreev1.Scores) string {
+	var parts []string
+	if scores != nil && scores.CrossValidated != nil {
+		parts = append(parts, "cv "+describeScore(scores.GetMetric(), scores.GetCrossValidated()))
+	}
+	if gate := scores.GetGate(); gate != nil {
+		parts = append(parts, "gate "+describeScore(gate.GetMetric(), gate.GetScore()))
+	}
+	return cmp.Or(strings.Join(parts, ", "), "-")
 }
 
 func (a *app) showCommand() *cobra.Command {
@@ -91,7 +107,7 @@ func (a *app) showCommand() *cobra.Command {
 
 func (a *app) printModel(model *svmtreev1.Model) {
 	title := reference(model.GetName(), model.GetVersion())
-	if aliases := model.GetAliases(); len(aliases) > 0 {
+	if aliases := describeAliases(model); len(aliases) > 0 {
 		title += " (" + strings.Join(aliases, ", ") + ")"
 	}
 	a.print("%s, stored %s, %s", title, localTime(model.GetCreateTime()), size(model.GetSizeBytes()))
@@ -121,27 +137,6 @@ func parseVersion(text string) (int32, error) {
 	return version, nil
 }
 
-func (a *app) setAlias(ctx context.Context, args []string) error {
-	name, alias := args[0], args[1]
-	version, err := parseVersion(args[2])
-	if err != nil {
-		return err
-	}
-	model, err := a.service.SetAlias(ctx, &svmtreev1.SetAliasRequest{Name: name, Alias: alias, Version: version})
-	if err != nil {
-		return err
-	}
-	return a.printResult(objectOf(model), "%s@%s is now version %d", name, alias, version)
-}
-
-func (a *app) deleteAlias(ctx context.Context, args []string) error {
-	request := &svmtreev1.DeleteAliasRequest{Name: args[0], Alias: args[1]}
-	if _, err := a.service.DeleteAlias(ctx, request); err != nil {
-		return err
-	}
-	return a.printResult(objectOf(request), "Removed the alias %s@%s", args[0], args[1])
-}
-
 func (a *app) deleteCommand() *cobra.Command {
 	request := &svmtreev1.DeleteModelRequest{}
 	cmd := a.command("delete NAME@VERSION", "Delete a version, or with NAME --all a whole model", func(ctx context.Context, args []string) error {
@@ -162,5 +157,25 @@ func (a *app) deleteCommand() *cobra.Command {
 		}
 		return err
 	}
+	return cmd
+}
+
+func (a *app) pruneCommand() *cobra.Command {
+	request := &svmtreev1.PruneModelRequest{}
+	cmd := a.command("prune NAME", "Delete old versions that no alias or rollback needs", func(ctx context.Context, args []string) error {
+		request.Name = args[0]
+		pruned, err := a.service.PruneModel(ctx, request)
+		if err != nil {
+			return err
+		}
+		verb, numbers := "Deleted", strings.Trim(fmt.Sprint(pruned.GetVersions()), "[]")
+		if request.GetDryRun() {
+			verb = "Would delete"
+		}
+		return a.printResult(objectOf(pruned), "%s", strings.TrimSuffix(fmt.Sprintf("%s %s of %s: %s", verb, count(len(pruned.GetVersions()), "version"), args[0], numbers), ": "))
+	})
+	cmd.Flags().Var(into(&request.Keep, atLeast[int32](1)), "keep", "also keep the `N` newest versions")
+	cmd.Flags().BoolVar(&request.DryRun, "dry-run", false, "only say what would be deleted")
+	cobra.CheckErr(cmd.MarkFlagRequired("keep"))
 	return cmd
 }

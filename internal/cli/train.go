@@ -13,6 +13,7 @@ import (
 	"github.com/spf13/cobra"
 	"google.golang.org/grpc/codes"
 	"google.golang.org/grpc/status"
+	"google.golang.org/protobuf/proto"
 	"google.golang.org/protobuf/types/known/durationpb"
 
 	"github.com/svmtree/svmtree/internal/report"
@@ -25,11 +26,11 @@ import (
 // training is one run of the train command.
 type training struct {
 	*app
-	request     *svmtreev1.TrainRequest
-	rows        jobRows
-	minAccuracy *float64
-	detach      bool
-	reportPath  string
+	request    *svmtreev1.TrainRequest
+	rows       jobRows
+	gate       svmtreev1.Gate
+	detach     bool
+	reportPath string
 }
 
 func (a *app) trainCommand() *cobra.Command {
@@ -46,8 +47,9 @@ func (a *app) trainCommand() *cobra.Command {
 	completeFlag(cmd, "structure", structureNames...)
 	addTrainFlags(cmd, request.Options)
 	f.Var(into(&request.Alias, nonEmpty), "alias", "move `ALIAS` to the new version instead of default")
-	f.Var(into(&t.rows.heldOut.path, nonEmpty), "gate", "store the model only if it reaches --min-accuracy on `FILE`")
-	f.Var(optional(&t.minAccuracy, share), "min-accuracy", "the accuracy `A`, from 0 to 1, that --gate asks for")
+	f.BoolVar(&request.Replace, "replace", false, replaceHelp)
+	f.Var(into(&t.rows.heldOut.path, nonEmpty), "gate", "store the model only if it beats a constant answer on `FILE`, and meets these:")
+	addGateFlags(cmd, &t.gate)
 	f.Var(into(&t.reportPath, nonEmpty), "report", "write an HTML report to `FILE`")
 	f.BoolVar(&t.detach, "detach", false, "print the job's id and do not wait")
 	f.Var(into(&request.RequestId, nonEmpty), "request-id", "runs with the same `ID` make one job and one version")
@@ -77,8 +79,8 @@ func (t *training) checkFlags(cmd *cobra.Command, args []string) error {
 		return errors.New("give a NAME for the model, then either a FILE or --dataset")
 	case stored && !gated && (file.Label != "" || file.Weight != "" || len(file.Ignore)+len(file.Text) > 0):
 		return errors.New("a dataset's columns are set by 'svmtree datasets upload': give --label, --weight, --ignore and --text there")
-	case gated != (t.minAccuracy != nil):
-		return errors.New("--gate and --min-accuracy go together")
+	case gated != (proto.Size(&t.gate) > 0):
+		return errors.New("--gate goes together with --min-accuracy, --min-recall or --no-worse-than-live")
 	case t.detach && t.reportPath != "":
 		return errors.New("--report needs the finished model: leave out --detach, or use 'svmtree evaluate --report' later")
 	}
@@ -145,8 +147,8 @@ func (t *training) checkDestination(ctx context.Context) error {
 
 func (t *training) submit(ctx context.Context) (*svmtreev1.Job, error) {
 	t.request.DatasetId = cmp.Or(t.request.GetDatasetId(), t.rows.training.stored.GetId())
-	if t.minAccuracy != nil {
-		t.request.Gate = &svmtreev1.Gate{DatasetId: t.rows.heldOut.stored.GetId(), MinAccuracy: *t.minAccuracy}
+	if t.rows.heldOut.path != "" {
+		t.request.Gate, t.gate.DatasetId = &t.gate, t.rows.heldOut.stored.GetId()
 	}
 	// An id of our own makes the call safe to repeat.
 	t.request.RequestId = cmp.Or(t.request.GetRequestId(), rand.Text())

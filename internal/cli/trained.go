@@ -34,14 +34,15 @@ func (a *app) printTrained(job *svmtreev1.Job) error {
 	for _, warning := range job.GetTraining().GetWarnings() {
 		a.say("Warning: %s", warning)
 	}
+	if job.GetSuperseded() {
+		a.say("Warning: %s did not take the alias, which a later request has changed.", reference(job.GetModel(), job.GetVersion()))
+	}
 	if a.json {
 		return a.printJSON(jobObject(job))
 	}
 	a.print("Trained %s", reference(job.GetModel(), job.GetVersion()))
 	a.printTraining(job.GetTraining())
-	if job.GateAccuracy != nil {
-		a.printField("Gate", "passed with accuracy %.2f%%", 100*job.GetGateAccuracy())
-	}
+	a.printGate(job)
 	return nil
 }
 

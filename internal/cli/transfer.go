@@ -54,8 +54,9 @@ func (a *app) download(ctx context.Context, ref string, w io.Writer) (written in
 
 func (a *app) importCommand() *cobra.Command {
 	var alias, rangeFile string
+	var replace bool
 	cmd := a.command("import NAME FILE", "Store an svmtree or LIBSVM model file as the next version", func(ctx context.Context, args []string) (err error) {
-		first := &svmtreev1.ImportModelRequest{Name: args[0], Alias: alias}
+		first := &svmtreev1.ImportModelRequest{Name: args[0], Alias: alias, Replace: replace}
 		if rangeFile != "" {
 			if first.LibsvmRange, err = os.ReadFile(rangeFile); err != nil {
 				return fmt.Errorf("--range: %w", err)
@@ -74,6 +75,7 @@ func (a *app) importCommand() *cobra.Command {
 		return a.printResult(objectOf(model), "Imported %s", reference(model.GetName(), model.GetVersion()))
 	})
 	cmd.Flags().Var(into(&alias, nonEmpty), "alias", "move `ALIAS` to the new version instead of default")
+	cmd.Flags().BoolVar(&replace, "replace", false, replaceHelp)
 	cmd.Flags().Var(into(&rangeFile, nonEmpty), "range", "the `FILE` that svm-scale -s wrote for a LIBSVM model")
 	return cmd
 }

@@ -83,6 +83,8 @@ func gateKeepsAPoorModelOut(t *testing.T, location string) {
 	}
 	p.wantServing("m@stable", 1)
 	req.Gate.MinAccuracy = 0.75
+	p.wantFailure(p.submit(req), codes.FailedPrecondition, "no better than the 0.75 of a constant answer", 1)
+	req.Gate.Rows = append(req.Gate.Rows, rows()...)
 	p.wantSuccess(p.submit(req), 2, 1)
 
 	req.Gate.Rows = []*svmtreev1.Row{{Features: []float64{1}, Label: "a"}}
@@ -107,7 +109,7 @@ func compareLeavesNothingBehind(t *testing.T, location string) {
 	if lines := p.wait(job.GetId()).GetComparison().GetContenders(); len(lines) == 0 || lines[0].GetAccuracy() != 1 {
 		t.Fatalf("got %v", lines)
 	}
-	catalog, err := p.registry.Catalog(ctx)
+	catalog, err := p.models.Registry.Catalog(ctx)
 	check(t, err)
 	datasets, _, err := p.store.ListDatasets(ctx, store.Page{})
 	if len(catalog.Aliases)+len(datasets) > 0 || err != nil {
@@ -289,10 +291,11 @@ func TestBadRequestsMakeNoJob(t *testing.T) {
 		"row 2":              func(r *svmtreev1.TrainRequest) { r.Rows[1].Features = []float64{1} },
 		"cost":               func(r *svmtreev1.TrainRequest) { r.Options.Cost = new(-1.0) },
 		"timeout is -1s":     func(r *svmtreev1.TrainRequest) { r.Timeout = durationpb.New(-time.Second) },
-		"min_accuracy is 90": func(r *svmtreev1.TrainRequest) { r.Gate = &svmtreev1.Gate{MinAccuracy: 90} },
-		"accuracy is NaN":    func(r *svmtreev1.TrainRequest) { r.Gate = &svmtreev1.Gate{MinAccuracy: math.NaN()} },
+		"min_recall is 90":   func(r *svmtreev1.TrainRequest) { r.Gate = &svmtreev1.Gate{MinRecall: map[string]float64{"a": 90}} },
+		"is NaN":             func(r *svmtreev1.TrainRequest) { r.Gate = &svmtreev1.Gate{MinAccuracy: math.NaN()} },
 		"gate: there are no": func(r *svmtreev1.TrainRequest) { r.Gate = &svmtreev1.Gate{MinAccuracy: 0.9} },
-		"no dataset":         func(r *svmtreev1.TrainRequest) { r.Gate = &svmtreev1.Gate{DatasetId: "x"} },
+		"no dataset":         func(r *svmtreev1.TrainRequest) { r.Gate = &svmtreev1.Gate{DatasetId: "x", MinAccuracy: 0.9} },
+		"no threshold":       func(r *svmtreev1.TrainRequest) { r.Gate = &svmtreev1.Gate{Rows: rows()} },
 	} {
 		req := request("m")
 		spoil(req)

@@ -3,11 +3,11 @@ package jobs
 import (
 	"context"
 
-	"github.com/dustin/go-humanize"
 	"google.golang.org/protobuf/proto"
 
 	"github.com/svmtree/svmtree/internal/evaluate"
-	"github.com/svmtree/svmtree/internal/problem"
+	"github.com/svmtree/svmtree/internal/model"
+	"github.com/svmtree/svmtree/internal/rollout"
 	"github.com/svmtree/svmtree/internal/store"
 	"github.com/svmtree/svmtree/internal/table"
 	"github.com/svmtree/svmtree/internal/tune"
@@ -25,7 +25,7 @@ type task struct {
 // result is what a task made. A failed task may still have an outcome.
 type result struct {
 	outcome *svmtreev1.Job
-	version *store.NewVersion
+	model   *rollout.NewModel
 }
 
 func (t task) enter(phase string) { t.progress(&modelv1.Progress{Phase: phase}) }
@@ -40,10 +40,6 @@ func (q *Queue) perform(ctx context.Context, t task) (made result, err error) {
 		}
 		return err
 	})
-	if limit := q.config.ModelBytes; err == nil && made.version != nil && limit > 0 && int64(len(made.version.File)) > limit {
-		err = problem.Limit.Errorf("the model's file takes %s, over the limit of %s (--max-model-size), so it could not be imported again; raise the limit, or train on fewer rows or features",
-			humanize.IBytes(uint64(len(made.version.File))), humanize.IBytes(uint64(limit)))
-	}
 	return made, err
 }
 
@@ -73,16 +69,21 @@ func fit(ctx context.Context, t task, trainRows, gateRows *table.Table, env tune
 	if err := proto.Unmarshal(t.Request, req); err != nil {
 		return result{}, err
 	}
-	m, accuracy, err := evaluate.Gate{Rows: gateRows, MinAccuracy: req.GetGate().GetMinAccuracy()}.Fit(ctx, trainRows, req.GetOptions(), env)
-	if m == nil {
+	gate := evaluate.Gate{Rows: gateRows, MinScore: req.GetGate().GetMinAccuracy(), MinRecall: req.GetGate().GetMinRecall()}
+	trained, err := gate.Fit(ctx, trainRows, req.GetOptions(), env)
+	if trained.Model == nil {
 		return result{}, err
 	}
-	made := result{outcome: &svmtreev1.Job{Training: m.Training, GateAccuracy: accuracy}}
+	made := result{outcome: &svmtreev1.Job{Training: trained.Model.Training, GateAccuracy: trained.Accuracy, Gate: trained.Scores}}
 	if err != nil {
 		return made, err
 	}
 	t.enter("saving")
-	made.version = &store.NewVersion{Name: req.GetModel(), Alias: req.GetAlias()}
-	made.version.File, err = m.Marshal()
-	return made, err
+	made.model = &rollout.NewModel{Name: req.GetModel(), Alias: req.GetAlias(), Model: trained.Model, Replace: req.GetReplace(), Gate: trained.Scores}
+	if req.GetGate().GetNoWorseThanLive() {
+		made.model.Check = func(ctx context.Context, live *model.Model) error {
+			return gate.CheckAgainst(ctx, live, trained.Scores, env.Budget)
+		}
+	}
+	return made, nil
 }

@@ -8,10 +8,12 @@ import (
 	"testing"
 
 	"go.uber.org/goleak"
+	"go.uber.org/zap"
 	"google.golang.org/grpc/codes"
 
 	"github.com/svmtree/svmtree/internal/compute"
 	"github.com/svmtree/svmtree/internal/registry"
+	"github.com/svmtree/svmtree/internal/rollout"
 	"github.com/svmtree/svmtree/internal/store"
 	modelv1 "github.com/svmtree/svmtree/proto/svmtree/model/v1"
 	svmtreev1 "github.com/svmtree/svmtree/proto/svmtree/v1"
@@ -37,7 +39,7 @@ func newProcess(t testing.TB, location string, config Config) *process {
 	check(t, err)
 	t.Cleanup(func() { check(t, s.Close()) })
 	config.Budget = cmp.Or(config.Budget, compute.New(2, 256<<20))
-	q, err := New(s, registry.New(s, registry.Config{}), config)
+	q, err := New(s, &rollout.Manager{Store: s, Registry: registry.New(s, registry.Config{}), Log: zap.NewNop()}, config)
 	check(t, err)
 	p := &process{Queue: q, t: t, held: make(chan context.Context, 10), resume: make(chan struct{})}
 	q.compute = func(ctx context.Context, work task) (result, error) {
@@ -117,7 +119,7 @@ func (p *process) wantFailure(id string, code codes.Code, text string, attempts 
 
 func (p *process) wantServing(ref string, version int32) {
 	p.t.Helper()
-	if l, err := p.registry.Resolve(p.t.Context(), ref); err != nil || l.Version != version {
+	if l, err := p.models.Registry.Resolve(p.t.Context(), ref); err != nil || l.Version != version {
 		p.t.Fatalf("%s is %v (%v), want version %d", ref, l, err, version)
 	}
 }

@@ -16,7 +16,7 @@ import (
 
 	"github.com/svmtree/svmtree/internal/compute"
 	"github.com/svmtree/svmtree/internal/problem"
-	"github.com/svmtree/svmtree/internal/registry"
+	"github.com/svmtree/svmtree/internal/rollout"
 	"github.com/svmtree/svmtree/internal/store"
 	"github.com/svmtree/svmtree/internal/table"
 	svmtreev1 "github.com/svmtree/svmtree/proto/svmtree/v1"
@@ -63,21 +63,21 @@ type Config struct {
 
 // Queue accepts jobs, follows them and, if it has workers, runs them.
 type Queue struct {
-	config   Config
-	store    *store.Store
-	records  store.Jobs
-	registry *registry.Registry
-	river    *river.Client[*sql.Tx]
-	slots    chan struct{} // one for each job that is computing
-	memory   rowMemory
-	changes  broadcast // this process changed some job
+	config  Config
+	store   *store.Store
+	records store.Jobs
+	models  *rollout.Manager
+	river   *river.Client[*sql.Tx]
+	slots   chan struct{} // one for each job that is computing
+	memory  rowMemory
+	changes broadcast // this process changed some job
 
 	// compute is a field so that tests can run jobs that block, fail or panic.
 	compute func(context.Context, task) (result, error)
 }
 
-// New returns a queue on s. Versions that its jobs make are served by r.
-func New(s *store.Store, r *registry.Registry, config Config) (*Queue, error) {
+// New returns a queue on s. Versions that its jobs make are published by models.
+func New(s *store.Store, models *rollout.Manager, config Config) (*Queue, error) {
 	config.Log = cmp.Or(config.Log, zap.NewNop())
 	config.MaxQueued = cmp.Or(config.MaxQueued, DefaultMaxQueued)
 	config.Lease = cmp.Or(config.Lease, DefaultLease)
@@ -90,7 +90,7 @@ func New(s *store.Store, r *registry.Registry, config Config) (*Queue, error) {
 	case config.Retention < time.Second:
 		return nil, problem.Invalid.Errorf("the job retention is %v; it must be at least 1s", config.Retention)
 	}
-	q := &Queue{config: config, store: s, registry: r, slots: make(chan struct{}, config.Workers)}
+	q := &Queue{config: config, store: s, models: models, slots: make(chan struct{}, config.Workers)}
 	q.memory = newRowMemory(config.Budget.MemoryLeft())
 	var err error
 	q.river, err = q.newRiver()

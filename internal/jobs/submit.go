@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"maps"
+	"slices"
 
 	"google.golang.org/protobuf/proto"
 
@@ -23,7 +25,18 @@ func (q *Queue) Train(ctx context.Context, req *svmtreev1.TrainRequest) (*svmtre
 	if err := checkTrain(req); err != nil {
 		return nil, err
 	}
-	return q.addTrain(ctx, req)
+	job, err := q.addTrain(ctx, req)
+	if job.GetVersion() > 0 { // a repeated request
+		made := store.Ref{Name: job.GetModel(), Version: job.GetVersion()}
+		catalog, err := q.models.Registry.Catalog(ctx)
+		if err != nil {
+			return nil, err
+		}
+		if _, err := catalog.Find(made); err != nil {
+			return nil, problem.Conflict.Errorf("request id %.80q made %s, which has since been deleted; use a new id to train it again", req.GetRequestId(), made)
+		}
+	}
+	return job, err
 }
 
 func checkTrain(req *svmtreev1.TrainRequest) error {
@@ -37,14 +50,25 @@ func checkTrain(req *svmtreev1.TrainRequest) error {
 		return problem.Invalid.Errorf("timeout is %v; it must be a positive duration", timeout.AsDuration())
 	}
 	if gate := req.GetGate(); gate != nil {
-		if least := gate.GetMinAccuracy(); !(least >= 0 && least <= 1) {
-			return problem.Invalid.Errorf("gate: min_accuracy is %v; it must be from 0 to 1, such as 0.9 for 90%%", least)
-		}
-		if err := checkSource(gate.GetRows(), gate.GetDatasetId()); err != nil {
+		if err := checkGate(gate); err != nil {
 			return fmt.Errorf("gate: %w", problem.HeldOut(err))
 		}
 	}
 	return train.Validate(req.GetOptions())
+}
+
+func checkGate(gate *svmtreev1.Gate) error {
+	demanding := gate.GetNoWorseThanLive()
+	for _, least := range append(slices.Collect(maps.Values(gate.GetMinRecall())), gate.GetMinAccuracy()) {
+		if !(least >= 0 && least <= 1) {
+			return problem.Invalid.Errorf("min_accuracy or min_recall is %v; it must be from 0 to 1, such as 0.9 for 90%%", least)
+		}
+		demanding = demanding || least > 0
+	}
+	if !demanding {
+		return problem.Invalid.Errorf("there is no threshold: set min_accuracy or min_recall above 0, or no_worse_than_live")
+	}
+	return checkSource(gate.GetRows(), gate.GetDatasetId())
 }
 
 func checkSource(rows []*svmtreev1.Row, datasetID string) error {
@@ -58,9 +82,9 @@ func checkSource(rows []*svmtreev1.Row, datasetID string) error {
 }
 
 func (q *Queue) addTrain(ctx context.Context, req *svmtreev1.TrainRequest) (job *svmtreev1.Job, err error) {
-	stored := &svmtreev1.TrainRequest{Model: req.GetModel(), Alias: cmp.Or(req.GetAlias(), store.DefaultAlias), Options: req.GetOptions()}
+	stored := &svmtreev1.TrainRequest{Model: req.GetModel(), Alias: cmp.Or(req.GetAlias(), store.DefaultAlias), Options: req.GetOptions(), Replace: req.GetReplace()}
 	if gate := req.GetGate(); gate != nil {
-		stored.Gate = &svmtreev1.Gate{MinAccuracy: gate.GetMinAccuracy()}
+		stored.Gate = &svmtreev1.Gate{MinAccuracy: gate.GetMinAccuracy(), MinRecall: gate.GetMinRecall(), NoWorseThanLive: gate.GetNoWorseThanLive()}
 	}
 	n := store.NewJob{
 		Model: req.GetModel(), RequestID: req.GetRequestId(), Timeout: req.GetTimeout().AsDuration(),

@@ -31,7 +31,7 @@ func (q *Queue) Get(ctx context.Context, id string) (*svmtreev1.Job, error) {
 // serve returns once this process serves the version, if any, that job made.
 func (q *Queue) serve(ctx context.Context, job *svmtreev1.Job) {
 	if job.GetVersion() > 0 {
-		q.registry.Changed(ctx, job.GetModel())
+		q.models.Registry.Changed(ctx, job.GetModel())
 	}
 }
 

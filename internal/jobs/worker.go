@@ -11,7 +11,10 @@ import (
 	"go.uber.org/zap"
 	"google.golang.org/protobuf/proto"
 
+	"github.com/dustin/go-humanize"
+
 	"github.com/svmtree/svmtree/internal/problem"
+	"github.com/svmtree/svmtree/internal/rollout"
 	"github.com/svmtree/svmtree/internal/store"
 	modelv1 "github.com/svmtree/svmtree/proto/svmtree/model/v1"
 	svmtreev1 "github.com/svmtree/svmtree/proto/svmtree/v1"
@@ -71,12 +74,13 @@ func (a *attempt) run(ctx context.Context) error {
 	case err != nil:
 		return a.fail(leased, made, err)
 	}
-	made.outcome.State = svmtreev1.JobState_JOB_STATE_SUCCEEDED
-	err = a.finish(leased, made.outcome, made.version)
-	if err != nil && !errors.Is(err, store.ErrLeaseLost) && leased.Err() == nil {
-		return a.fail(leased, made, fmt.Errorf("the result could not be saved: %w", err))
+	switch err = a.publish(leased, made); {
+	case err == nil, errors.Is(err, store.ErrLeaseLost), leased.Err() != nil:
+		return err
+	case problem.KindOf(err) == problem.Conflict, problem.KindOf(err) == problem.Invalid:
+		return a.fail(leased, made, err)
 	}
-	return err
+	return a.fail(leased, made, fmt.Errorf("the result could not be saved: %w", err))
 }
 
 // heartbeat renews the lease until ctx ends or the lease is lost. It goes on
@@ -120,25 +124,55 @@ func (a *attempt) computeInTime(ctx context.Context) (made result, err error) {
 func (a *attempt) fail(ctx context.Context, made result, cause error) error {
 	outcome := failure(cause)
 	if made.outcome != nil {
-		outcome.Training, outcome.GateAccuracy = made.outcome.GetTraining(), made.outcome.GateAccuracy
+		outcome.Training, outcome.GateAccuracy, outcome.Gate = made.outcome.GetTraining(), made.outcome.GateAccuracy, made.outcome.GetGate()
 	}
 	if kind := problem.KindOf(cause); kind != problem.Invalid && kind != problem.Conflict {
 		a.log.Warn("job failed", zap.Error(cause))
 	}
-	return a.finish(ctx, outcome, nil)
-}
-
-func (a *attempt) finish(ctx context.Context, outcome *svmtreev1.Job, version *store.NewVersion) error {
 	return a.persist(ctx, func(ctx context.Context) error {
-		job, err := describe(a.lease.Finish(ctx, version, func(number int32) (store.Outcome, error) {
-			outcome.Version = number
-			return asOutcome(outcome)
-		}))
-		if err == nil {
-			a.ended(job, a.began)
-		}
+		_, err := a.finish(ctx, nil, func(int32) *svmtreev1.Job { return outcome })
 		return err
 	})
+}
+
+// publish ends a job that has done its work, along with storing any model.
+func (a *attempt) publish(ctx context.Context, made result) error {
+	succeeded := func(number int32) *svmtreev1.Job {
+		outcome := proto.CloneOf(made.outcome)
+		outcome.State, outcome.Version = svmtreev1.JobState_JOB_STATE_SUCCEEDED, number
+		return outcome
+	}
+	return a.persist(ctx, func(ctx context.Context) (err error) {
+		if made.model == nil {
+			_, err = a.finish(ctx, nil, succeeded)
+			return err
+		}
+		ctx = store.WithOrigin(ctx, a.lease.Origin)
+		_, err = a.models.Publish(ctx, *made.model, func(v store.NewVersion, verdict rollout.Verdict) (int32, error) {
+			if size, limit := int64(len(v.File)), a.config.ModelBytes; limit > 0 && size > limit {
+				return 0, problem.Limit.Errorf("the model's file takes %s, over the limit of %s (--max-model-size), so it could not be imported again; raise the limit, or train on fewer rows or features",
+					humanize.IBytes(uint64(size)), humanize.IBytes(uint64(limit)))
+			}
+			return a.finish(ctx, &v, func(number int32) *svmtreev1.Job {
+				outcome := succeeded(number)
+				outcome.Training, outcome.Superseded, verdict.Version = verdict.Training, verdict.Superseded, number
+				if refusal := verdict.Refusal(); refusal != nil {
+					proto.Merge(outcome, failure(refusal))
+				}
+				return outcome
+			})
+		})
+		return err
+	})
+}
+
+// finish ends the job, and returns the number of its version, which may be nil.
+func (a *attempt) finish(ctx context.Context, version *store.NewVersion, outcome func(number int32) *svmtreev1.Job) (int32, error) {
+	job, err := describe(a.lease.Finish(ctx, version, func(number int32) (store.Outcome, error) { return asOutcome(outcome(number)) }))
+	if err == nil {
+		a.ended(job, a.began)
+	}
+	return job.GetVersion(), err
 }
 
 // persist tries an operation until the store is there for it or ctx ends. It

@@ -73,23 +73,8 @@ func (r *Registry) runLookup(l *lookup) {
 	r.publish()
 }
 
-// missing returns the aliased versions that have yet to be loaded.
-func (r *Registry) missing(catalog *store.Catalog) (versions []store.Version) {
-	if r.config.Lazy {
-		return nil
-	}
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	for _, v := range catalog.Aliases {
-		if r.loaded[v] == nil && r.failed[v] == nil {
-			versions = append(versions, v)
-		}
-	}
-	return versions
-}
-
-// Refresh returns once every aliased version is loaded or has failed to load.
-// It is for a process that is starting.
+// Refresh returns once every aliased version that fits is loaded or has failed to
+// load. It is for a process that is starting.
 func (r *Registry) Refresh(ctx context.Context) error {
 	r.mu.Lock()
 	r.refreshing = true
@@ -97,7 +82,7 @@ func (r *Registry) Refresh(ctx context.Context) error {
 	defer func() {
 		r.mu.Lock()
 		defer r.mu.Unlock()
-		if r.refreshing = false; r.catalog != nil {
+		if r.refreshing, r.started = false, true; r.catalog != nil {
 			r.publish()
 		}
 	}()
@@ -105,15 +90,14 @@ func (r *Registry) Refresh(ctx context.Context) error {
 }
 
 func (r *Registry) refresh(ctx context.Context, wanted func(store.Version) bool) error {
-	catalog, err := r.Catalog(ctx)
-	if err != nil {
+	if _, err := r.Catalog(ctx); err != nil {
 		return err
 	}
-	for _, v := range r.missing(catalog) {
+	for _, v := range r.missing() {
 		if !wanted(v) {
 			continue
 		}
-		_, err := r.load(ctx, v, false)
+		_, err := r.load(ctx, v, demand{})
 		if kind := problem.KindOf(err); err != nil && kind != problem.Corrupt && kind != problem.NotFound {
 			return err
 		}
@@ -134,7 +118,7 @@ func (r *Registry) Run(ctx context.Context) {
 		case <-poll.C:
 		}
 		r.tick()
-		catalog, err := r.Catalog(ctx)
+		_, err := r.Catalog(ctx)
 		switch {
 		case ctx.Err() != nil:
 			return
@@ -147,8 +131,8 @@ func (r *Registry) Run(ctx context.Context) {
 			continue
 		}
 		// Without waiting, so that a large model does not hold up other changes.
-		for _, v := range r.missing(catalog) {
-			r.startLoad(v, false)
+		for _, v := range r.missing() {
+			r.startLoad(v, demand{})
 		}
 		if time.Since(idleChecked) > idleCheckInterval {
 			idleChecked = time.Now()

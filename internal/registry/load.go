@@ -13,15 +13,22 @@ import (
 	"github.com/svmtree/svmtree/internal/store"
 )
 
-// loadsAtOnce bounds the model files that are in memory while being decoded.
-const loadsAtOnce = 4
+const (
+	// loadsAtOnce bounds the files being decoded. Large ones take turns.
+	loadsAtOnce = 4
+	// decodingCost is the memory that a byte of a file takes while it is decoded.
+	decodingCost = 8
+)
+
+// demand says why a version is loaded. The zero value is ahead of use.
+type demand struct{ byCall, byNumber bool }
 
 // load returns v once it is loaded.
-func (r *Registry) load(ctx context.Context, v store.Version, byNumber bool) (*Loaded, error) {
+func (r *Registry) load(ctx context.Context, v store.Version, why demand) (*Loaded, error) {
 	select {
 	case <-ctx.Done():
 		return nil, ctx.Err()
-	case result := <-r.startLoad(v, byNumber):
+	case result := <-r.startLoad(v, why):
 		if result.Err != nil {
 			return nil, result.Err
 		}
@@ -31,7 +38,7 @@ func (r *Registry) load(ctx context.Context, v store.Version, byNumber bool) (*L
 
 // startLoad starts or joins the one load of v, which outlives a caller that
 // gives up.
-func (r *Registry) startLoad(v store.Version, byNumber bool) <-chan singleflight.Result {
+func (r *Registry) startLoad(v store.Version, why demand) <-chan singleflight.Result {
 	return r.loads.DoChan(fmt.Sprint(v), func() (any, error) {
 		if l, err := r.known(v); l != nil || err != nil {
 			return l, err
@@ -40,7 +47,7 @@ func (r *Registry) startLoad(v store.Version, byNumber bool) <-chan singleflight
 		if err != nil {
 			return nil, err
 		}
-		r.install(l, byNumber)
+		r.install(l, why)
 		return l, nil
 	})
 }
@@ -69,12 +76,11 @@ func (r *Registry) Peek(ctx context.Context, v store.Version) (*Loaded, error) {
 // read fetches and decodes v. A file never changes, so a damaged one is
 // remembered rather than read again.
 func (r *Registry) read(ctx context.Context, v store.Version) (*Loaded, error) {
-	select {
-	case <-ctx.Done():
-		return nil, ctx.Err()
-	case r.loadSlots <- struct{}{}:
-		defer func() { <-r.loadSlots }()
+	share := min(max(decodingCost*v.Size, r.config.MemoryBytes/loadsAtOnce), r.config.MemoryBytes)
+	if err := r.loading.Acquire(ctx, share); err != nil {
+		return nil, err
 	}
+	defer r.loading.Release(share)
 	file, err := r.store.ReadFile(ctx, v)
 	if err != nil && problem.KindOf(err) != problem.Corrupt {
 		return nil, err
@@ -107,19 +113,23 @@ func decode(v store.Version, file []byte) (l *Loaded, err error) {
 	return &Loaded{Name: v.Name, Version: v.Number, Model: m, Classifier: routing.New(m), stored: v, bytes: m.MemoryBytes()}, nil
 }
 
-func (r *Registry) install(l *Loaded, byNumber bool) {
+func (r *Registry) install(l *Loaded, why demand) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	if byNumber {
+	if why.byCall {
+		r.demanded = l.stored
+		l.usedAt.Store(r.tick())
+	}
+	if why.byNumber {
 		l.askedAt.Store(r.tick())
 	}
 	r.tick() // so that any later use counts as later
 	if r.config.Observe != nil {
 		l.Observer = r.config.Observe(l)
 	}
-	r.loaded[l.stored] = l
+	r.loaded[l.stored], r.sizes[l.stored] = l, l.bytes
 	r.config.Log.Info("model loaded", zap.Stringer("model", l.stored.Ref()), zap.Int64("bytes", l.bytes))
-	if !r.refreshing {
+	if r.room -= l.bytes; !r.refreshing || r.room < 0 {
 		r.publish()
 	}
 }

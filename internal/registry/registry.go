@@ -5,11 +5,13 @@ package registry
 import (
 	"cmp"
 	"context"
+	"math/rand/v2"
 	"sync"
 	"sync/atomic"
 	"time"
 
 	"go.uber.org/zap"
+	"golang.org/x/sync/semaphore"
 	"golang.org/x/sync/singleflight"
 
 	"github.com/svmtree/svmtree/internal/model"
@@ -24,8 +26,8 @@ const DefaultMemoryBytes = 1 << 30
 // Config tunes a Registry. Its zero value works.
 type Config struct {
 	Log *zap.Logger
-	// MemoryBytes bounds the loaded versions that have no alias. The one used
-	// last stays even if it alone is larger.
+	// MemoryBytes bounds the loaded versions; one stays even if it alone is
+	// larger. Aliased versions that do not fit are loaded when they are called.
 	MemoryBytes int64
 	// Lazy loads nothing ahead of use, for a process that only trains.
 	Lazy bool
@@ -50,10 +52,13 @@ type Loaded struct {
 
 	stored store.Version
 	bytes  int64
-	// askedAt is the registry's clock when the version was last asked for by
+	// The registry's clock when the version was last used, and last asked for by
 	// number, or zero.
-	askedAt atomic.Int64
+	usedAt, askedAt atomic.Int64
 }
+
+// Pair is the two versions of a split or shadow.
+type Pair struct{ Live, Candidate *Loaded }
 
 // Stats describes what is loaded.
 type Stats struct {
@@ -72,15 +77,23 @@ type Registry struct {
 	clock atomic.Int64
 	start time.Time
 
-	lookups   lookups
-	loads     singleflight.Group
-	loadSlots chan struct{}
+	lookups  lookups
+	loads    singleflight.Group
+	loading  *semaphore.Weighted // the memory of the files being decoded
+	complete chan struct{}
 
 	// mu guards what snapshots are made from. It is never held during I/O.
 	mu      sync.Mutex
 	catalog *store.Catalog
 	loaded  map[store.Version]*Loaded
 	failed  map[store.Version]error
+	// sizes remembers the memory that each version took when it was loaded.
+	sizes map[store.Version]int64
+	// demanded is the last version that a call had to wait for.
+	demanded store.Version
+	room     int64 // what the budget has left for more aliased versions
+	crowded  bool  // some aliased version does not fit
+	started  bool  // Refresh has returned
 	// refreshing puts off the snapshot that each load would make, whose cost
 	// grows with the number of models.
 	refreshing bool
@@ -91,36 +104,61 @@ func New(s *store.Store, config Config) *Registry {
 	config.Log = cmp.Or(config.Log, zap.NewNop())
 	config.MemoryBytes = cmp.Or(config.MemoryBytes, DefaultMemoryBytes)
 	r := &Registry{
-		store:     s,
-		config:    config,
-		start:     time.Now(),
-		loadSlots: make(chan struct{}, loadsAtOnce),
-		loaded:    map[store.Version]*Loaded{},
-		failed:    map[store.Version]error{},
+		store:    s,
+		config:   config,
+		start:    time.Now(),
+		loading:  semaphore.NewWeighted(config.MemoryBytes),
+		complete: make(chan struct{}),
+		sizes:    map[store.Version]int64{},
+		loaded:   map[store.Version]*Loaded{},
+		failed:   map[store.Version]error{},
 	}
-	r.snapshot.Store(&snapshot{})
+	r.snapshot.Store(&snapshot{catalog: &store.Catalog{}})
 	return r
 }
 
-// Resolve returns the version that ref names. For one that is loaded it takes
-// no lock, allocates nothing and leaves the store alone.
+// Resolve returns the version that ref names, whatever its alias's split. For
+// one that is loaded it takes no lock, allocates nothing and leaves the store alone.
 func (r *Registry) Resolve(ctx context.Context, ref string) (*Loaded, error) {
-	entry, ok := r.snapshot.Load().refs[ref]
+	found, err := r.resolve(ctx, ref)
+	return found.Loaded, err
+}
+
+// Route is Resolve for live traffic, of which a split's candidate answers its
+// share. If the version is one of a pair, that is returned too.
+func (r *Registry) Route(ctx context.Context, ref string) (*Loaded, *Pair, error) {
+	found, err := r.resolve(ctx, ref)
+	if found.share > 0 && rand.Float64() < found.share { //nolint:gosec // no secret depends on it
+		return found.pair.Candidate, found.pair, nil
+	}
+	return found.Loaded, found.pair, err
+}
+
+func (r *Registry) resolve(ctx context.Context, ref string) (entry, error) {
+	found, ok := r.snapshot.Load().refs[ref]
 	if !ok {
-		return r.resolveFromStore(ctx, ref)
+		loaded, err := r.resolveFromStore(ctx, ref)
+		return entry{Loaded: loaded}, err
 	}
-	if entry.byNumber {
-		if now := r.clock.Load(); entry.askedAt.Load() != now {
-			entry.askedAt.Store(now)
-		}
+	now := r.clock.Load()
+	touch(&found.usedAt, now)
+	if found.byNumber {
+		touch(&found.askedAt, now)
 	}
-	return entry.Loaded, nil
+	return found, nil
+}
+
+// touch leaves the cache line shared between cores while the clock stands.
+func touch(at *atomic.Int64, now int64) {
+	if at.Load() != now {
+		at.Store(now)
+	}
 }
 
 func (r *Registry) resolveFromStore(ctx context.Context, text string) (loaded *Loaded, err error) {
 	ref, _ := store.ParseRef(text) // WithVersion reports a bad one
 	err = r.WithVersion(ctx, text, func(_ *store.Catalog, v store.Version) (err error) {
-		loaded, err = r.load(ctx, v, ref.Alias == "")
+		loaded, err = r.load(ctx, v, demand{byCall: true, byNumber: ref.Alias == ""})
 		return err
 	})
 	return loaded, err
@@ -150,6 +188,13 @@ func (r *Registry) WithVersion(ctx context.Context, text string, use func(*store
 		}
 	}
 }
+
+// Complete is closed once Refresh has returned and no aliased version has failed
+// to load. A later failure does not undo that: it would strike all replicas at once.
+func (r *Registry) Complete() <-chan struct{} { return r.complete }
+
+// LastCatalog returns what the store held when it was last read.
+func (r *Registry) LastCatalog() *store.Catalog { return r.snapshot.Load().catalog }
 
 // Stats describes what is loaded.
 func (r *Registry) Stats() Stats { return r.snapshot.Load().stats }

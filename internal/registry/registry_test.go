@@ -65,7 +65,7 @@ func TestVersionsOnDemandStayWithinTheBudget(t *testing.T) {
 		r.addVersion("m", "")
 	}
 	r.wantLoaded("m@5")
-	r.config.MemoryBytes = 2 * r.Stats().Bytes
+	r.config.MemoryBytes = 3 * r.Stats().Bytes
 	for _, number := range []int32{1, 2, 1, 3} {
 		r.wantVersion(fmt.Sprint("m@", number), number)
 	}
@@ -76,8 +76,9 @@ func TestVersionsOnDemandStayWithinTheBudget(t *testing.T) {
 
 	r.config.MemoryBytes = 1
 	r.wantVersion("m@4", 4)
-	r.wantLoaded("m@4", "m@5")
+	r.wantLoaded("m@4")
 
+	r.config.MemoryBytes = DefaultMemoryBytes
 	r.start = r.start.Add(-2 * idleLimit)
 	r.addVersion("m", "")
 	r.wantLoaded("m@6")

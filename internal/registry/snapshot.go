@@ -1,20 +1,12 @@
 package registry
 
 import (
-	"cmp"
 	"maps"
-	"slices"
-	"time"
 
 	"go.uber.org/zap"
 
 	"github.com/svmtree/svmtree/internal/store"
 )
-
-// idleLimit is how long a version without an alias stays loaded unused. Small
-// models would otherwise keep their metric series long before they filled the
-// budget.
-const idleLimit = 15 * time.Minute
 
 // snapshot never changes once published.
 type snapshot struct {
@@ -28,33 +20,21 @@ type snapshot struct {
 type entry struct {
 	*Loaded
 	byNumber bool
+	pair     *Pair   // nil unless both of its versions are loaded
+	share    float64 // of the calls, that the pair's candidate answers
 }
 
 // publish unloads what is no longer wanted and swaps in a new snapshot. The
 // caller holds mu.
 func (r *Registry) publish() {
-	next := &snapshot{catalog: r.catalog, refs: make(map[string]entry, 2*len(r.catalog.Aliases)+len(r.loaded))}
-	aliased := make(map[*Loaded]bool, len(r.catalog.Aliases))
-	for ref, target := range r.catalog.Aliases {
-		if l := r.serving(ref, target); l != nil {
-			aliased[l] = true
-			next.refs[ref.String()] = entry{Loaded: l}
-			if ref.Alias == store.DefaultAlias {
-				next.refs[ref.Name] = entry{Loaded: l}
-			}
-		}
-	}
-	unwanted := r.unwanted(aliased)
+	serving := r.serving()
+	unwanted := r.unwanted(serving)
 	for _, l := range unwanted {
 		delete(r.loaded, l.stored)
 	}
-	for v, l := range r.loaded {
-		next.refs[v.Ref().String()] = entry{Loaded: l, byNumber: true}
-		next.stats.Bytes += l.bytes
-	}
 	maps.DeleteFunc(r.failed, func(v store.Version, _ error) bool { return !r.catalog.Has(v) })
-	next.stats.Loaded, next.stats.Failed = len(r.loaded), len(r.failed)
-	r.snapshot.Store(next)
+	maps.DeleteFunc(r.sizes, func(v store.Version, _ int64) bool { return !r.catalog.Has(v) })
+	r.snapshot.Store(r.newSnapshot(serving))
 
 	for _, l := range unwanted {
 		if l.Observer != nil {
@@ -62,44 +42,67 @@ func (r *Registry) publish() {
 		}
 		r.config.Log.Info("model unloaded", zap.Stringer("model", l.stored.Ref()))
 	}
+	r.checkComplete()
 }
 
-// serving returns what answers for an alias: its target, or until that has
+// serving returns what answers for each alias: its target, or until that has
 // loaded, the version that answered before.
-func (r *Registry) serving(alias store.Ref, target store.Version) *Loaded {
-	if l, ok := r.loaded[target]; ok {
-		return l
+func (r *Registry) serving() map[store.Ref]*Loaded {
+	serving := make(map[store.Ref]*Loaded, len(r.catalog.Aliases))
+	for alias, target := range r.catalog.Aliases {
+		before := r.snapshot.Load().refs[alias.String()].Loaded
+		if l := r.loaded[target]; l != nil {
+			serving[alias] = l
+			l.shareUse(before)
+		} else if before != nil && r.catalog.Has(before.stored) {
+			serving[alias] = before
+		}
 	}
-	if before, ok := r.snapshot.Load().refs[alias.String()]; ok && r.catalog.Has(before.stored) {
-		return before.Loaded
-	}
-	return nil
+	return serving
 }
 
-// unwanted returns the versions that were deleted, and those without an alias
-// that are idle or over the budget.
-func (r *Registry) unwanted(aliased map[*Loaded]bool) (unwanted []*Loaded) {
-	type candidate struct {
-		*Loaded
-		asked int64 // read once, since readers go on writing it
+func (r *Registry) newSnapshot(serving map[store.Ref]*Loaded) *snapshot {
+	next := &snapshot{catalog: r.catalog, refs: make(map[string]entry, 2*len(serving)+len(r.loaded))}
+	set := func(ref store.Ref, e entry) {
+		e.byNumber = ref.Alias == ""
+		next.refs[ref.String()] = e
+		if ref.Alias == store.DefaultAlias {
+			next.refs[ref.Name] = e
+		}
 	}
-	var candidates []candidate
-	now := r.clock.Load()
 	for v, l := range r.loaded {
-		switch asked := l.askedAt.Load(); {
-		case aliased[l]:
-		case !r.catalog.Has(v), asked == 0, now-asked > int64(idleLimit):
-			unwanted = append(unwanted, l)
-		default:
-			candidates = append(candidates, candidate{l, asked})
+		set(v.Ref(), entry{Loaded: l})
+		next.stats.Bytes += l.bytes
+	}
+	for alias, l := range serving {
+		if r.loaded[l.stored] != nil {
+			set(alias, entry{Loaded: l})
 		}
 	}
-	slices.SortFunc(candidates, func(a, b candidate) int { return cmp.Compare(b.asked, a.asked) })
-	var bytes int64
-	for i, c := range candidates {
-		if bytes += c.bytes; i > 0 && bytes > r.config.MemoryBytes {
-			unwanted = append(unwanted, c.Loaded)
+	for _, split := range r.catalog.Splits {
+		if pair := (&Pair{r.loaded[split.Version], r.loaded[split.Candidate]}); pair.Live != nil && pair.Candidate != nil {
+			set(split.Alias, entry{Loaded: pair.Live, pair: pair, share: split.Share})
+			// A client that pins a version for the length of a file is compared too.
+			set(split.Version.Ref(), entry{Loaded: pair.Live, pair: pair})
+			set(split.Candidate.Ref(), entry{Loaded: pair.Candidate, pair: pair})
 		}
 	}
-	return unwanted
+	next.stats.Loaded, next.stats.Failed = len(r.loaded), len(r.failed)
+	return next
+}
+
+func (r *Registry) checkComplete() {
+	select {
+	case <-r.complete:
+		return
+	default:
+	}
+	for v := range r.aliased() {
+		if r.failed[v] != nil {
+			return
+		}
+	}
+	if r.started {
+		close(r.complete)
+	}
 }

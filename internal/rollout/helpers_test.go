@@ -15,6 +15,7 @@ import (
 	"github.com/svmtree/svmtree/internal/table"
 	"github.com/svmtree/svmtree/internal/tune"
 	modelv1 "github.com/svmtree/svmtree/proto/svmtree/model/v1"
+	svmtreev1 "github.com/svmtree/svmtree/proto/svmtree/v1"
 )
 
 var modelFile = sync.OnceValue(func() []byte {
@@ -58,7 +59,7 @@ func newReplica(tb testing.TB, s *store.Store) *replica {
 
 func (r *replica) importModel(name, alias string) {
 	r.tb.Helper()
-	_, err := r.Import(r.tb.Context(), name, alias, modelFile(), nil)
+	_, err := r.Import(r.tb.Context(), &svmtreev1.ImportModelRequest{Name: name, Alias: alias, Data: modelFile()})
 	check(r.tb, err)
 }
 

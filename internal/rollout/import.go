@@ -18,50 +18,47 @@ import (
 const modelExtension = ".svmtree"
 
 // Import stores an svmtree or LIBSVM model file as a model's next version.
-func (m *Manager) Import(ctx context.Context, name, alias string, file, libsvmRange []byte) (*svmtreev1.Model, error) {
-	v, err := m.convert(store.NewVersion{Name: name, Alias: alias, File: file}, libsvmRange)
+func (m *Manager) Import(ctx context.Context, req *svmtreev1.ImportModelRequest) (*svmtreev1.Model, error) {
+	n, err := m.read(req)
 	if err != nil {
 		return nil, err
 	}
-	ref := store.Ref{Name: name}
-	if ref.Version, err = m.Store.AddVersion(ctx, v); err != nil {
+	verdict, err := m.Publish(ctx, n, func(v store.NewVersion, _ Verdict) (int32, error) { return m.Store.AddVersion(ctx, v) })
+	if err := cmp.Or(err, verdict.Refusal()); err != nil {
 		return nil, err
 	}
-	m.Registry.Changed(ctx, name)
-	if described, err := m.Get(ctx, ref.String()); err == nil {
-		return described, nil
-	}
-	// The version is stored, so the call has succeeded even without the details.
-	return &svmtreev1.Model{Name: name, Version: ref.Version, Aliases: []string{cmp.Or(alias, store.DefaultAlias)}}, nil
+	return m.served(ctx, store.Ref{Name: n.Name, Version: verdict.Version}), nil
 }
 
-// convert checks v and puts its file in our format.
-func (m *Manager) convert(v store.NewVersion, libsvmRange []byte) (store.NewVersion, error) {
-	if err := v.Check(); err != nil {
-		return v, err
+func (m *Manager) read(req *svmtreev1.ImportModelRequest) (n NewModel, err error) {
+	if err := (store.NewVersion{Name: req.GetName(), Alias: req.GetAlias()}).Check(); err != nil {
+		return n, err
 	}
-	imported, err := libsvm.Import(v.File, libsvmRange, m.Limits)
-	if err != nil {
-		return v, err
-	}
-	v.File, err = imported.Marshal()
-	return v, err
+	n = NewModel{Name: req.GetName(), Alias: req.GetAlias(), Replace: req.GetReplace()}
+	n.Model, err = libsvm.Import(req.GetData(), req.GetLibsvmRange(), m.Limits)
+	return n, err
 }
 
-// ImportDir imports each file NAME.svmtree in dir that the store has never
-// taken before. A file that is no good is reported and harms no other.
+// ImportDir imports each file NAME.svmtree in dir that differs from the last one
+// taken for NAME. A file that is no good is reported and harms no other.
 func (m *Manager) ImportDir(ctx context.Context, dir string) error {
 	entries, err := os.ReadDir(dir)
 	if err != nil {
 		return fmt.Errorf("import directory: %w", err)
 	}
+	ctx, met := store.WithOrigin(ctx, store.Origin{Role: "import-dir"}), map[string]bool{}
 	for _, entry := range entries {
 		extension := filepath.Ext(entry.Name())
 		if !strings.EqualFold(extension, modelExtension) || strings.HasPrefix(entry.Name(), ".") {
 			continue
 		}
-		path := filepath.Join(dir, entry.Name())
-		if err := m.importFile(ctx, strings.TrimSuffix(entry.Name(), extension), path); err != nil {
+		name, path := strings.TrimSuffix(entry.Name(), extension), filepath.Join(dir, entry.Name())
+		if met[name] { // the two would replace each other at every start
+			m.refuseFile(path, fmt.Errorf("another file is named for model %q", name))
+			continue
+		}
+		met[name] = true
+		if err := m.importFile(ctx, name, path); err != nil {
 			return fmt.Errorf("import %s: %w", path, err)
 		}
 	}
@@ -75,21 +72,25 @@ func (m *Manager) importFile(ctx context.Context, name, path string) error {
 		m.refuseFile(path, err)
 		return nil
 	}
-	// With the name, so that a copy of a file can start another model.
-	checksum := name + " " + store.Checksum(file)
-	if imported, err := m.Store.WasImported(ctx, checksum); imported || err != nil {
+	checksum := store.Checksum(file)
+	if imported, err := m.Store.WasImported(ctx, name, checksum); imported || err != nil {
 		return err
 	}
-	v, err := m.convert(store.NewVersion{Name: name, File: file}, nil)
+	n, err := m.read(&svmtreev1.ImportModelRequest{Name: name, Data: file})
 	if err != nil {
 		m.refuseFile(path, err)
 		return nil
 	}
-	number, err := m.Store.ImportOnce(ctx, checksum, v)
-	if err == nil && number > 0 {
-		m.Log.Info("model file imported", zap.String("file", path), zap.Stringer("model", store.Ref{Name: name, Version: number}))
+	verdict, err := m.Publish(ctx, n, func(v store.NewVersion, _ Verdict) (int32, error) { return m.Store.ImportOnce(ctx, checksum, v) })
+	if err != nil || verdict.Version == 0 {
+		return err
 	}
-	return err
+	if refusal := verdict.Refusal(); refusal != nil {
+		m.refuseFile(path, refusal)
+	} else {
+		m.Log.Info("model file imported", zap.String("file", path), zap.Stringer("model", store.Ref{Name: name, Version: verdict.Version}))
+	}
+	return nil
 }
 
 // refuseFile counts a file as failed until the process ends, since only a new

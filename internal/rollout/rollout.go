@@ -1,11 +1,13 @@
 // Package rollout owns a model's versions and aliases: which version may take
-// an alias, and what may be deleted.
+// an alias, splits and shadows, the history of changes, and what may be deleted.
 package rollout
 
 import (
 	"context"
-	"slices"
+	"errors"
+	"sync"
 	"sync/atomic"
+	"time"
 
 	"go.uber.org/zap"
 	"google.golang.org/protobuf/types/known/timestamppb"
@@ -18,6 +20,9 @@ import (
 	svmtreev1 "github.com/svmtree/svmtree/proto/svmtree/v1"
 )
 
+// upkeepInterval is how soon the retention rule follows a change.
+const upkeepInterval = time.Second
+
 // Manager describes and changes what is stored. Once a change has returned, its
 // Registry serves it.
 type Manager struct {
@@ -25,6 +30,9 @@ type Manager struct {
 	Registry *registry.Registry
 	Limits   table.Limits // of imported models
 	Log      *zap.Logger
+	// KeepVersions has Run prune each model to this many versions. Zero keeps all.
+	KeepVersions int
+	Comparer     Comparer
 
 	refusedFiles atomic.Int32 // of an import directory
 }
@@ -37,7 +45,13 @@ func (m *Manager) Stats() registry.Stats {
 }
 
 func describe(catalog *store.Catalog, v store.Version) *svmtreev1.Model {
-	return &svmtreev1.Model{Name: v.Name, Version: v.Number, Aliases: catalog.AliasesOf(v), CreateTime: timestamppb.New(v.Created()), SizeBytes: v.Size}
+	described := &svmtreev1.Model{Name: v.Name, Version: v.Number, Aliases: catalog.AliasesOf(v), CreateTime: timestamppb.New(v.Created()), SizeBytes: v.Size}
+	for _, s := range catalog.Splits {
+		if s.Version == v || s.Candidate == v {
+			described.Splits = append(described.Splits, &svmtreev1.Split{Alias: s.Alias.Alias, Version: s.Version.Number, Candidate: s.Candidate.Number, Share: s.Share})
+		}
+	}
+	return described
 }
 
 // Get describes a version, with its summary or the reason why it does not load.
@@ -64,13 +78,14 @@ func (m *Manager) List(ctx context.Context, req *svmtreev1.ListModelsRequest) (*
 	if err != nil {
 		return nil, err
 	}
-	page, next, err := catalog.Page(req.GetName(), req.GetPageSize(), req.GetPageToken())
+	page, next, err := catalog.Page(req.GetName(), store.Page{Size: req.GetPageSize(), Token: req.GetPageToken()})
 	if err != nil {
 		return nil, err
 	}
 	list := &svmtreev1.ListModelsResponse{NextPageToken: next}
 	for _, v := range page {
 		described := describe(catalog, v)
+		described.Scores = decodeScores(catalog.ScoresOf(v))
 		if err := m.Registry.LoadError(v); err != nil {
 			described.LoadError = err.Error()
 		}
@@ -93,51 +108,51 @@ func (m *Manager) Export(ctx context.Context, ref string) (file []byte, err erro
 	return file, err
 }
 
-// SetAlias points an alias at a version, provided that the version loads.
-func (m *Manager) SetAlias(ctx context.Context, req *svmtreev1.SetAliasRequest) (*svmtreev1.Model, error) {
-	if err := (store.NewVersion{Name: req.GetName(), Alias: req.GetAlias()}).Check(); err != nil {
-		return nil, err
-	}
-	if req.GetVersion() < 1 {
-		return nil, problem.Invalid.Errorf("version is %d; versions count from 1", req.GetVersion())
-	}
-	target := store.Ref{Name: req.GetName(), Version: req.GetVersion()}
-	described, err := m.Get(ctx, target.String())
-	if err != nil {
-		return nil, err
-	}
-	if described.GetLoadError() != "" {
-		return nil, problem.Conflict.Errorf("the alias was not moved: %s", described.GetLoadError())
-	}
-	if err := m.Store.SetAlias(ctx, req.GetName(), req.GetAlias(), req.GetVersion()); err != nil {
-		return nil, err
-	}
-	m.Registry.Changed(ctx, req.GetName())
-	described.Aliases = slices.Compact(slices.Sorted(slices.Values(append(described.Aliases, req.GetAlias()))))
-	return described, nil
-}
-
-// DeleteAlias removes an alias.
-func (m *Manager) DeleteAlias(ctx context.Context, req *svmtreev1.DeleteAliasRequest) error {
-	if err := m.Store.DeleteAlias(ctx, req.GetName(), req.GetAlias()); err != nil {
+func (m *Manager) peek(ctx context.Context, ref store.Ref) (loaded *registry.Loaded, err error) {
+	err = m.Registry.WithVersion(ctx, ref.String(), func(_ *store.Catalog, v store.Version) (err error) {
+		loaded, err = m.Registry.Peek(ctx, v)
 		return err
-	}
-	m.Registry.Changed(ctx, req.GetName())
-	return nil
+	})
+	return loaded, err
 }
 
-// Delete removes a version or a whole model.
-func (m *Manager) Delete(ctx context.Context, req *svmtreev1.DeleteModelRequest) (err error) {
-	switch {
-	case req.GetAll() && req.GetVersion() == 0:
-		err = m.Store.DeleteModel(ctx, req.GetName())
-	case !req.GetAll() && req.GetVersion() > 0:
-		err = m.Store.DeleteVersion(ctx, req.GetName(), req.GetVersion())
-	default:
-		err = problem.Invalid.Errorf("set either version, from 1 up, to delete that version, or all to delete the whole model")
+// served describes a version once this process serves the change that was made to it.
+func (m *Manager) served(ctx context.Context, ref store.Ref) *svmtreev1.Model {
+	m.Registry.Changed(ctx, ref.Name)
+	if described, err := m.Get(ctx, ref.String()); err == nil {
+		return described
 	}
-	if err == nil {
-		m.Registry.Changed(ctx, req.GetName())
+	// The change is stored, so the call has succeeded even without the details.
+	return &svmtreev1.Model{Name: ref.Name, Version: ref.Version}
+}
+
+// Run follows the store, compares shadows and applies the retention rule, until ctx ends.
+func (m *Manager) Run(ctx context.Context) {
+	var running sync.WaitGroup
+	defer running.Wait()
+	running.Go(func() { m.Registry.Run(ctx) })
+	running.Go(func() { m.Comparer.run(ctx) })
+	var tended *store.Catalog
+	for failing, going := false, true; going; going = sleep(ctx, upkeepInterval) {
+		catalog := m.Registry.LastCatalog()
+		if catalog == tended && !failing {
+			continue
+		}
+		m.Comparer.follow(catalog.Splits)
+		err := errors.Join(m.retain(ctx), m.recordScores(ctx))
+		if err != nil && !failing && ctx.Err() == nil {
+			m.Log.Warn("cannot prune versions or record their scores", zap.Error(err))
+		}
+		tended, failing = catalog, err != nil
 	}
-	return err
+}
+
+// sleep reports whether the time passed before ctx ended.
+func sleep(ctx context.Context, d time.Duration) bool {
+	select {
+	case <-ctx.Done():
+		return false
+	case <-time.After(d):
+		return true
+	}
 }

@@ -32,6 +32,7 @@ type Config struct {
 	GRPCAddr, HTTPAddr string
 	Store, ImportDir   string
 	Role               Role
+	KeepVersions       int // of each model; 0 keeps all
 
 	Token, ClassifyToken Secret
 	TLS                  TLSFiles

@@ -22,7 +22,7 @@ func (s *Server) httpServer() *http.Server {
 	mux.HandleFunc("GET /readyz", func(w http.ResponseWriter, r *http.Request) {
 		health, _ := s.health.Check(r.Context(), &grpc_health_v1.HealthCheckRequest{})
 		if health.GetStatus() != grpc_health_v1.HealthCheckResponse_SERVING {
-			http.Error(w, "starting or shutting down", http.StatusServiceUnavailable)
+			http.Error(w, "starting, shutting down, or an aliased version failed to load", http.StatusServiceUnavailable)
 			return
 		}
 		fmt.Fprintln(w, "ok")

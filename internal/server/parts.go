@@ -26,7 +26,7 @@ func (s *Server) openParts(ctx context.Context) (p parts, err error) {
 		return p, fmt.Errorf("--store: %w", err)
 	}
 	if p.models, err = s.loadModels(ctx, p.store); err == nil {
-		p.queue, err = s.newQueue(p.store, p.models.Registry)
+		p.queue, err = s.newQueue(p.store, p.models)
 	}
 	if err != nil {
 		p.store.Close()
@@ -37,13 +37,14 @@ func (s *Server) openParts(ctx context.Context) (p parts, err error) {
 		health, _ := s.health.Check(ctx, &grpc_health_v1.HealthCheckRequest{})
 		return s.config.Role != RoleTrain && health.GetStatus() == grpc_health_v1.HealthCheckResponse_SERVING
 	})
+	s.metrics.WatchSplits(p.models)
 	return p, nil
 }
 
 func (s *Server) loadModels(ctx context.Context, from *store.Store) (*rollout.Manager, error) {
 	imports := s.config.datasetLimits()
 	imports.Bytes = s.config.Limits.ModelBytes
-	models := &rollout.Manager{Store: from, Limits: imports, Log: s.log}
+	models := &rollout.Manager{Store: from, Limits: imports, Log: s.log, KeepVersions: s.config.KeepVersions}
 	models.Registry = registry.New(from, registry.Config{
 		Log:         s.log,
 		MemoryBytes: s.config.ModelMemory,
@@ -60,7 +61,7 @@ func (s *Server) loadModels(ctx context.Context, from *store.Store) (*rollout.Ma
 	return models, models.Registry.Refresh(ctx)
 }
 
-func (s *Server) newQueue(in *store.Store, models *registry.Registry) (*jobs.Queue, error) {
+func (s *Server) newQueue(in *store.Store, models *rollout.Manager) (*jobs.Queue, error) {
 	config := jobs.Config{
 		Log:        s.log,
 		Budget:     compute.New(s.config.Cores, s.config.TrainMemory),

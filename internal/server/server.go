@@ -123,21 +123,37 @@ func (s *Server) serve(ctx context.Context, fail context.CancelCauseFunc, p part
 		Tokens: s.tokens, Limits: s.config.Limits, Metrics: s.metrics, Tracing: tracing, Log: s.log,
 		Budget: compute.New(s.config.Cores, 0), // its own, so that training cannot keep cores from it
 	}, s.tls)
-	for service := range rpc.GetServiceInfo() {
-		s.health.SetServingStatus(service, grpc_health_v1.HealthCheckResponse_SERVING)
+	ready := func() {
+		for service := range rpc.GetServiceInfo() {
+			s.health.SetServingStatus(service, grpc_health_v1.HealthCheckResponse_SERVING)
+		}
+		s.health.SetServingStatus("", grpc_health_v1.HealthCheckResponse_SERVING)
 	}
-	s.health.SetServingStatus("", grpc_health_v1.HealthCheckResponse_SERVING)
+	mended := p.models.Registry.Complete()
+	select {
+	case <-mended:
+		ready()
+		mended = nil
+	default:
+		s.log.Error("an aliased version failed to load; calls are answered, but probes fail until its alias is moved or removed")
+	}
 
 	// The calls being drained still need jobs to run and models to follow the store.
 	background, stopBackground := context.WithCancel(context.WithoutCancel(ctx))
 	var running sync.WaitGroup
-	running.Go(func() { p.models.Registry.Run(background) })
+	running.Go(func() { p.models.Run(background) })
 	running.Go(func() { fail(p.queue.Run(background)) })
 	running.Go(func() { fail(rpc.Serve(s.grpcListener)) })
 	s.log.Info("ready", zap.String("grpc_addr", s.GRPCAddr()), zap.String("http_addr", s.HTTPAddr()),
 		zap.String("role", string(s.config.Role)), zap.Stringer("store", p.store), zap.String("version", version.String()))
 
-	<-ctx.Done()
+	select {
+	case <-mended:
+		ready()
+		s.log.Info("every aliased version loads again; probes now pass")
+		<-ctx.Done()
+	case <-ctx.Done():
+	}
 	s.drain(rpc)
 	stopBackground()
 	running.Wait()

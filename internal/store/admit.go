@@ -133,12 +133,16 @@ func (c *session) insertJob(n NewJob) (*Job, error) {
 	if waiting >= n.MaxQueued {
 		return nil, problem.Limit.Errorf("the queue is at its limit of %d waiting jobs (--max-queued-jobs); try again later, or cancel some", n.MaxQueued)
 	}
+	origin, err := c.origin(n.Model)
+	if err != nil {
+		return nil, err
+	}
 	return scanJob(c.row(`INSERT INTO jobs (id, model, state, request, request_key, data_digest,
-			train_dataset, test_dataset, discard_train, discard_test, deadline_at, created_at)
-		VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, now_ms() + $11, now_ms()) RETURNING `+jobColumns,
+			train_dataset, test_dataset, discard_train, discard_test, deadline_at, role, request_number, created_at)
+		VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, now_ms() + $11, $12, $13, now_ms()) RETURNING `+jobColumns,
 		newID(), n.Model, Queued, n.Request, n.requestKey(), data,
 		n.Train.Dataset, n.Test.Dataset, asFlag(n.Train.Discard), asFlag(n.Test.Discard),
-		sql.NullInt64{Int64: n.Timeout.Milliseconds(), Valid: n.Timeout > 0}))
+		sql.NullInt64{Int64: n.Timeout.Milliseconds(), Valid: n.Timeout > 0}, origin.Role, origin.Number))
 }
 
 func asFlag(set bool) int {

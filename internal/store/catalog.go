@@ -3,7 +3,6 @@ package store
 import (
 	"cmp"
 	"context"
-	"database/sql"
 	"slices"
 	"strings"
 	"time"
@@ -27,11 +26,22 @@ func (v Version) Ref() Ref { return Ref{Name: v.Name, Version: v.Number} }
 // Created is when the version was stored.
 func (v Version) Created() time.Time { return time.UnixMilli(v.createdAt) }
 
+// Split is an alias with a second version, which answers Share of its calls. A
+// shadow answers none.
+type Split struct {
+	Alias              Ref
+	Version, Candidate Version
+	Share              float64
+}
+
 // Catalog is every version and alias at one moment. It never changes.
 type Catalog struct {
 	// Aliases holds what each alias points to.
 	Aliases  map[Ref]Version
-	versions []Version // by name, then number
+	Versions []Version // by name, then number
+	Splits   []Split   // by alias
+
+	scores   map[Version]string
 	aliases  map[Version][]string
 	revision string
 }
@@ -56,18 +66,35 @@ func (s *Store) Catalog(ctx context.Context, known *Catalog) (catalog *Catalog, 
 }
 
 func (c *session) catalog(revision string) (*Catalog, error) {
-	catalog := &Catalog{Aliases: map[Ref]Version{}, aliases: map[Version][]string{}, revision: revision}
-	versions, err := collect(c, func(row scanner) (v Version, err error) {
-		var alias sql.NullString
-		if err = row.Scan(&v.Name, &v.Number, &v.Size, &v.blob, &v.createdAt, &alias); err == nil && alias.Valid {
-			catalog.Aliases[Ref{Name: v.Name, Alias: alias.String}] = v
-			catalog.aliases[v] = append(catalog.aliases[v], alias.String)
-		}
-		return v, err
-	}, `SELECT name, version, size_bytes, blob_id, created_at, alias FROM versions LEFT JOIN aliases USING (name, version)`)
+	catalog := &Catalog{Aliases: map[Ref]Version{}, aliases: map[Version][]string{}, scores: map[Version]string{}, revision: revision}
+	versions, err := collect(c, catalog.scan, `SELECT name, version, size_bytes, blob_id, created_at, scores,
+		coalesce(alias, ''), coalesce(candidate, 0), coalesce(share, 0) FROM versions LEFT JOIN aliases USING (name, version)`)
 	slices.SortFunc(versions, func(a, b Version) int { return compareVersion(a, b.Ref()) })
-	catalog.versions = slices.Compact(versions)
+	catalog.Versions = slices.Compact(versions)
+	for i, split := range catalog.Splits {
+		catalog.Splits[i].Candidate, _ = catalog.Find(split.Candidate.Ref())
+	}
+	catalog.Splits = slices.DeleteFunc(catalog.Splits, func(s Split) bool { return s.Candidate.Number == 0 })
+	slices.SortFunc(catalog.Splits, func(a, b Split) int { return cmp.Compare(a.Alias.String(), b.Alias.String()) })
 	return catalog, err
+}
+
+// scan takes in a version with one of its aliases.
+func (c *Catalog) scan(row scanner) (v Version, err error) {
+	var scores, alias string
+	var split Split
+	if err := row.Scan(&v.Name, &v.Number, &v.Size, &v.blob, &v.createdAt, &scores, &alias, &split.Candidate.Number, &split.Share); err != nil {
+		return v, err
+	}
+	c.scores[v] = scores
+	if alias != "" {
+		split.Alias, split.Version, split.Candidate.Name = Ref{Name: v.Name, Alias: alias}, v, v.Name
+		c.Aliases[split.Alias], c.aliases[v] = v, append(c.aliases[v], alias)
+	}
+	if split.Candidate.Number != 0 {
+		c.Splits = append(c.Splits, split)
+	}
+	return v, nil
 }
 
 func compareVersion(v Version, r Ref) int {
@@ -76,8 +103,8 @@ func compareVersion(v Version, r Ref) int {
 
 // Has reports whether v is still stored.
 func (c *Catalog) Has(v Version) bool {
-	i, found := slices.BinarySearchFunc(c.versions, v.Ref(), compareVersion)
-	return found && c.versions[i] == v
+	i, found := slices.BinarySearchFunc(c.Versions, v.Ref(), compareVersion)
+	return found && c.Versions[i] == v
 }
 
 // Find returns the version that ref names, or says what there is instead.
@@ -85,8 +112,8 @@ func (c *Catalog) Find(ref Ref) (Version, error) {
 	if v, ok := c.Aliases[ref]; ok {
 		return v, nil
 	}
-	if i, ok := slices.BinarySearchFunc(c.versions, ref, compareVersion); ok {
-		return c.versions[i], nil
+	if i, ok := slices.BinarySearchFunc(c.Versions, ref, compareVersion); ok {
+		return c.Versions[i], nil
 	}
 	versions := c.versionsOf(ref.Name)
 	if len(versions) == 0 {
@@ -108,21 +135,24 @@ func (c *Catalog) Find(ref Ref) (Version, error) {
 }
 
 func (c *Catalog) versionsOf(name string) []Version {
-	from, _ := slices.BinarySearchFunc(c.versions, Ref{Name: name}, compareVersion)
-	to, _ := slices.BinarySearchFunc(c.versions, Ref{Name: name + "\x00"}, compareVersion)
-	return c.versions[from:to]
+	from, _ := slices.BinarySearchFunc(c.Versions, Ref{Name: name}, compareVersion)
+	to, _ := slices.BinarySearchFunc(c.Versions, Ref{Name: name + "\x00"}, compareVersion)
+	return c.Versions[from:to]
 }
 
 // AliasesOf returns the aliases that point to v, sorted.
 func (c *Catalog) AliasesOf(v Version) []string { return slices.Sorted(slices.Values(c.aliases[v])) }
 
+// ScoresOf returns v's NewVersion.Scores.
+func (c *Catalog) ScoresOf(v Version) string { return c.scores[v] }
+
 // Page returns a page of one model's versions, or of all if name is empty.
-func (c *Catalog) Page(name string, askedSize int32, token string) (page []Version, nextToken string, err error) {
-	size, err := pageSize(askedSize)
+func (c *Catalog) Page(name string, asked Page) (page []Version, nextToken string, err error) {
+	size, err := pageSize(asked.Size)
 	if err != nil {
 		return nil, "", err
 	}
-	page = c.versions
+	page = c.Versions
 	if name != "" {
 		if err := CheckName(name); err != nil {
 			return nil, "", err
@@ -131,8 +161,8 @@ func (c *Catalog) Page(name string, askedSize int32, token string) (page []Versi
 			return nil, "", noModel(name)
 		}
 	}
-	if token != "" {
-		first, err := ParseRef(token)
+	if asked.Token != "" {
+		first, err := ParseRef(asked.Token)
 		if err != nil || first.Alias != "" {
 			return nil, "", errPageToken
 		}

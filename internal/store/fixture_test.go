@@ -58,7 +58,7 @@ func TestWriteFixture(t *testing.T) {
 	_, err = s.ImportOnce(ctx, Checksum([]byte("imported")), NewVersion{Name: "m", Alias: "canary", File: file})
 	check(t, err)
 	addVersion(t, s, "m", "dropped")
-	check(t, s.DeleteAlias(ctx, "m", "dropped"))
+	check(t, changeAlias(t, s, "dropped", Change{Action: RemoveAlias}))
 	check(t, s.DeleteVersion(ctx, "m", 3))
 	addVersion(t, s, "gone", "")
 	check(t, s.DeleteModel(ctx, "gone"))
@@ -105,9 +105,7 @@ func wantFixtureContent(t *testing.T, s *Store) {
 	if m, gone := addVersion(t, s, "m", ""), addVersion(t, s, "gone", ""); m != 4 || gone != 2 {
 		t.Errorf("the next versions are %d and %d, want 4 and 2", m, gone)
 	}
-	if imported, err := s.WasImported(ctx, Checksum([]byte("imported"))); !imported {
-		t.Errorf("the import is forgotten (%v)", err)
-	}
+	wantRows(t, s, "imports", 1)
 	wantDataset(t, s, datasetIDs(t, s)[0], fixtureRows())
 
 	j, again := jobsOf(t, s), upload(t, s, UploadOptions{}, fixtureRows())

@@ -15,6 +15,7 @@ var ErrLeaseLost = errors.New("the job has ended or was given to another worker"
 type Lease struct {
 	Model                     string
 	Request                   []byte
+	Origin                    Origin
 	TrainDataset, TestDataset string
 	Deadline                  time.Time // zero: none
 
@@ -32,8 +33,8 @@ func (j Jobs) Claim(ctx context.Context, id string, ticket int64, term time.Dura
 		// Claiming again, after a commit whose answer was lost, is no new attempt.
 		return orIfAbsent(c.row(`UPDATE jobs
 			SET attempts = attempts + CASE WHEN state = $3 THEN 0 ELSE 1 END, state = $3, lease_ends_at = now_ms() + $4
-			WHERE id = $1 AND ticket = $2 RETURNING model, request, train_dataset, test_dataset, deadline_at - now_ms()`,
-			id, ticket, Running, term.Milliseconds()).Scan(&l.Model, &l.Request, &l.TrainDataset, &l.TestDataset, &left), ErrLeaseLost)
+			WHERE id = $1 AND ticket = $2 RETURNING model, request, role, request_number, train_dataset, test_dataset, deadline_at - now_ms()`,
+			id, ticket, Running, term.Milliseconds()).Scan(&l.Model, &l.Request, &l.Origin.Role, &l.Origin.Number, &l.TrainDataset, &l.TestDataset, &left), ErrLeaseLost)
 	})
 	if err != nil {
 		return nil, err

@@ -6,8 +6,6 @@ import (
 	"crypto/sha256"
 	"encoding/hex"
 	"io"
-	"slices"
-	"strings"
 
 	"github.com/svmtree/svmtree/internal/problem"
 )
@@ -17,6 +15,12 @@ type NewVersion struct {
 	Name  string
 	Alias string // moves to the version; empty for the default
 	File  []byte
+	// Scores is kept beside the file, for listings.
+	Scores string
+	// Seen, if not nil, is the state of the alias that the version was judged
+	// against. LeaveAlias is the verdict.
+	Seen       *AliasState
+	LeaveAlias bool
 }
 
 // Check reports a bad name or alias.
@@ -41,7 +45,11 @@ func (c *session) addVersion(v NewVersion) (number int32, err error) {
 	if err := v.Check(); err != nil {
 		return 0, err
 	}
-	// The bulk is written before the lock is taken.
+	// The bulk is written before the lock is taken, unless it is too late already.
+	alias := cmp.Or(v.Alias, DefaultAlias)
+	if _, err := c.currentAlias(v.Name, alias, v.Seen); err != nil {
+		return 0, err
+	}
 	blob := newID()
 	if _, err := c.putChunks(blob, 0, v.File); err != nil {
 		return 0, err
@@ -49,16 +57,20 @@ func (c *session) addVersion(v NewVersion) (number int32, err error) {
 	if err := c.reviseCatalog(); err != nil {
 		return 0, err
 	}
+	state, err := c.currentAlias(v.Name, alias, v.Seen)
+	if err != nil {
+		return 0, err
+	}
 	if err := c.row(`INSERT INTO models (name, last_version) VALUES ($1, 1)
 		ON CONFLICT (name) DO UPDATE SET last_version = models.last_version + 1
 		RETURNING last_version`, v.Name).Scan(&number); err != nil {
 		return 0, err
 	}
-	if err := c.exec(`INSERT INTO versions (name, version, blob_id, size_bytes, created_at) VALUES ($1, $2, $3, $4, now_ms())`,
-		v.Name, number, blob, len(v.File)); err != nil {
-		return 0, err
+	if err := c.exec(`INSERT INTO versions (name, version, blob_id, size_bytes, scores, created_at) VALUES ($1, $2, $3, $4, $5, now_ms())`,
+		v.Name, number, blob, len(v.File), v.Scores); err != nil || v.LeaveAlias {
+		return number, err
 	}
-	return number, c.pointAlias(v.Name, cmp.Or(v.Alias, DefaultAlias), number)
+	return number, c.changeAlias(state, Change{Action: MoveAlias, Version: number})
 }
 
 // reviseCatalog locks the store and has every replica read the catalog again.
@@ -78,8 +90,8 @@ func (s *Store) changeModel(ctx context.Context, name string, change func(*sessi
 		if err := c.reviseCatalog(); err != nil {
 			return err
 		}
-		if _, err := scanText(c.row(`SELECT name FROM versions WHERE name = $1 LIMIT 1`, name)); err != nil {
-			return orIfAbsent(err, noModel(name))
+		if err := c.needModel(name); err != nil {
+			return err
 		}
 		return change(c)
 	})
@@ -91,24 +103,32 @@ func Checksum(file []byte) string {
 	return hex.EncodeToString(sum[:])
 }
 
-// WasImported reports whether ImportOnce ever took a file with this checksum.
-func (s *Store) WasImported(ctx context.Context, checksum string) (imported bool, err error) {
+// The imports table holds the last file of each model, as "NAME CHECKSUM". From
+// schema 1 it holds the earlier files too, until the model's next import.
+const otherImports = `imports WHERE checksum <> $1 AND substr(checksum, 1, length($2)) = $2`
+
+// WasImported reports whether this is the file that ImportOnce last took for a model.
+func (s *Store) WasImported(ctx context.Context, name, checksum string) (imported bool, err error) {
 	err = s.read(ctx, func(c *session) (err error) {
-		imported, err = c.exists(`SELECT 1 FROM imports WHERE checksum = $1`, checksum)
+		imported, err = c.exists(`SELECT 1 FROM imports WHERE checksum = $1 AND NOT EXISTS (SELECT 1 FROM `+otherImports+`)`, name+" "+checksum, name+" ")
 		return err
 	})
 	return imported, err
 }
 
-// ImportOnce is AddVersion unless the checksum was imported before, by any
-// process; then it returns version 0.
+// ImportOnce is AddVersion unless the model's last import, by any process, had
+// this checksum; then it returns version 0.
 func (s *Store) ImportOnce(ctx context.Context, checksum string, v NewVersion) (number int32, err error) {
+	key := v.Name + " " + checksum
 	err = s.write(ctx, func(c *session) error {
-		first, err := c.changes(`INSERT INTO imports (checksum) VALUES ($1) ON CONFLICT DO NOTHING`, checksum)
-		if first {
+		changed, err := c.changes(`INSERT INTO imports (checksum) VALUES ($1) ON CONFLICT DO NOTHING`, key)
+		if changed {
 			number, err = c.addVersion(v)
 		}
-		return err
+		if err != nil {
+			return err
+		}
+		return c.exec(`DELETE FROM `+otherImports, key, v.Name+" ")
 	})
 	return number, err
 }
@@ -130,74 +150,19 @@ func (s *Store) ReadFile(ctx context.Context, v Version) ([]byte, error) {
 	return file, nil
 }
 
+func (c *session) needModel(name string) error {
+	_, err := scanText(c.row(`SELECT name FROM versions WHERE name = $1 LIMIT 1`, name))
+	return orIfAbsent(err, noModel(name))
+}
+
 func (c *session) needVersion(name string, number int32) error {
 	_, err := scanText(c.row(`SELECT name FROM versions WHERE name = $1 AND version = $2`, name, number))
 	return orIfAbsent(err, problem.NotFound.Errorf("model %q has no version %d", name, number))
 }
 
-// SetAlias points an alias at a version.
-func (s *Store) SetAlias(ctx context.Context, name, alias string, number int32) error {
-	if err := CheckAlias(alias); err != nil {
-		return err
-	}
-	return s.changeModel(ctx, name, func(c *session) error {
-		if err := c.needVersion(name, number); err != nil {
-			return err
-		}
-		return c.pointAlias(name, alias, number)
+// SetScores records the scores of a version that was stored without.
+func (s *Store) SetScores(ctx context.Context, v Version, scores string) error {
+	return s.changeModel(ctx, v.Name, func(c *session) error {
+		return c.exec(`UPDATE versions SET scores = $3 WHERE name = $1 AND version = $2`, v.Name, v.Number, scores)
 	})
-}
-
-func (c *session) pointAlias(name, alias string, number int32) error {
-	return c.exec(`INSERT INTO aliases (name, alias, version) VALUES ($1, $2, $3)
-		ON CONFLICT (name, alias) DO UPDATE SET version = excluded.version`, name, alias, number)
-}
-
-// DeleteAlias removes an alias.
-func (s *Store) DeleteAlias(ctx context.Context, name, alias string) error {
-	if err := CheckAlias(alias); err != nil {
-		return err
-	}
-	return s.changeModel(ctx, name, func(c *session) error {
-		_, err := scanText(c.row(`DELETE FROM aliases WHERE name = $1 AND alias = $2 RETURNING alias`, name, alias))
-		return orIfAbsent(err, problem.NotFound.Errorf("model %q has no alias %q", name, alias))
-	})
-}
-
-// DeleteVersion removes a version to which no alias points.
-func (s *Store) DeleteVersion(ctx context.Context, name string, number int32) error {
-	return s.changeModel(ctx, name, func(c *session) error {
-		if err := c.needVersion(name, number); err != nil {
-			return err
-		}
-		aliases, err := collect(c, scanText, `SELECT alias FROM aliases WHERE name = $1 AND version = $2`, name, number)
-		if err != nil {
-			return err
-		}
-		if len(aliases) > 0 {
-			slices.Sort(aliases)
-			return problem.Conflict.Errorf("%s@%d is in use as alias %.200s; move the alias first, or delete the whole model",
-				name, number, strings.Join(aliases, ", "))
-		}
-		return c.deleteVersions(`name = $1 AND version = $2`, name, number)
-	})
-}
-
-// DeleteModel removes all of a model's versions and aliases.
-func (s *Store) DeleteModel(ctx context.Context, name string) error {
-	return s.changeModel(ctx, name, func(c *session) error {
-		if err := c.exec(`DELETE FROM aliases WHERE name = $1`, name); err != nil {
-			return err
-		}
-		return c.deleteVersions(`name = $1`, name)
-	})
-}
-
-// deleteVersions leaves the files to CleanUp, as expired datasets. Deleting their
-// chunks here would hold the lock, and need room in the log, without bound.
-func (c *session) deleteVersions(condition string, args ...any) error {
-	if err := c.exec(`INSERT INTO datasets (id, created_at, expires_at) SELECT blob_id, created_at, 0 FROM versions WHERE `+condition, args...); err != nil {
-		return err
-	}
-	return c.exec(`DELETE FROM versions WHERE `+condition, args...)
 }

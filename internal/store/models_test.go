@@ -22,6 +22,14 @@ func addVersion(t *testing.T, s *Store, name, alias string) int32 {
 	return number
 }
 
+func changeAlias(t *testing.T, s *Store, alias string, change Change) error {
+	state, err := s.AliasState(t.Context(), "m", alias)
+	if err != nil {
+		return err
+	}
+	return s.ChangeAlias(t.Context(), state, change)
+}
+
 func catalogOf(t *testing.T, s *Store) *Catalog {
 	t.Helper()
 	catalog, err := s.Catalog(t.Context(), nil)
@@ -42,7 +50,7 @@ func versionNumbersAreNeverReused(t *testing.T, location string) {
 	s := open(t, location)
 	got := []int32{addVersion(t, s, "m", ""), addVersion(t, s, "m", "canary")}
 	first := find(t, s, "m@1")
-	check(t, s.DeleteAlias(t.Context(), "m", "canary"))
+	check(t, changeAlias(t, s, "canary", Change{Action: RemoveAlias}))
 	check(t, s.DeleteVersion(t.Context(), "m", 2))
 	got = append(got, addVersion(t, s, "m", ""))
 	check(t, s.DeleteModel(t.Context(), "m"))
@@ -66,10 +74,9 @@ func aliasesProtectTheirVersions(t *testing.T, location string) {
 		t.Errorf("a canary took over the name: %v", v)
 	}
 	wantProblem(t, s.DeleteVersion(ctx, "m", 2), problem.Conflict, "alias canary")
-	wantProblem(t, s.SetAlias(ctx, "m", "stable", 3), problem.NotFound, "no version 3")
-	wantProblem(t, s.SetAlias(ctx, "m", "2", 1), problem.Invalid, "bad alias")
-	wantProblem(t, s.DeleteAlias(ctx, "m", "stable"), problem.NotFound, `no alias "stable"`)
-	check(t, s.SetAlias(ctx, "m", "canary", 1))
+	wantProblem(t, changeAlias(t, s, "stable", Change{Action: MoveAlias, Version: 3}), problem.NotFound, "no version 3")
+	wantProblem(t, changeAlias(t, s, "2", Change{Action: MoveAlias, Version: 1}), problem.Invalid, "bad alias")
+	check(t, changeAlias(t, s, "canary", Change{Action: MoveAlias, Version: 1}))
 	check(t, s.DeleteVersion(ctx, "m", 2))
 	if got := catalogOf(t, s).AliasesOf(find(t, s, "m@canary")); !slices.Equal(got, []string{"canary", "default"}) {
 		t.Errorf("version 1 has aliases %v", got)
@@ -111,7 +118,7 @@ func checksumIsImportedOnce(t *testing.T, location string) {
 	}
 	check(t, importers.Wait())
 	check(t, stores[0].DeleteModel(t.Context(), "m"))
-	if imported, err := stores[1].WasImported(t.Context(), "sum"); sum.Load() != 1 || !imported || err != nil {
+	if imported, err := stores[1].WasImported(t.Context(), "m", "sum"); sum.Load() != 1 || !imported || err != nil {
 		t.Errorf("versions sum to %d; imported %v, %v", sum.Load(), imported, err)
 	}
 }
@@ -124,7 +131,7 @@ func catalogPagesAndExplains(t *testing.T, location string) {
 	catalog := catalogOf(t, s)
 	var got []string
 	for token := ""; len(got) == 0 || token != ""; {
-		page, next, err := catalog.Page("", 2, token)
+		page, next, err := catalog.Page("", Page{Size: 2, Token: token})
 		check(t, err)
 		for _, v := range page {
 			got = append(got, v.Ref().String())
@@ -134,10 +141,10 @@ func catalogPagesAndExplains(t *testing.T, location string) {
 	if want := "B@1 a@1 a@2 a.x@1 b@1"; strings.Join(got, " ") != want {
 		t.Errorf("pages hold %v, want %s", got, want)
 	}
-	if page, _, err := catalog.Page("a", 0, ""); len(page) != 2 {
+	if page, _, err := catalog.Page("a", Page{}); len(page) != 2 {
 		t.Errorf("model a lists %v, %v", page, err)
 	}
-	_, _, err := catalog.Page("", 0, "\x00")
+	_, _, err := catalog.Page("", Page{Token: "\x00"})
 	wantProblem(t, err, problem.Invalid, "page_token")
 	_, err = catalog.Find(Ref{Name: "a", Alias: DefaultAlias})
 	wantProblem(t, err, problem.NotFound, "use a@stable or a@2")

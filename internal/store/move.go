@@ -17,7 +17,7 @@ import (
 type Moved struct{ Models, Versions, Aliases, Datasets int }
 
 // movedTables is in an order that satisfies the foreign keys.
-var movedTables = []string{"chunks", "models", "versions", "aliases", "imports", "datasets", "jobs"}
+var movedTables = []string{"chunks", "models", "versions", "aliases", "history", "imports", "datasets", "jobs"}
 
 // A target has this table from before its first migration until the copy is
 // committed, so that an interrupted move never leaves what looks like a store.
@@ -101,7 +101,7 @@ func (c *session) findDamage() error {
 		return err
 	}
 	var damage []error
-	for _, v := range catalog.versions {
+	for _, v := range catalog.Versions {
 		file := make([]byte, v.Size)
 		_, err := io.ReadFull(&blobReader{session: c, blob: v.blob, left: v.Size}, file)
 		if err == nil {

@@ -110,8 +110,10 @@ type TrainRequest struct {
 	Gate *Gate `protobuf:"bytes,10,opt,name=gate,proto3" json:"gate,omitempty"`
 	// Delete the job's datasets when it ends, unless they were uploaded to keep.
 	DiscardDatasets bool `protobuf:"varint,11,opt,name=discard_datasets,json=discardDatasets,proto3" json:"discard_datasets,omitempty"`
-	unknownFields   protoimpl.UnknownFields
-	sizeCache       protoimpl.SizeCache
+	// Take the alias although the inputs, the label or the classes have changed.
+	Replace       bool `protobuf:"varint,12,opt,name=replace,proto3" json:"replace,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
 }
 
 func (x *TrainRequest) Reset() {
@@ -221,17 +223,30 @@ func (x *TrainRequest) GetDiscardDatasets() bool {
 	return false
 }
 
-// Held-out rows and the accuracy to reach on them. Set rows or dataset_id.
+func (x *TrainRequest) GetReplace() bool {
+	if x != nil {
+		return x.Replace
+	}
+	return false
+}
+
+// Held-out rows and what to reach on them. Set rows or dataset_id, and at least
+// one threshold. A model must also do better than a constant answer.
 type Gate struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	// Labelled rows, with the columns of the training rows.
 	Rows []*Row `protobuf:"bytes,1,rep,name=rows,proto3" json:"rows,omitempty"`
 	// A dataset from UploadDataset.
 	DatasetId string `protobuf:"bytes,2,opt,name=dataset_id,json=datasetId,proto3" json:"dataset_id,omitempty"`
-	// From 0 to 1.
-	MinAccuracy   float64 `protobuf:"fixed64,3,opt,name=min_accuracy,json=minAccuracy,proto3" json:"min_accuracy,omitempty"`
-	unknownFields protoimpl.UnknownFields
-	sizeCache     protoimpl.SizeCache
+	// The least score, up to 1: balanced accuracy if the options tune for that,
+	// and otherwise accuracy.
+	MinAccuracy float64 `protobuf:"fixed64,3,opt,name=min_accuracy,json=minAccuracy,proto3" json:"min_accuracy,omitempty"`
+	// The least recall of each of these classes, up to 1.
+	MinRecall map[string]float64 `protobuf:"bytes,4,rep,name=min_recall,json=minRecall,proto3" json:"min_recall,omitempty" protobuf_key:"bytes,1,opt,name=key" protobuf_val:"fixed64,2,opt,name=value"`
+	// Score at least as well as the version that has the alias, or else "default".
+	NoWorseThanLive bool `protobuf:"varint,5,opt,name=no_worse_than_live,json=noWorseThanLive,proto3" json:"no_worse_than_live,omitempty"`
+	unknownFields   protoimpl.UnknownFields
+	sizeCache       protoimpl.SizeCache
 }
 
 func (x *Gate) Reset() {
@@ -283,6 +298,20 @@ func (x *Gate) GetMinAccuracy() float64 {
 		return x.MinAccuracy
 	}
 	return 0
+}
+
+func (x *Gate) GetMinRecall() map[string]float64 {
+	if x != nil {
+		return x.MinRecall
+	}
+	return nil
+}
+
+func (x *Gate) GetNoWorseThanLive() bool {
+	if x != nil {
+		return x.NoWorseThanLive
+	}
+	return false
 }
 
 // Structures to train and test side by side. No model is stored.
@@ -387,7 +416,8 @@ type Job struct {
 	State JobState `protobuf:"varint,3,opt,name=state,proto3,enum=svmtree.v1.JobState" json:"state,omitempty"`
 	// How far a running job has come.
 	Progress *v1.Progress `protobuf:"bytes,4,opt,name=progress,proto3" json:"progress,omitempty"`
-	// The version made, once a Train job has succeeded.
+	// The version made. A Train job that failed has one if the version was stored
+	// but refused the alias.
 	Version int32 `protobuf:"varint,5,opt,name=version,proto3" json:"version,omitempty"`
 	// How that version was trained, with any warnings. ListJobs leaves it out.
 	Training *v1.Training `protobuf:"bytes,6,opt,name=training,proto3" json:"training,omitempty"`
@@ -402,7 +432,11 @@ type Job struct {
 	// When it was accepted.
 	CreateTime *timestamppb.Timestamp `protobuf:"bytes,11,opt,name=create_time,json=createTime,proto3" json:"create_time,omitempty"`
 	// When it ended.
-	EndTime       *timestamppb.Timestamp `protobuf:"bytes,12,opt,name=end_time,json=endTime,proto3" json:"end_time,omitempty"`
+	EndTime *timestamppb.Timestamp `protobuf:"bytes,12,opt,name=end_time,json=endTime,proto3" json:"end_time,omitempty"`
+	// The scores that the gate judged by, if there was one.
+	Gate *v1.GateScores `protobuf:"bytes,20,opt,name=gate,proto3" json:"gate,omitempty"`
+	// The version did not take the alias, which a later request had changed.
+	Superseded    bool `protobuf:"varint,21,opt,name=superseded,proto3" json:"superseded,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -519,6 +553,20 @@ func (x *Job) GetEndTime() *timestamppb.Timestamp {
 		return x.EndTime
 	}
 	return nil
+}
+
+func (x *Job) GetGate() *v1.GateScores {
+	if x != nil {
+		return x.Gate
+	}
+	return nil
+}
+
+func (x *Job) GetSuperseded() bool {
+	if x != nil {
+		return x.Superseded
+	}
+	return false
 }
 
 // Why a job failed.
@@ -838,7 +886,7 @@ var File_svmtree_v1_jobs_proto protoreflect.FileDescriptor
 const file_svmtree_v1_jobs_proto_rawDesc = "" +
 	"\n" +
 	"\x15svmtree/v1/jobs.proto\x12\n" +
-	"svmtree.v1\x1a\x1egoogle/protobuf/duration.proto\x1a\x1fgoogle/protobuf/timestamp.proto\x1a!svmtree/model/v1/evaluation.proto\x1a\x1fsvmtree/model/v1/training.proto\x1a\x18svmtree/v1/problem.proto\x1a\x15svmtree/v1/rows.proto\"\x96\x03\n" +
+	"svmtree.v1\x1a\x1egoogle/protobuf/duration.proto\x1a\x1fgoogle/protobuf/timestamp.proto\x1a!svmtree/model/v1/evaluation.proto\x1a\x1bsvmtree/model/v1/gate.proto\x1a\x1fsvmtree/model/v1/training.proto\x1a\x18svmtree/v1/problem.proto\x1a\x15svmtree/v1/rows.proto\"\xb0\x03\n" +
 	"\fTrainRequest\x12\x14\n" +
 	"\x05model\x18\x01 \x01(\tR\x05model\x12#\n" +
 	"\x04rows\x18\x02 \x03(\v2\x0f.svmtree.v1.RowR\x04rows\x12#\n" +
@@ -853,12 +901,19 @@ const file_svmtree_v1_jobs_proto_rawDesc = "" +
 	"\atimeout\x18\t \x01(\v2\x19.google.protobuf.DurationR\atimeout\x12$\n" +
 	"\x04gate\x18\n" +
 	" \x01(\v2\x10.svmtree.v1.GateR\x04gate\x12)\n" +
-	"\x10discard_datasets\x18\v \x01(\bR\x0fdiscardDatasets\"m\n" +
+	"\x10discard_datasets\x18\v \x01(\bR\x0fdiscardDatasets\x12\x18\n" +
+	"\areplace\x18\f \x01(\bR\areplace\"\x98\x02\n" +
 	"\x04Gate\x12#\n" +
 	"\x04rows\x18\x01 \x03(\v2\x0f.svmtree.v1.RowR\x04rows\x12\x1d\n" +
 	"\n" +
 	"dataset_id\x18\x02 \x01(\tR\tdatasetId\x12!\n" +
-	"\fmin_accuracy\x18\x03 \x01(\x01R\vminAccuracy\"\xfb\x01\n" +
+	"\fmin_accuracy\x18\x03 \x01(\x01R\vminAccuracy\x12>\n" +
+	"\n" +
+	"min_recall\x18\x04 \x03(\v2\x1f.svmtree.v1.Gate.MinRecallEntryR\tminRecall\x12+\n" +
+	"\x12no_worse_than_live\x18\x05 \x01(\bR\x0fnoWorseThanLive\x1a<\n" +
+	"\x0eMinRecallEntry\x12\x10\n" +
+	"\x03key\x18\x01 \x01(\tR\x03key\x12\x14\n" +
+	"\x05value\x18\x02 \x01(\x01R\x05value:\x028\x01\"\xfb\x01\n" +
 	"\x0eCompareRequest\x12(\n" +
 	"\x10train_dataset_id\x18\x01 \x01(\tR\x0etrainDatasetId\x12&\n" +
 	"\x0ftest_dataset_id\x18\x02 \x01(\tR\rtestDatasetId\x128\n" +
@@ -867,7 +922,7 @@ const file_svmtree_v1_jobs_proto_rawDesc = "" +
 	"structures\x18\x04 \x03(\tR\n" +
 	"structures\x12\x12\n" +
 	"\x04wait\x18\x05 \x01(\bR\x04wait\x12)\n" +
-	"\x10discard_datasets\x18\x06 \x01(\bR\x0fdiscardDatasets\"\x97\x04\n" +
+	"\x10discard_datasets\x18\x06 \x01(\bR\x0fdiscardDatasets\"\xe9\x04\n" +
 	"\x03Job\x12\x0e\n" +
 	"\x02id\x18\x01 \x01(\tR\x02id\x12\x14\n" +
 	"\x05model\x18\x02 \x01(\tR\x05model\x12*\n" +
@@ -884,7 +939,11 @@ const file_svmtree_v1_jobs_proto_rawDesc = "" +
 	" \x01(\x05R\battempts\x12;\n" +
 	"\vcreate_time\x18\v \x01(\v2\x1a.google.protobuf.TimestampR\n" +
 	"createTime\x125\n" +
-	"\bend_time\x18\f \x01(\v2\x1a.google.protobuf.TimestampR\aendTimeB\x10\n" +
+	"\bend_time\x18\f \x01(\v2\x1a.google.protobuf.TimestampR\aendTime\x120\n" +
+	"\x04gate\x18\x14 \x01(\v2\x1c.svmtree.model.v1.GateScoresR\x04gate\x12\x1e\n" +
+	"\n" +
+	"superseded\x18\x15 \x01(\bR\n" +
+	"supersededB\x10\n" +
 	"\x0e_gate_accuracy\"g\n" +
 	"\bJobError\x12\x12\n" +
 	"\x04code\x18\x01 \x01(\x05R\x04code\x12\x18\n" +
@@ -924,7 +983,7 @@ func file_svmtree_v1_jobs_proto_rawDescGZIP() []byte {
 }
 
 var file_svmtree_v1_jobs_proto_enumTypes = make([]protoimpl.EnumInfo, 1)
-var file_svmtree_v1_jobs_proto_msgTypes = make([]protoimpl.MessageInfo, 10)
+var file_svmtree_v1_jobs_proto_msgTypes = make([]protoimpl.MessageInfo, 11)
 var file_svmtree_v1_jobs_proto_goTypes = []any{
 	(JobState)(0),                 // 0: svmtree.v1.JobState
 	(*TrainRequest)(nil),          // 1: svmtree.v1.TrainRequest
@@ -937,36 +996,40 @@ var file_svmtree_v1_jobs_proto_goTypes = []any{
 	(*CancelJobRequest)(nil),      // 8: svmtree.v1.CancelJobRequest
 	(*ListJobsRequest)(nil),       // 9: svmtree.v1.ListJobsRequest
 	(*ListJobsResponse)(nil),      // 10: svmtree.v1.ListJobsResponse
-	(*Row)(nil),                   // 11: svmtree.v1.Row
-	(*v1.TrainOptions)(nil),       // 12: svmtree.model.v1.TrainOptions
-	(*durationpb.Duration)(nil),   // 13: google.protobuf.Duration
-	(*v1.Progress)(nil),           // 14: svmtree.model.v1.Progress
-	(*v1.Training)(nil),           // 15: svmtree.model.v1.Training
-	(*v1.Comparison)(nil),         // 16: svmtree.model.v1.Comparison
-	(*timestamppb.Timestamp)(nil), // 17: google.protobuf.Timestamp
-	(*Problem)(nil),               // 18: svmtree.v1.Problem
+	nil,                           // 11: svmtree.v1.Gate.MinRecallEntry
+	(*Row)(nil),                   // 12: svmtree.v1.Row
+	(*v1.TrainOptions)(nil),       // 13: svmtree.model.v1.TrainOptions
+	(*durationpb.Duration)(nil),   // 14: google.protobuf.Duration
+	(*v1.Progress)(nil),           // 15: svmtree.model.v1.Progress
+	(*v1.Training)(nil),           // 16: svmtree.model.v1.Training
+	(*v1.Comparison)(nil),         // 17: svmtree.model.v1.Comparison
+	(*timestamppb.Timestamp)(nil), // 18: google.protobuf.Timestamp
+	(*v1.GateScores)(nil),         // 19: svmtree.model.v1.GateScores
+	(*Problem)(nil),               // 20: svmtree.v1.Problem
 }
 var file_svmtree_v1_jobs_proto_depIdxs = []int32{
-	11, // 0: svmtree.v1.TrainRequest.rows:type_name -> svmtree.v1.Row
-	12, // 1: svmtree.v1.TrainRequest.options:type_name -> svmtree.model.v1.TrainOptions
-	13, // 2: svmtree.v1.TrainRequest.timeout:type_name -> google.protobuf.Duration
+	12, // 0: svmtree.v1.TrainRequest.rows:type_name -> svmtree.v1.Row
+	13, // 1: svmtree.v1.TrainRequest.options:type_name -> svmtree.model.v1.TrainOptions
+	14, // 2: svmtree.v1.TrainRequest.timeout:type_name -> google.protobuf.Duration
 	2,  // 3: svmtree.v1.TrainRequest.gate:type_name -> svmtree.v1.Gate
-	11, // 4: svmtree.v1.Gate.rows:type_name -> svmtree.v1.Row
-	12, // 5: svmtree.v1.CompareRequest.options:type_name -> svmtree.model.v1.TrainOptions
-	0,  // 6: svmtree.v1.Job.state:type_name -> svmtree.v1.JobState
-	14, // 7: svmtree.v1.Job.progress:type_name -> svmtree.model.v1.Progress
-	15, // 8: svmtree.v1.Job.training:type_name -> svmtree.model.v1.Training
-	16, // 9: svmtree.v1.Job.comparison:type_name -> svmtree.model.v1.Comparison
-	5,  // 10: svmtree.v1.Job.error:type_name -> svmtree.v1.JobError
-	17, // 11: svmtree.v1.Job.create_time:type_name -> google.protobuf.Timestamp
-	17, // 12: svmtree.v1.Job.end_time:type_name -> google.protobuf.Timestamp
-	18, // 13: svmtree.v1.JobError.problem:type_name -> svmtree.v1.Problem
-	4,  // 14: svmtree.v1.ListJobsResponse.jobs:type_name -> svmtree.v1.Job
-	15, // [15:15] is the sub-list for method output_type
-	15, // [15:15] is the sub-list for method input_type
-	15, // [15:15] is the sub-list for extension type_name
-	15, // [15:15] is the sub-list for extension extendee
-	0,  // [0:15] is the sub-list for field type_name
+	12, // 4: svmtree.v1.Gate.rows:type_name -> svmtree.v1.Row
+	11, // 5: svmtree.v1.Gate.min_recall:type_name -> svmtree.v1.Gate.MinRecallEntry
+	13, // 6: svmtree.v1.CompareRequest.options:type_name -> svmtree.model.v1.TrainOptions
+	0,  // 7: svmtree.v1.Job.state:type_name -> svmtree.v1.JobState
+	15, // 8: svmtree.v1.Job.progress:type_name -> svmtree.model.v1.Progress
+	16, // 9: svmtree.v1.Job.training:type_name -> svmtree.model.v1.Training
+	17, // 10: svmtree.v1.Job.comparison:type_name -> svmtree.model.v1.Comparison
+	5,  // 11: svmtree.v1.Job.error:type_name -> svmtree.v1.JobError
+	18, // 12: svmtree.v1.Job.create_time:type_name -> google.protobuf.Timestamp
+	18, // 13: svmtree.v1.Job.end_time:type_name -> google.protobuf.Timestamp
+	19, // 14: svmtree.v1.Job.gate:type_name -> svmtree.model.v1.GateScores
+	20, // 15: svmtree.v1.JobError.problem:type_name -> svmtree.v1.Problem
+	4,  // 16: svmtree.v1.ListJobsResponse.jobs:type_name -> svmtree.v1.Job
+	17, // [17:17] is the sub-list for method output_type
+	17, // [17:17] is the sub-list for method input_type
+	17, // [17:17] is the sub-list for extension type_name
+	17, // [17:17] is the sub-list for extension extendee
+	0,  // [0:17] is the sub-list for field type_name
 }
 
 func init() { file_svmtree_v1_jobs_proto_init() }
@@ -983,7 +1046,7 @@ func file_svmtree_v1_jobs_proto_init() {
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_svmtree_v1_jobs_proto_rawDesc), len(file_svmtree_v1_jobs_proto_rawDesc)),
 			NumEnums:      1,
-			NumMessages:   10,
+			NumMessages:   11,
 			NumExtensions: 0,
 			NumServices:   0,
 		},

@@ -39,7 +39,11 @@ type Model struct {
 	// Its features, classes, tree and training record. ListModels leaves it out.
 	Summary *v1.Summary `protobuf:"bytes,6,opt,name=summary,proto3" json:"summary,omitempty"`
 	// Why this server could not load it, if it tried and failed.
-	LoadError     string `protobuf:"bytes,7,opt,name=load_error,json=loadError,proto3" json:"load_error,omitempty"`
+	LoadError string `protobuf:"bytes,7,opt,name=load_error,json=loadError,proto3" json:"load_error,omitempty"`
+	// How well it did when it was made.
+	Scores *Scores `protobuf:"bytes,8,opt,name=scores,proto3" json:"scores,omitempty"`
+	// The splits and shadows that it is part of.
+	Splits        []*Split `protobuf:"bytes,9,rep,name=splits,proto3" json:"splits,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -123,6 +127,157 @@ func (x *Model) GetLoadError() string {
 	return ""
 }
 
+func (x *Model) GetScores() *Scores {
+	if x != nil {
+		return x.Scores
+	}
+	return nil
+}
+
+func (x *Model) GetSplits() []*Split {
+	if x != nil {
+		return x.Splits
+	}
+	return nil
+}
+
+// How well a version did when it was made. Scores run from 0 to 1.
+type Scores struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// What cross_validated measures.
+	Metric v1.TuneMetric `protobuf:"varint,1,opt,name=metric,proto3,enum=svmtree.model.v1.TuneMetric" json:"metric,omitempty"`
+	// The score from tuning, if the version was tuned.
+	CrossValidated *float64 `protobuf:"fixed64,2,opt,name=cross_validated,json=crossValidated,proto3,oneof" json:"cross_validated,omitempty"`
+	// The scores on the gate's rows, if there was a gate.
+	Gate          *v1.GateScores `protobuf:"bytes,3,opt,name=gate,proto3" json:"gate,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Scores) Reset() {
+	*x = Scores{}
+	mi := &file_svmtree_v1_models_proto_msgTypes[1]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Scores) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Scores) ProtoMessage() {}
+
+func (x *Scores) ProtoReflect() protoreflect.Message {
+	mi := &file_svmtree_v1_models_proto_msgTypes[1]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Scores.ProtoReflect.Descriptor instead.
+func (*Scores) Descriptor() ([]byte, []int) {
+	return file_svmtree_v1_models_proto_rawDescGZIP(), []int{1}
+}
+
+func (x *Scores) GetMetric() v1.TuneMetric {
+	if x != nil {
+		return x.Metric
+	}
+	return v1.TuneMetric(0)
+}
+
+func (x *Scores) GetCrossValidated() float64 {
+	if x != nil && x.CrossValidated != nil {
+		return *x.CrossValidated
+	}
+	return 0
+}
+
+func (x *Scores) GetGate() *v1.GateScores {
+	if x != nil {
+		return x.Gate
+	}
+	return nil
+}
+
+// An alias with a second version.
+type Split struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// The alias.
+	Alias string `protobuf:"bytes,1,opt,name=alias,proto3" json:"alias,omitempty"`
+	// The version that it points to.
+	Version int32 `protobuf:"varint,2,opt,name=version,proto3" json:"version,omitempty"`
+	// The second version.
+	Candidate int32 `protobuf:"varint,3,opt,name=candidate,proto3" json:"candidate,omitempty"`
+	// The share of the calls that the candidate answers; 0 for a shadow.
+	Share         float64 `protobuf:"fixed64,4,opt,name=share,proto3" json:"share,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Split) Reset() {
+	*x = Split{}
+	mi := &file_svmtree_v1_models_proto_msgTypes[2]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Split) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Split) ProtoMessage() {}
+
+func (x *Split) ProtoReflect() protoreflect.Message {
+	mi := &file_svmtree_v1_models_proto_msgTypes[2]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Split.ProtoReflect.Descriptor instead.
+func (*Split) Descriptor() ([]byte, []int) {
+	return file_svmtree_v1_models_proto_rawDescGZIP(), []int{2}
+}
+
+func (x *Split) GetAlias() string {
+	if x != nil {
+		return x.Alias
+	}
+	return ""
+}
+
+func (x *Split) GetVersion() int32 {
+	if x != nil {
+		return x.Version
+	}
+	return 0
+}
+
+func (x *Split) GetCandidate() int32 {
+	if x != nil {
+		return x.Candidate
+	}
+	return 0
+}
+
+func (x *Split) GetShare() float64 {
+	if x != nil {
+		return x.Share
+	}
+	return 0
+}
+
 // A version to describe.
 type GetModelRequest struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
@@ -134,7 +289,7 @@ type GetModelRequest struct {
 
 func (x *GetModelRequest) Reset() {
 	*x = GetModelRequest{}
-	mi := &file_svmtree_v1_models_proto_msgTypes[1]
+	mi := &file_svmtree_v1_models_proto_msgTypes[3]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -146,7 +301,7 @@ func (x *GetModelRequest) String() string {
 func (*GetModelRequest) ProtoMessage() {}
 
 func (x *GetModelRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_svmtree_v1_models_proto_msgTypes[1]
+	mi := &file_svmtree_v1_models_proto_msgTypes[3]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -159,7 +314,7 @@ func (x *GetModelRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GetModelRequest.ProtoReflect.Descriptor instead.
 func (*GetModelRequest) Descriptor() ([]byte, []int) {
-	return file_svmtree_v1_models_proto_rawDescGZIP(), []int{1}
+	return file_svmtree_v1_models_proto_rawDescGZIP(), []int{3}
 }
 
 func (x *GetModelRequest) GetModel() string {
@@ -184,7 +339,7 @@ type ListModelsRequest struct {
 
 func (x *ListModelsRequest) Reset() {
 	*x = ListModelsRequest{}
-	mi := &file_svmtree_v1_models_proto_msgTypes[2]
+	mi := &file_svmtree_v1_models_proto_msgTypes[4]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -196,7 +351,7 @@ func (x *ListModelsRequest) String() string {
 func (*ListModelsRequest) ProtoMessage() {}
 
 func (x *ListModelsRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_svmtree_v1_models_proto_msgTypes[2]
+	mi := &file_svmtree_v1_models_proto_msgTypes[4]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -209,7 +364,7 @@ func (x *ListModelsRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListModelsRequest.ProtoReflect.Descriptor instead.
 func (*ListModelsRequest) Descriptor() ([]byte, []int) {
-	return file_svmtree_v1_models_proto_rawDescGZIP(), []int{2}
+	return file_svmtree_v1_models_proto_rawDescGZIP(), []int{4}
 }
 
 func (x *ListModelsRequest) GetPageSize() int32 {
@@ -246,7 +401,7 @@ type ListModelsResponse struct {
 
 func (x *ListModelsResponse) Reset() {
 	*x = ListModelsResponse{}
-	mi := &file_svmtree_v1_models_proto_msgTypes[3]
+	mi := &file_svmtree_v1_models_proto_msgTypes[5]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -258,7 +413,7 @@ func (x *ListModelsResponse) String() string {
 func (*ListModelsResponse) ProtoMessage() {}
 
 func (x *ListModelsResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_svmtree_v1_models_proto_msgTypes[3]
+	mi := &file_svmtree_v1_models_proto_msgTypes[5]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -271,7 +426,7 @@ func (x *ListModelsResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListModelsResponse.ProtoReflect.Descriptor instead.
 func (*ListModelsResponse) Descriptor() ([]byte, []int) {
-	return file_svmtree_v1_models_proto_rawDescGZIP(), []int{3}
+	return file_svmtree_v1_models_proto_rawDescGZIP(), []int{5}
 }
 
 func (x *ListModelsResponse) GetModels() []*Model {
@@ -299,7 +454,7 @@ type ExportModelRequest struct {
 
 func (x *ExportModelRequest) Reset() {
 	*x = ExportModelRequest{}
-	mi := &file_svmtree_v1_models_proto_msgTypes[4]
+	mi := &file_svmtree_v1_models_proto_msgTypes[6]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -311,7 +466,7 @@ func (x *ExportModelRequest) String() string {
 func (*ExportModelRequest) ProtoMessage() {}
 
 func (x *ExportModelRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_svmtree_v1_models_proto_msgTypes[4]
+	mi := &file_svmtree_v1_models_proto_msgTypes[6]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -324,7 +479,7 @@ func (x *ExportModelRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ExportModelRequest.ProtoReflect.Descriptor instead.
 func (*ExportModelRequest) Descriptor() ([]byte, []int) {
-	return file_svmtree_v1_models_proto_rawDescGZIP(), []int{4}
+	return file_svmtree_v1_models_proto_rawDescGZIP(), []int{6}
 }
 
 func (x *ExportModelRequest) GetModel() string {
@@ -345,7 +500,7 @@ type ExportModelResponse struct {
 
 func (x *ExportModelResponse) Reset() {
 	*x = ExportModelResponse{}
-	mi := &file_svmtree_v1_models_proto_msgTypes[5]
+	mi := &file_svmtree_v1_models_proto_msgTypes[7]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -357,7 +512,7 @@ func (x *ExportModelResponse) String() string {
 func (*ExportModelResponse) ProtoMessage() {}
 
 func (x *ExportModelResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_svmtree_v1_models_proto_msgTypes[5]
+	mi := &file_svmtree_v1_models_proto_msgTypes[7]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -370,7 +525,7 @@ func (x *ExportModelResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ExportModelResponse.ProtoReflect.Descriptor instead.
 func (*ExportModelResponse) Descriptor() ([]byte, []int) {
-	return file_svmtree_v1_models_proto_rawDescGZIP(), []int{5}
+	return file_svmtree_v1_models_proto_rawDescGZIP(), []int{7}
 }
 
 func (x *ExportModelResponse) GetData() []byte {
@@ -390,14 +545,16 @@ type ImportModelRequest struct {
 	// The next bytes of an svmtree or LIBSVM model file.
 	Data []byte `protobuf:"bytes,3,opt,name=data,proto3" json:"data,omitempty"`
 	// For a LIBSVM model, the range file that svm-scale saved.
-	LibsvmRange   []byte `protobuf:"bytes,4,opt,name=libsvm_range,json=libsvmRange,proto3" json:"libsvm_range,omitempty"`
+	LibsvmRange []byte `protobuf:"bytes,4,opt,name=libsvm_range,json=libsvmRange,proto3" json:"libsvm_range,omitempty"`
+	// Take the alias although the inputs, the label or the classes have changed.
+	Replace       bool `protobuf:"varint,5,opt,name=replace,proto3" json:"replace,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
 
 func (x *ImportModelRequest) Reset() {
 	*x = ImportModelRequest{}
-	mi := &file_svmtree_v1_models_proto_msgTypes[6]
+	mi := &file_svmtree_v1_models_proto_msgTypes[8]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -409,7 +566,7 @@ func (x *ImportModelRequest) String() string {
 func (*ImportModelRequest) ProtoMessage() {}
 
 func (x *ImportModelRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_svmtree_v1_models_proto_msgTypes[6]
+	mi := &file_svmtree_v1_models_proto_msgTypes[8]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -422,7 +579,7 @@ func (x *ImportModelRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ImportModelRequest.ProtoReflect.Descriptor instead.
 func (*ImportModelRequest) Descriptor() ([]byte, []int) {
-	return file_svmtree_v1_models_proto_rawDescGZIP(), []int{6}
+	return file_svmtree_v1_models_proto_rawDescGZIP(), []int{8}
 }
 
 func (x *ImportModelRequest) GetName() string {
@@ -453,6 +610,13 @@ func (x *ImportModelRequest) GetLibsvmRange() []byte {
 	return nil
 }
 
+func (x *ImportModelRequest) GetReplace() bool {
+	if x != nil {
+		return x.Replace
+	}
+	return false
+}
+
 // A version, or a whole model, to delete.
 type DeleteModelRequest struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
@@ -468,7 +632,7 @@ type DeleteModelRequest struct {
 
 func (x *DeleteModelRequest) Reset() {
 	*x = DeleteModelRequest{}
-	mi := &file_svmtree_v1_models_proto_msgTypes[7]
+	mi := &file_svmtree_v1_models_proto_msgTypes[9]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -480,7 +644,7 @@ func (x *DeleteModelRequest) String() string {
 func (*DeleteModelRequest) ProtoMessage() {}
 
 func (x *DeleteModelRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_svmtree_v1_models_proto_msgTypes[7]
+	mi := &file_svmtree_v1_models_proto_msgTypes[9]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -493,7 +657,7 @@ func (x *DeleteModelRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use DeleteModelRequest.ProtoReflect.Descriptor instead.
 func (*DeleteModelRequest) Descriptor() ([]byte, []int) {
-	return file_svmtree_v1_models_proto_rawDescGZIP(), []int{7}
+	return file_svmtree_v1_models_proto_rawDescGZIP(), []int{9}
 }
 
 func (x *DeleteModelRequest) GetName() string {
@@ -517,22 +681,26 @@ func (x *DeleteModelRequest) GetAll() bool {
 	return false
 }
 
-// An alias to move or make.
+// An alias to move or make. Its split or shadow ends.
 type SetAliasRequest struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	// The model's name.
 	Name string `protobuf:"bytes,1,opt,name=name,proto3" json:"name,omitempty"`
 	// Like a model's name, but starting with a letter.
 	Alias string `protobuf:"bytes,2,opt,name=alias,proto3" json:"alias,omitempty"`
-	// The version to point to.
-	Version       int32 `protobuf:"varint,3,opt,name=version,proto3" json:"version,omitempty"`
+	// The version to point to. Set this or from_alias.
+	Version int32 `protobuf:"varint,3,opt,name=version,proto3" json:"version,omitempty"`
+	// Point to the version that has this alias.
+	FromAlias string `protobuf:"bytes,4,opt,name=from_alias,json=fromAlias,proto3" json:"from_alias,omitempty"`
+	// Move the alias although the inputs, the label or the classes have changed.
+	Replace       bool `protobuf:"varint,5,opt,name=replace,proto3" json:"replace,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
 
 func (x *SetAliasRequest) Reset() {
 	*x = SetAliasRequest{}
-	mi := &file_svmtree_v1_models_proto_msgTypes[8]
+	mi := &file_svmtree_v1_models_proto_msgTypes[10]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -544,7 +712,7 @@ func (x *SetAliasRequest) String() string {
 func (*SetAliasRequest) ProtoMessage() {}
 
 func (x *SetAliasRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_svmtree_v1_models_proto_msgTypes[8]
+	mi := &file_svmtree_v1_models_proto_msgTypes[10]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -557,7 +725,7 @@ func (x *SetAliasRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use SetAliasRequest.ProtoReflect.Descriptor instead.
 func (*SetAliasRequest) Descriptor() ([]byte, []int) {
-	return file_svmtree_v1_models_proto_rawDescGZIP(), []int{8}
+	return file_svmtree_v1_models_proto_rawDescGZIP(), []int{10}
 }
 
 func (x *SetAliasRequest) GetName() string {
@@ -581,6 +749,20 @@ func (x *SetAliasRequest) GetVersion() int32 {
 	return 0
 }
 
+func (x *SetAliasRequest) GetFromAlias() string {
+	if x != nil {
+		return x.FromAlias
+	}
+	return ""
+}
+
+func (x *SetAliasRequest) GetReplace() bool {
+	if x != nil {
+		return x.Replace
+	}
+	return false
+}
+
 // An alias to remove.
 type DeleteAliasRequest struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
@@ -594,7 +776,7 @@ type DeleteAliasRequest struct {
 
 func (x *DeleteAliasRequest) Reset() {
 	*x = DeleteAliasRequest{}
-	mi := &file_svmtree_v1_models_proto_msgTypes[9]
+	mi := &file_svmtree_v1_models_proto_msgTypes[11]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -606,7 +788,7 @@ func (x *DeleteAliasRequest) String() string {
 func (*DeleteAliasRequest) ProtoMessage() {}
 
 func (x *DeleteAliasRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_svmtree_v1_models_proto_msgTypes[9]
+	mi := &file_svmtree_v1_models_proto_msgTypes[11]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -619,7 +801,7 @@ func (x *DeleteAliasRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use DeleteAliasRequest.ProtoReflect.Descriptor instead.
 func (*DeleteAliasRequest) Descriptor() ([]byte, []int) {
-	return file_svmtree_v1_models_proto_rawDescGZIP(), []int{9}
+	return file_svmtree_v1_models_proto_rawDescGZIP(), []int{11}
 }
 
 func (x *DeleteAliasRequest) GetName() string {
@@ -636,12 +818,480 @@ func (x *DeleteAliasRequest) GetAlias() string {
 	return ""
 }
 
+// A second version for an alias, in place of any that it has.
+type SplitAliasRequest struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// The model's name.
+	Name string `protobuf:"bytes,1,opt,name=name,proto3" json:"name,omitempty"`
+	// The alias.
+	Alias string `protobuf:"bytes,2,opt,name=alias,proto3" json:"alias,omitempty"`
+	// The second version. Set this or from_alias.
+	Version int32 `protobuf:"varint,3,opt,name=version,proto3" json:"version,omitempty"`
+	// Take the version that has this alias.
+	FromAlias string `protobuf:"bytes,4,opt,name=from_alias,json=fromAlias,proto3" json:"from_alias,omitempty"`
+	// The share of the calls that it answers, below 1. With 0 it is a shadow,
+	// whose answers are only compared.
+	Share         float64 `protobuf:"fixed64,5,opt,name=share,proto3" json:"share,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *SplitAliasRequest) Reset() {
+	*x = SplitAliasRequest{}
+	mi := &file_svmtree_v1_models_proto_msgTypes[12]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *SplitAliasRequest) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*SplitAliasRequest) ProtoMessage() {}
+
+func (x *SplitAliasRequest) ProtoReflect() protoreflect.Message {
+	mi := &file_svmtree_v1_models_proto_msgTypes[12]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use SplitAliasRequest.ProtoReflect.Descriptor instead.
+func (*SplitAliasRequest) Descriptor() ([]byte, []int) {
+	return file_svmtree_v1_models_proto_rawDescGZIP(), []int{12}
+}
+
+func (x *SplitAliasRequest) GetName() string {
+	if x != nil {
+		return x.Name
+	}
+	return ""
+}
+
+func (x *SplitAliasRequest) GetAlias() string {
+	if x != nil {
+		return x.Alias
+	}
+	return ""
+}
+
+func (x *SplitAliasRequest) GetVersion() int32 {
+	if x != nil {
+		return x.Version
+	}
+	return 0
+}
+
+func (x *SplitAliasRequest) GetFromAlias() string {
+	if x != nil {
+		return x.FromAlias
+	}
+	return ""
+}
+
+func (x *SplitAliasRequest) GetShare() float64 {
+	if x != nil {
+		return x.Share
+	}
+	return 0
+}
+
+// An alias to take back one step.
+type RollBackRequest struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// The model's name.
+	Name string `protobuf:"bytes,1,opt,name=name,proto3" json:"name,omitempty"`
+	// Default: "default".
+	Alias         string `protobuf:"bytes,2,opt,name=alias,proto3" json:"alias,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *RollBackRequest) Reset() {
+	*x = RollBackRequest{}
+	mi := &file_svmtree_v1_models_proto_msgTypes[13]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *RollBackRequest) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*RollBackRequest) ProtoMessage() {}
+
+func (x *RollBackRequest) ProtoReflect() protoreflect.Message {
+	mi := &file_svmtree_v1_models_proto_msgTypes[13]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use RollBackRequest.ProtoReflect.Descriptor instead.
+func (*RollBackRequest) Descriptor() ([]byte, []int) {
+	return file_svmtree_v1_models_proto_rawDescGZIP(), []int{13}
+}
+
+func (x *RollBackRequest) GetName() string {
+	if x != nil {
+		return x.Name
+	}
+	return ""
+}
+
+func (x *RollBackRequest) GetAlias() string {
+	if x != nil {
+		return x.Alias
+	}
+	return ""
+}
+
+// A page of a model's history, newest first.
+type ListChangesRequest struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// The most entries to return. Default: 100; at most 1000.
+	PageSize int32 `protobuf:"varint,1,opt,name=page_size,json=pageSize,proto3" json:"page_size,omitempty"`
+	// The previous page's next_page_token.
+	PageToken string `protobuf:"bytes,2,opt,name=page_token,json=pageToken,proto3" json:"page_token,omitempty"`
+	// The model's name. It may have been deleted.
+	Name          string `protobuf:"bytes,3,opt,name=name,proto3" json:"name,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *ListChangesRequest) Reset() {
+	*x = ListChangesRequest{}
+	mi := &file_svmtree_v1_models_proto_msgTypes[14]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *ListChangesRequest) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*ListChangesRequest) ProtoMessage() {}
+
+func (x *ListChangesRequest) ProtoReflect() protoreflect.Message {
+	mi := &file_svmtree_v1_models_proto_msgTypes[14]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use ListChangesRequest.ProtoReflect.Descriptor instead.
+func (*ListChangesRequest) Descriptor() ([]byte, []int) {
+	return file_svmtree_v1_models_proto_rawDescGZIP(), []int{14}
+}
+
+func (x *ListChangesRequest) GetPageSize() int32 {
+	if x != nil {
+		return x.PageSize
+	}
+	return 0
+}
+
+func (x *ListChangesRequest) GetPageToken() string {
+	if x != nil {
+		return x.PageToken
+	}
+	return ""
+}
+
+func (x *ListChangesRequest) GetName() string {
+	if x != nil {
+		return x.Name
+	}
+	return ""
+}
+
+// A page of a model's history.
+type ListChangesResponse struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// The changes.
+	Changes []*Change `protobuf:"bytes,1,rep,name=changes,proto3" json:"changes,omitempty"`
+	// Empty on the last page.
+	NextPageToken string `protobuf:"bytes,2,opt,name=next_page_token,json=nextPageToken,proto3" json:"next_page_token,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *ListChangesResponse) Reset() {
+	*x = ListChangesResponse{}
+	mi := &file_svmtree_v1_models_proto_msgTypes[15]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *ListChangesResponse) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*ListChangesResponse) ProtoMessage() {}
+
+func (x *ListChangesResponse) ProtoReflect() protoreflect.Message {
+	mi := &file_svmtree_v1_models_proto_msgTypes[15]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use ListChangesResponse.ProtoReflect.Descriptor instead.
+func (*ListChangesResponse) Descriptor() ([]byte, []int) {
+	return file_svmtree_v1_models_proto_rawDescGZIP(), []int{15}
+}
+
+func (x *ListChangesResponse) GetChanges() []*Change {
+	if x != nil {
+		return x.Changes
+	}
+	return nil
+}
+
+func (x *ListChangesResponse) GetNextPageToken() string {
+	if x != nil {
+		return x.NextPageToken
+	}
+	return ""
+}
+
+// A change to an alias, or a deletion.
+type Change struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// When it was made.
+	Time *timestamppb.Timestamp `protobuf:"bytes,1,opt,name=time,proto3" json:"time,omitempty"`
+	// "move", "rollback", "split", "shadow", "unalias", "delete", "prune" or
+	// "delete-model".
+	Action string `protobuf:"bytes,2,opt,name=action,proto3" json:"action,omitempty"`
+	// Empty for a deletion.
+	Alias string `protobuf:"bytes,3,opt,name=alias,proto3" json:"alias,omitempty"`
+	// The alias's new version or candidate, or the version deleted; 0 for none.
+	Version int32 `protobuf:"varint,4,opt,name=version,proto3" json:"version,omitempty"`
+	// The alias's version before; 0 for none.
+	PreviousVersion int32 `protobuf:"varint,5,opt,name=previous_version,json=previousVersion,proto3" json:"previous_version,omitempty"`
+	// A split's share.
+	Share float64 `protobuf:"fixed64,6,opt,name=share,proto3" json:"share,omitempty"`
+	// The role of the token that asked for it, or "import-dir" or "retention".
+	Role          string `protobuf:"bytes,7,opt,name=role,proto3" json:"role,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Change) Reset() {
+	*x = Change{}
+	mi := &file_svmtree_v1_models_proto_msgTypes[16]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Change) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Change) ProtoMessage() {}
+
+func (x *Change) ProtoReflect() protoreflect.Message {
+	mi := &file_svmtree_v1_models_proto_msgTypes[16]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Change.ProtoReflect.Descriptor instead.
+func (*Change) Descriptor() ([]byte, []int) {
+	return file_svmtree_v1_models_proto_rawDescGZIP(), []int{16}
+}
+
+func (x *Change) GetTime() *timestamppb.Timestamp {
+	if x != nil {
+		return x.Time
+	}
+	return nil
+}
+
+func (x *Change) GetAction() string {
+	if x != nil {
+		return x.Action
+	}
+	return ""
+}
+
+func (x *Change) GetAlias() string {
+	if x != nil {
+		return x.Alias
+	}
+	return ""
+}
+
+func (x *Change) GetVersion() int32 {
+	if x != nil {
+		return x.Version
+	}
+	return 0
+}
+
+func (x *Change) GetPreviousVersion() int32 {
+	if x != nil {
+		return x.PreviousVersion
+	}
+	return 0
+}
+
+func (x *Change) GetShare() float64 {
+	if x != nil {
+		return x.Share
+	}
+	return 0
+}
+
+func (x *Change) GetRole() string {
+	if x != nil {
+		return x.Role
+	}
+	return ""
+}
+
+// Old versions to delete. Those that an alias uses or would roll back to stay.
+type PruneModelRequest struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// The model's name.
+	Name string `protobuf:"bytes,1,opt,name=name,proto3" json:"name,omitempty"`
+	// How many of the newest versions stay too; 1 or more.
+	Keep int32 `protobuf:"varint,2,opt,name=keep,proto3" json:"keep,omitempty"`
+	// Only say what would be deleted.
+	DryRun        bool `protobuf:"varint,3,opt,name=dry_run,json=dryRun,proto3" json:"dry_run,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *PruneModelRequest) Reset() {
+	*x = PruneModelRequest{}
+	mi := &file_svmtree_v1_models_proto_msgTypes[17]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *PruneModelRequest) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*PruneModelRequest) ProtoMessage() {}
+
+func (x *PruneModelRequest) ProtoReflect() protoreflect.Message {
+	mi := &file_svmtree_v1_models_proto_msgTypes[17]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use PruneModelRequest.ProtoReflect.Descriptor instead.
+func (*PruneModelRequest) Descriptor() ([]byte, []int) {
+	return file_svmtree_v1_models_proto_rawDescGZIP(), []int{17}
+}
+
+func (x *PruneModelRequest) GetName() string {
+	if x != nil {
+		return x.Name
+	}
+	return ""
+}
+
+func (x *PruneModelRequest) GetKeep() int32 {
+	if x != nil {
+		return x.Keep
+	}
+	return 0
+}
+
+func (x *PruneModelRequest) GetDryRun() bool {
+	if x != nil {
+		return x.DryRun
+	}
+	return false
+}
+
+// What was pruned.
+type PruneModelResponse struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// The versions, oldest first.
+	Versions      []int32 `protobuf:"varint,1,rep,packed,name=versions,proto3" json:"versions,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *PruneModelResponse) Reset() {
+	*x = PruneModelResponse{}
+	mi := &file_svmtree_v1_models_proto_msgTypes[18]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *PruneModelResponse) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*PruneModelResponse) ProtoMessage() {}
+
+func (x *PruneModelResponse) ProtoReflect() protoreflect.Message {
+	mi := &file_svmtree_v1_models_proto_msgTypes[18]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use PruneModelResponse.ProtoReflect.Descriptor instead.
+func (*PruneModelResponse) Descriptor() ([]byte, []int) {
+	return file_svmtree_v1_models_proto_rawDescGZIP(), []int{18}
+}
+
+func (x *PruneModelResponse) GetVersions() []int32 {
+	if x != nil {
+		return x.Versions
+	}
+	return nil
+}
+
 var File_svmtree_v1_models_proto protoreflect.FileDescriptor
 
 const file_svmtree_v1_models_proto_rawDesc = "" +
 	"\n" +
 	"\x17svmtree/v1/models.proto\x12\n" +
-	"svmtree.v1\x1a\x1fgoogle/protobuf/timestamp.proto\x1a\x1esvmtree/model/v1/summary.proto\"\xff\x01\n" +
+	"svmtree.v1\x1a\x1fgoogle/protobuf/timestamp.proto\x1a\x1bsvmtree/model/v1/gate.proto\x1a\x1esvmtree/model/v1/summary.proto\x1a\x1fsvmtree/model/v1/training.proto\"\xd6\x02\n" +
 	"\x05Model\x12\x12\n" +
 	"\x04name\x18\x01 \x01(\tR\x04name\x12\x18\n" +
 	"\aversion\x18\x02 \x01(\x05R\aversion\x12\x18\n" +
@@ -652,7 +1302,19 @@ const file_svmtree_v1_models_proto_rawDesc = "" +
 	"size_bytes\x18\x05 \x01(\x03R\tsizeBytes\x123\n" +
 	"\asummary\x18\x06 \x01(\v2\x19.svmtree.model.v1.SummaryR\asummary\x12\x1d\n" +
 	"\n" +
-	"load_error\x18\a \x01(\tR\tloadError\"'\n" +
+	"load_error\x18\a \x01(\tR\tloadError\x12*\n" +
+	"\x06scores\x18\b \x01(\v2\x12.svmtree.v1.ScoresR\x06scores\x12)\n" +
+	"\x06splits\x18\t \x03(\v2\x11.svmtree.v1.SplitR\x06splits\"\xb2\x01\n" +
+	"\x06Scores\x124\n" +
+	"\x06metric\x18\x01 \x01(\x0e2\x1c.svmtree.model.v1.TuneMetricR\x06metric\x12,\n" +
+	"\x0fcross_validated\x18\x02 \x01(\x01H\x00R\x0ecrossValidated\x88\x01\x01\x120\n" +
+	"\x04gate\x18\x03 \x01(\v2\x1c.svmtree.model.v1.GateScoresR\x04gateB\x12\n" +
+	"\x10_cross_validated\"k\n" +
+	"\x05Split\x12\x14\n" +
+	"\x05alias\x18\x01 \x01(\tR\x05alias\x12\x18\n" +
+	"\aversion\x18\x02 \x01(\x05R\aversion\x12\x1c\n" +
+	"\tcandidate\x18\x03 \x01(\x05R\tcandidate\x12\x14\n" +
+	"\x05share\x18\x04 \x01(\x01R\x05share\"'\n" +
 	"\x0fGetModelRequest\x12\x14\n" +
 	"\x05model\x18\x01 \x01(\tR\x05model\"c\n" +
 	"\x11ListModelsRequest\x12\x1b\n" +
@@ -666,23 +1328,59 @@ const file_svmtree_v1_models_proto_rawDesc = "" +
 	"\x12ExportModelRequest\x12\x14\n" +
 	"\x05model\x18\x01 \x01(\tR\x05model\")\n" +
 	"\x13ExportModelResponse\x12\x12\n" +
-	"\x04data\x18\x01 \x01(\fR\x04data\"u\n" +
+	"\x04data\x18\x01 \x01(\fR\x04data\"\x8f\x01\n" +
 	"\x12ImportModelRequest\x12\x12\n" +
 	"\x04name\x18\x01 \x01(\tR\x04name\x12\x14\n" +
 	"\x05alias\x18\x02 \x01(\tR\x05alias\x12\x12\n" +
 	"\x04data\x18\x03 \x01(\fR\x04data\x12!\n" +
-	"\flibsvm_range\x18\x04 \x01(\fR\vlibsvmRange\"T\n" +
+	"\flibsvm_range\x18\x04 \x01(\fR\vlibsvmRange\x12\x18\n" +
+	"\areplace\x18\x05 \x01(\bR\areplace\"T\n" +
 	"\x12DeleteModelRequest\x12\x12\n" +
 	"\x04name\x18\x01 \x01(\tR\x04name\x12\x18\n" +
 	"\aversion\x18\x02 \x01(\x05R\aversion\x12\x10\n" +
-	"\x03all\x18\x03 \x01(\bR\x03all\"U\n" +
+	"\x03all\x18\x03 \x01(\bR\x03all\"\x8e\x01\n" +
 	"\x0fSetAliasRequest\x12\x12\n" +
 	"\x04name\x18\x01 \x01(\tR\x04name\x12\x14\n" +
 	"\x05alias\x18\x02 \x01(\tR\x05alias\x12\x18\n" +
-	"\aversion\x18\x03 \x01(\x05R\aversion\">\n" +
+	"\aversion\x18\x03 \x01(\x05R\aversion\x12\x1d\n" +
+	"\n" +
+	"from_alias\x18\x04 \x01(\tR\tfromAlias\x12\x18\n" +
+	"\areplace\x18\x05 \x01(\bR\areplace\">\n" +
 	"\x12DeleteAliasRequest\x12\x12\n" +
 	"\x04name\x18\x01 \x01(\tR\x04name\x12\x14\n" +
-	"\x05alias\x18\x02 \x01(\tR\x05aliasB=Z;github.com/svmtree/svmtree/proto/svmtree/v1;svmtreev1b\x06proto3"
+	"\x05alias\x18\x02 \x01(\tR\x05alias\"\x8c\x01\n" +
+	"\x11SplitAliasRequest\x12\x12\n" +
+	"\x04name\x18\x01 \x01(\tR\x04name\x12\x14\n" +
+	"\x05alias\x18\x02 \x01(\tR\x05alias\x12\x18\n" +
+	"\aversion\x18\x03 \x01(\x05R\aversion\x12\x1d\n" +
+	"\n" +
+	"from_alias\x18\x04 \x01(\tR\tfromAlias\x12\x14\n" +
+	"\x05share\x18\x05 \x01(\x01R\x05share\";\n" +
+	"\x0fRollBackRequest\x12\x12\n" +
+	"\x04name\x18\x01 \x01(\tR\x04name\x12\x14\n" +
+	"\x05alias\x18\x02 \x01(\tR\x05alias\"d\n" +
+	"\x12ListChangesRequest\x12\x1b\n" +
+	"\tpage_size\x18\x01 \x01(\x05R\bpageSize\x12\x1d\n" +
+	"\n" +
+	"page_token\x18\x02 \x01(\tR\tpageToken\x12\x12\n" +
+	"\x04name\x18\x03 \x01(\tR\x04name\"k\n" +
+	"\x13ListChangesResponse\x12,\n" +
+	"\achanges\x18\x01 \x03(\v2\x12.svmtree.v1.ChangeR\achanges\x12&\n" +
+	"\x0fnext_page_token\x18\x02 \x01(\tR\rnextPageToken\"\xd5\x01\n" +
+	"\x06Change\x12.\n" +
+	"\x04time\x18\x01 \x01(\v2\x1a.google.protobuf.TimestampR\x04time\x12\x16\n" +
+	"\x06action\x18\x02 \x01(\tR\x06action\x12\x14\n" +
+	"\x05alias\x18\x03 \x01(\tR\x05alias\x12\x18\n" +
+	"\aversion\x18\x04 \x01(\x05R\aversion\x12)\n" +
+	"\x10previous_version\x18\x05 \x01(\x05R\x0fpreviousVersion\x12\x14\n" +
+	"\x05share\x18\x06 \x01(\x01R\x05share\x12\x12\n" +
+	"\x04role\x18\a \x01(\tR\x04role\"T\n" +
+	"\x11PruneModelRequest\x12\x12\n" +
+	"\x04name\x18\x01 \x01(\tR\x04name\x12\x12\n" +
+	"\x04keep\x18\x02 \x01(\x05R\x04keep\x12\x17\n" +
+	"\adry_run\x18\x03 \x01(\bR\x06dryRun\"0\n" +
+	"\x12PruneModelResponse\x12\x1a\n" +
+	"\bversions\x18\x01 \x03(\x05R\bversionsB=Z;github.com/svmtree/svmtree/proto/svmtree/v1;svmtreev1b\x06proto3"
 
 var (
 	file_svmtree_v1_models_proto_rawDescOnce sync.Once
@@ -696,30 +1394,47 @@ func file_svmtree_v1_models_proto_rawDescGZIP() []byte {
 	return file_svmtree_v1_models_proto_rawDescData
 }
 
-var file_svmtree_v1_models_proto_msgTypes = make([]protoimpl.MessageInfo, 10)
+var file_svmtree_v1_models_proto_msgTypes = make([]protoimpl.MessageInfo, 19)
 var file_svmtree_v1_models_proto_goTypes = []any{
 	(*Model)(nil),                 // 0: svmtree.v1.Model
-	(*GetModelRequest)(nil),       // 1: svmtree.v1.GetModelRequest
-	(*ListModelsRequest)(nil),     // 2: svmtree.v1.ListModelsRequest
-	(*ListModelsResponse)(nil),    // 3: svmtree.v1.ListModelsResponse
-	(*ExportModelRequest)(nil),    // 4: svmtree.v1.ExportModelRequest
-	(*ExportModelResponse)(nil),   // 5: svmtree.v1.ExportModelResponse
-	(*ImportModelRequest)(nil),    // 6: svmtree.v1.ImportModelRequest
-	(*DeleteModelRequest)(nil),    // 7: svmtree.v1.DeleteModelRequest
-	(*SetAliasRequest)(nil),       // 8: svmtree.v1.SetAliasRequest
-	(*DeleteAliasRequest)(nil),    // 9: svmtree.v1.DeleteAliasRequest
-	(*timestamppb.Timestamp)(nil), // 10: google.protobuf.Timestamp
-	(*v1.Summary)(nil),            // 11: svmtree.model.v1.Summary
+	(*Scores)(nil),                // 1: svmtree.v1.Scores
+	(*Split)(nil),                 // 2: svmtree.v1.Split
+	(*GetModelRequest)(nil),       // 3: svmtree.v1.GetModelRequest
+	(*ListModelsRequest)(nil),     // 4: svmtree.v1.ListModelsRequest
+	(*ListModelsResponse)(nil),    // 5: svmtree.v1.ListModelsResponse
+	(*ExportModelRequest)(nil),    // 6: svmtree.v1.ExportModelRequest
+	(*ExportModelResponse)(nil),   // 7: svmtree.v1.ExportModelResponse
+	(*ImportModelRequest)(nil),    // 8: svmtree.v1.ImportModelRequest
+	(*DeleteModelRequest)(nil),    // 9: svmtree.v1.DeleteModelRequest
+	(*SetAliasRequest)(nil),       // 10: svmtree.v1.SetAliasRequest
+	(*DeleteAliasRequest)(nil),    // 11: svmtree.v1.DeleteAliasRequest
+	(*SplitAliasRequest)(nil),     // 12: svmtree.v1.SplitAliasRequest
+	(*RollBackRequest)(nil),       // 13: svmtree.v1.RollBackRequest
+	(*ListChangesRequest)(nil),    // 14: svmtree.v1.ListChangesRequest
+	(*ListChangesResponse)(nil),   // 15: svmtree.v1.ListChangesResponse
+	(*Change)(nil),                // 16: svmtree.v1.Change
+	(*PruneModelRequest)(nil),     // 17: svmtree.v1.PruneModelRequest
+	(*PruneModelResponse)(nil),    // 18: svmtree.v1.PruneModelResponse
+	(*timestamppb.Timestamp)(nil), // 19: google.protobuf.Timestamp
+	(*v1.Summary)(nil),            // 20: svmtree.model.v1.Summary
+	(v1.TuneMetric)(0),            // 21: svmtree.model.v1.TuneMetric
+	(*v1.GateScores)(nil),         // 22: svmtree.model.v1.GateScores
 }
 var file_svmtree_v1_models_proto_depIdxs = []int32{
-	10, // 0: svmtree.v1.Model.create_time:type_name -> google.protobuf.Timestamp
-	11, // 1: svmtree.v1.Model.summary:type_name -> svmtree.model.v1.Summary
-	0,  // 2: svmtree.v1.ListModelsResponse.models:type_name -> svmtree.v1.Model
-	3,  // [3:3] is the sub-list for method output_type
-	3,  // [3:3] is the sub-list for method input_type
-	3,  // [3:3] is the sub-list for extension type_name
-	3,  // [3:3] is the sub-list for extension extendee
-	0,  // [0:3] is the sub-list for field type_name
+	19, // 0: svmtree.v1.Model.create_time:type_name -> google.protobuf.Timestamp
+	20, // 1: svmtree.v1.Model.summary:type_name -> svmtree.model.v1.Summary
+	1,  // 2: svmtree.v1.Model.scores:type_name -> svmtree.v1.Scores
+	2,  // 3: svmtree.v1.Model.splits:type_name -> svmtree.v1.Split
+	21, // 4: svmtree.v1.Scores.metric:type_name -> svmtree.model.v1.TuneMetric
+	22, // 5: svmtree.v1.Scores.gate:type_name -> svmtree.model.v1.GateScores
+	0,  // 6: svmtree.v1.ListModelsResponse.models:type_name -> svmtree.v1.Model
+	16, // 7: svmtree.v1.ListChangesResponse.changes:type_name -> svmtree.v1.Change
+	19, // 8: svmtree.v1.Change.time:type_name -> google.protobuf.Timestamp
+	9,  // [9:9] is the sub-list for method output_type
+	9,  // [9:9] is the sub-list for method input_type
+	9,  // [9:9] is the sub-list for extension type_name
+	9,  // [9:9] is the sub-list for extension extendee
+	0,  // [0:9] is the sub-list for field type_name
 }
 
 func init() { file_svmtree_v1_models_proto_init() }
@@ -727,13 +1442,14 @@ func file_svmtree_v1_models_proto_init() {
 	if File_svmtree_v1_models_proto != nil {
 		return
 	}
+	file_svmtree_v1_models_proto_msgTypes[1].OneofWrappers = []any{}
 	type x struct{}
 	out := protoimpl.TypeBuilder{
 		File: protoimpl.DescBuilder{
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_svmtree_v1_models_proto_rawDesc), len(file_svmtree_v1_models_proto_rawDesc)),
 			NumEnums:      0,
-			NumMessages:   10,
+			NumMessages:   19,
 			NumExtensions: 0,
 			NumServices:   0,
 		},

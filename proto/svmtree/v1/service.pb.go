@@ -27,8 +27,7 @@ var File_svmtree_v1_service_proto protoreflect.FileDescriptor
 const file_svmtree_v1_service_proto_rawDesc = "" +
 	"\n" +
 	"\x18svmtree/v1/service.proto\x12\n" +
-	"svmtree.v1\x1a\x1bgoogle/protobuf/empty.proto\x1a!svmtree/model/v1/evaluation.proto\x1a\x19svmtree/v1/classify.proto\x1a\x19svmtree/v1/datasets.proto\x1a\x15svmtree/v1/jobs.proto\x1a\x17svmtree/v1/models.proto2\xa3\n" +
-	"\n" +
+	"svmtree.v1\x1a\x1bgoogle/protobuf/empty.proto\x1a!svmtree/model/v1/evaluation.proto\x1a\x19svmtree/v1/classify.proto\x1a\x19svmtree/v1/datasets.proto\x1a\x15svmtree/v1/jobs.proto\x1a\x17svmtree/v1/models.proto2\xbc\f\n" +
 	"\x0eSVMTreeService\x12E\n" +
 	"\bClassify\x12\x1b.svmtree.v1.ClassifyRequest\x1a\x1c.svmtree.v1.ClassifyResponse\x12O\n" +
 	"\x0eClassifyStream\x12\x1b.svmtree.v1.ClassifyRequest\x1a\x1c.svmtree.v1.ClassifyResponse(\x010\x01\x12G\n" +
@@ -48,7 +47,13 @@ const file_svmtree_v1_service_proto_rawDesc = "" +
 	"\vExportModel\x12\x1e.svmtree.v1.ExportModelRequest\x1a\x1f.svmtree.v1.ExportModelResponse0\x01\x12B\n" +
 	"\vImportModel\x12\x1e.svmtree.v1.ImportModelRequest\x1a\x11.svmtree.v1.Model(\x01\x12E\n" +
 	"\vDeleteModel\x12\x1e.svmtree.v1.DeleteModelRequest\x1a\x16.google.protobuf.Empty\x12:\n" +
-	"\bSetAlias\x12\x1b.svmtree.v1.SetAliasRequest\x1a\x11.svmtree.v1.Model\x12E\n" +
+	"\bSetAlias\x12\x1b.svmtree.v1.SetAliasRequest\x1a\x11.svmtree.v1.Model\x12>\n" +
+	"\n" +
+	"SplitAlias\x12\x1d.svmtree.v1.SplitAliasRequest\x1a\x11.svmtree.v1.Model\x12:\n" +
+	"\bRollBack\x12\x1b.svmtree.v1.RollBackRequest\x1a\x11.svmtree.v1.Model\x12N\n" +
+	"\vListChanges\x12\x1e.svmtree.v1.ListChangesRequest\x1a\x1f.svmtree.v1.ListChangesResponse\x12K\n" +
+	"\n" +
+	"PruneModel\x12\x1d.svmtree.v1.PruneModelRequest\x1a\x1e.svmtree.v1.PruneModelResponse\x12E\n" +
 	"\vDeleteAlias\x12\x1e.svmtree.v1.DeleteAliasRequest\x1a\x16.google.protobuf.EmptyB=Z;github.com/svmtree/svmtree/proto/svmtree/v1;svmtreev1b\x06proto3"
 
 var file_svmtree_v1_service_proto_goTypes = []any{
@@ -69,17 +74,23 @@ var file_svmtree_v1_service_proto_goTypes = []any{
 	(*ImportModelRequest)(nil),   // 14: svmtree.v1.ImportModelRequest
 	(*DeleteModelRequest)(nil),   // 15: svmtree.v1.DeleteModelRequest
 	(*SetAliasRequest)(nil),      // 16: svmtree.v1.SetAliasRequest
-	(*DeleteAliasRequest)(nil),   // 17: svmtree.v1.DeleteAliasRequest
-	(*ClassifyResponse)(nil),     // 18: svmtree.v1.ClassifyResponse
-	(*v1.Evaluation)(nil),        // 19: svmtree.model.v1.Evaluation
-	(*Job)(nil),                  // 20: svmtree.v1.Job
-	(*ListJobsResponse)(nil),     // 21: svmtree.v1.ListJobsResponse
-	(*Dataset)(nil),              // 22: svmtree.v1.Dataset
-	(*ListDatasetsResponse)(nil), // 23: svmtree.v1.ListDatasetsResponse
-	(*emptypb.Empty)(nil),        // 24: google.protobuf.Empty
-	(*Model)(nil),                // 25: svmtree.v1.Model
-	(*ListModelsResponse)(nil),   // 26: svmtree.v1.ListModelsResponse
-	(*ExportModelResponse)(nil),  // 27: svmtree.v1.ExportModelResponse
+	(*SplitAliasRequest)(nil),    // 17: svmtree.v1.SplitAliasRequest
+	(*RollBackRequest)(nil),      // 18: svmtree.v1.RollBackRequest
+	(*ListChangesRequest)(nil),   // 19: svmtree.v1.ListChangesRequest
+	(*PruneModelRequest)(nil),    // 20: svmtree.v1.PruneModelRequest
+	(*DeleteAliasRequest)(nil),   // 21: svmtree.v1.DeleteAliasRequest
+	(*ClassifyResponse)(nil),     // 22: svmtree.v1.ClassifyResponse
+	(*v1.Evaluation)(nil),        // 23: svmtree.model.v1.Evaluation
+	(*Job)(nil),                  // 24: svmtree.v1.Job
+	(*ListJobsResponse)(nil),     // 25: svmtree.v1.ListJobsResponse
+	(*Dataset)(nil),              // 26: svmtree.v1.Dataset
+	(*ListDatasetsResponse)(nil), // 27: svmtree.v1.ListDatasetsResponse
+	(*emptypb.Empty)(nil),        // 28: google.protobuf.Empty
+	(*Model)(nil),                // 29: svmtree.v1.Model
+	(*ListModelsResponse)(nil),   // 30: svmtree.v1.ListModelsResponse
+	(*ExportModelResponse)(nil),  // 31: svmtree.v1.ExportModelResponse
+	(*ListChangesResponse)(nil),  // 32: svmtree.v1.ListChangesResponse
+	(*PruneModelResponse)(nil),   // 33: svmtree.v1.PruneModelResponse
 }
 var file_svmtree_v1_service_proto_depIdxs = []int32{
 	0,  // 0: svmtree.v1.SVMTreeService.Classify:input_type -> svmtree.v1.ClassifyRequest
@@ -100,28 +111,36 @@ var file_svmtree_v1_service_proto_depIdxs = []int32{
 	14, // 15: svmtree.v1.SVMTreeService.ImportModel:input_type -> svmtree.v1.ImportModelRequest
 	15, // 16: svmtree.v1.SVMTreeService.DeleteModel:input_type -> svmtree.v1.DeleteModelRequest
 	16, // 17: svmtree.v1.SVMTreeService.SetAlias:input_type -> svmtree.v1.SetAliasRequest
-	17, // 18: svmtree.v1.SVMTreeService.DeleteAlias:input_type -> svmtree.v1.DeleteAliasRequest
-	18, // 19: svmtree.v1.SVMTreeService.Classify:output_type -> svmtree.v1.ClassifyResponse
-	18, // 20: svmtree.v1.SVMTreeService.ClassifyStream:output_type -> svmtree.v1.ClassifyResponse
-	19, // 21: svmtree.v1.SVMTreeService.Evaluate:output_type -> svmtree.model.v1.Evaluation
-	20, // 22: svmtree.v1.SVMTreeService.Train:output_type -> svmtree.v1.Job
-	20, // 23: svmtree.v1.SVMTreeService.Compare:output_type -> svmtree.v1.Job
-	20, // 24: svmtree.v1.SVMTreeService.GetJob:output_type -> svmtree.v1.Job
-	21, // 25: svmtree.v1.SVMTreeService.ListJobs:output_type -> svmtree.v1.ListJobsResponse
-	20, // 26: svmtree.v1.SVMTreeService.WatchJob:output_type -> svmtree.v1.Job
-	20, // 27: svmtree.v1.SVMTreeService.CancelJob:output_type -> svmtree.v1.Job
-	22, // 28: svmtree.v1.SVMTreeService.UploadDataset:output_type -> svmtree.v1.Dataset
-	23, // 29: svmtree.v1.SVMTreeService.ListDatasets:output_type -> svmtree.v1.ListDatasetsResponse
-	24, // 30: svmtree.v1.SVMTreeService.DeleteDataset:output_type -> google.protobuf.Empty
-	25, // 31: svmtree.v1.SVMTreeService.GetModel:output_type -> svmtree.v1.Model
-	26, // 32: svmtree.v1.SVMTreeService.ListModels:output_type -> svmtree.v1.ListModelsResponse
-	27, // 33: svmtree.v1.SVMTreeService.ExportModel:output_type -> svmtree.v1.ExportModelResponse
-	25, // 34: svmtree.v1.SVMTreeService.ImportModel:output_type -> svmtree.v1.Model
-	24, // 35: svmtree.v1.SVMTreeService.DeleteModel:output_type -> google.protobuf.Empty
-	25, // 36: svmtree.v1.SVMTreeService.SetAlias:output_type -> svmtree.v1.Model
-	24, // 37: svmtree.v1.SVMTreeService.DeleteAlias:output_type -> google.protobuf.Empty
-	19, // [19:38] is the sub-list for method output_type
-	0,  // [0:19] is the sub-list for method input_type
+	17, // 18: svmtree.v1.SVMTreeService.SplitAlias:input_type -> svmtree.v1.SplitAliasRequest
+	18, // 19: svmtree.v1.SVMTreeService.RollBack:input_type -> svmtree.v1.RollBackRequest
+	19, // 20: svmtree.v1.SVMTreeService.ListChanges:input_type -> svmtree.v1.ListChangesRequest
+	20, // 21: svmtree.v1.SVMTreeService.PruneModel:input_type -> svmtree.v1.PruneModelRequest
+	21, // 22: svmtree.v1.SVMTreeService.DeleteAlias:input_type -> svmtree.v1.DeleteAliasRequest
+	22, // 23: svmtree.v1.SVMTreeService.Classify:output_type -> svmtree.v1.ClassifyResponse
+	22, // 24: svmtree.v1.SVMTreeService.ClassifyStream:output_type -> svmtree.v1.ClassifyResponse
+	23, // 25: svmtree.v1.SVMTreeService.Evaluate:output_type -> svmtree.model.v1.Evaluation
+	24, // 26: svmtree.v1.SVMTreeService.Train:output_type -> svmtree.v1.Job
+	24, // 27: svmtree.v1.SVMTreeService.Compare:output_type -> svmtree.v1.Job
+	24, // 28: svmtree.v1.SVMTreeService.GetJob:output_type -> svmtree.v1.Job
+	25, // 29: svmtree.v1.SVMTreeService.ListJobs:output_type -> svmtree.v1.ListJobsResponse
+	24, // 30: svmtree.v1.SVMTreeService.WatchJob:output_type -> svmtree.v1.Job
+	24, // 31: svmtree.v1.SVMTreeService.CancelJob:output_type -> svmtree.v1.Job
+	26, // 32: svmtree.v1.SVMTreeService.UploadDataset:output_type -> svmtree.v1.Dataset
+	27, // 33: svmtree.v1.SVMTreeService.ListDatasets:output_type -> svmtree.v1.ListDatasetsResponse
+	28, // 34: svmtree.v1.SVMTreeService.DeleteDataset:output_type -> google.protobuf.Empty
+	29, // 35: svmtree.v1.SVMTreeService.GetModel:output_type -> svmtree.v1.Model
+	30, // 36: svmtree.v1.SVMTreeService.ListModels:output_type -> svmtree.v1.ListModelsResponse
+	31, // 37: svmtree.v1.SVMTreeService.ExportModel:output_type -> svmtree.v1.ExportModelResponse
+	29, // 38: svmtree.v1.SVMTreeService.ImportModel:output_type -> svmtree.v1.Model
+	28, // 39: svmtree.v1.SVMTreeService.DeleteModel:output_type -> google.protobuf.Empty
+	29, // 40: svmtree.v1.SVMTreeService.SetAlias:output_type -> svmtree.v1.Model
+	29, // 41: svmtree.v1.SVMTreeService.SplitAlias:output_type -> svmtree.v1.Model
+	29, // 42: svmtree.v1.SVMTreeService.RollBack:output_type -> svmtree.v1.Model
+	32, // 43: svmtree.v1.SVMTreeService.ListChanges:output_type -> svmtree.v1.ListChangesResponse
+	33, // 44: svmtree.v1.SVMTreeService.PruneModel:output_type -> svmtree.v1.PruneModelResponse
+	28, // 45: svmtree.v1.SVMTreeService.DeleteAlias:output_type -> google.protobuf.Empty
+	23, // [23:46] is the sub-list for method output_type
+	0,  // [0:23] is the sub-list for method input_type
 	0,  // [0:0] is the sub-list for extension type_name
 	0,  // [0:0] is the sub-list for extension extendee
 	0,  // [0:0] is the sub-list for field type_name

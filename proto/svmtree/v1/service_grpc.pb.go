@@ -39,6 +39,10 @@ const (
 	SVMTreeService_ImportModel_FullMethodName    = "/svmtree.v1.SVMTreeService/ImportModel"
 	SVMTreeService_DeleteModel_FullMethodName    = "/svmtree.v1.SVMTreeService/DeleteModel"
 	SVMTreeService_SetAlias_FullMethodName       = "/svmtree.v1.SVMTreeService/SetAlias"
+	SVMTreeService_SplitAlias_FullMethodName     = "/svmtree.v1.SVMTreeService/SplitAlias"
+	SVMTreeService_RollBack_FullMethodName       = "/svmtree.v1.SVMTreeService/RollBack"
+	SVMTreeService_ListChanges_FullMethodName    = "/svmtree.v1.SVMTreeService/ListChanges"
+	SVMTreeService_PruneModel_FullMethodName     = "/svmtree.v1.SVMTreeService/PruneModel"
 	SVMTreeService_DeleteAlias_FullMethodName    = "/svmtree.v1.SVMTreeService/DeleteAlias"
 )
 
@@ -84,6 +88,14 @@ type SVMTreeServiceClient interface {
 	DeleteModel(ctx context.Context, in *DeleteModelRequest, opts ...grpc.CallOption) (*emptypb.Empty, error)
 	// Points an alias at a version, atomically.
 	SetAlias(ctx context.Context, in *SetAliasRequest, opts ...grpc.CallOption) (*Model, error)
+	// Has a second version answer a share of an alias's calls, or shadow them.
+	SplitAlias(ctx context.Context, in *SplitAliasRequest, opts ...grpc.CallOption) (*Model, error)
+	// Ends an alias's split, or else undoes its last move.
+	RollBack(ctx context.Context, in *RollBackRequest, opts ...grpc.CallOption) (*Model, error)
+	// Lists a model's alias changes and deletions.
+	ListChanges(ctx context.Context, in *ListChangesRequest, opts ...grpc.CallOption) (*ListChangesResponse, error)
+	// Deletes a model's old versions.
+	PruneModel(ctx context.Context, in *PruneModelRequest, opts ...grpc.CallOption) (*PruneModelResponse, error)
 	// Removes an alias.
 	DeleteAlias(ctx context.Context, in *DeleteAliasRequest, opts ...grpc.CallOption) (*emptypb.Empty, error)
 }
@@ -306,6 +318,46 @@ func (c *sVMTreeServiceClient) SetAlias(ctx context.Context, in *SetAliasRequest
 	return out, nil
 }
 
+func (c *sVMTreeServiceClient) SplitAlias(ctx context.Context, in *SplitAliasRequest, opts ...grpc.CallOption) (*Model, error) {
+	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
+	out := new(Model)
+	err := c.cc.Invoke(ctx, SVMTreeService_SplitAlias_FullMethodName, in, out, cOpts...)
+	if err != nil {
+		return nil, err
+	}
+	return out, nil
+}
+
+func (c *sVMTreeServiceClient) RollBack(ctx context.Context, in *RollBackRequest, opts ...grpc.CallOption) (*Model, error) {
+	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
+	out := new(Model)
+	err := c.cc.Invoke(ctx, SVMTreeService_RollBack_FullMethodName, in, out, cOpts...)
+	if err != nil {
+		return nil, err
+	}
+	return out, nil
+}
+
+func (c *sVMTreeServiceClient) ListChanges(ctx context.Context, in *ListChangesRequest, opts ...grpc.CallOption) (*ListChangesResponse, error) {
+	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
+	out := new(ListChangesResponse)
+	err := c.cc.Invoke(ctx, SVMTreeService_ListChanges_FullMethodName, in, out, cOpts...)
+	if err != nil {
+		return nil, err
+	}
+	return out, nil
+}
+
+func (c *sVMTreeServiceClient) PruneModel(ctx context.Context, in *PruneModelRequest, opts ...grpc.CallOption) (*PruneModelResponse, error) {
+	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
+	out := new(PruneModelResponse)
+	err := c.cc.Invoke(ctx, SVMTreeService_PruneModel_FullMethodName, in, out, cOpts...)
+	if err != nil {
+		return nil, err
+	}
+	return out, nil
+}
+
 func (c *sVMTreeServiceClient) DeleteAlias(ctx context.Context, in *DeleteAliasRequest, opts ...grpc.CallOption) (*emptypb.Empty, error) {
 	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
 	out := new(emptypb.Empty)
@@ -358,6 +410,14 @@ type SVMTreeServiceServer interface {
 	DeleteModel(context.Context, *DeleteModelRequest) (*emptypb.Empty, error)
 	// Points an alias at a version, atomically.
 	SetAlias(context.Context, *SetAliasRequest) (*Model, error)
+	// Has a second version answer a share of an alias's calls, or shadow them.
+	SplitAlias(context.Context, *SplitAliasRequest) (*Model, error)
+	// Ends an alias's split, or else undoes its last move.
+	RollBack(context.Context, *RollBackRequest) (*Model, error)
+	// Lists a model's alias changes and deletions.
+	ListChanges(context.Context, *ListChangesRequest) (*ListChangesResponse, error)
+	// Deletes a model's old versions.
+	PruneModel(context.Context, *PruneModelRequest) (*PruneModelResponse, error)
 	// Removes an alias.
 	DeleteAlias(context.Context, *DeleteAliasRequest) (*emptypb.Empty, error)
 	mustEmbedUnimplementedSVMTreeServiceServer()
@@ -423,6 +483,18 @@ func (UnimplementedSVMTreeServiceServer) DeleteModel(context.Context, *DeleteMod
 }
 func (UnimplementedSVMTreeServiceServer) SetAlias(context.Context, *SetAliasRequest) (*Model, error) {
 	return nil, status.Error(codes.Unimplemented, "method SetAlias not implemented")
+}
+func (UnimplementedSVMTreeServiceServer) SplitAlias(context.Context, *SplitAliasRequest) (*Model, error) {
+	return nil, status.Error(codes.Unimplemented, "method SplitAlias not implemented")
+}
+func (UnimplementedSVMTreeServiceServer) RollBack(context.Context, *RollBackRequest) (*Model, error) {
+	return nil, status.Error(codes.Unimplemented, "method RollBack not implemented")
+}
+func (UnimplementedSVMTreeServiceServer) ListChanges(context.Context, *ListChangesRequest) (*ListChangesResponse, error) {
+	return nil, status.Error(codes.Unimplemented, "method ListChanges not implemented")
+}
+func (UnimplementedSVMTreeServiceServer) PruneModel(context.Context, *PruneModelRequest) (*PruneModelResponse, error) {
+	return nil, status.Error(codes.Unimplemented, "method PruneModel not implemented")
 }
 func (UnimplementedSVMTreeServiceServer) DeleteAlias(context.Context, *DeleteAliasRequest) (*emptypb.Empty, error) {
 	return nil, status.Error(codes.Unimplemented, "method DeleteAlias not implemented")
@@ -714,6 +786,78 @@ func _SVMTreeService_SetAlias_Handler(srv interface{}, ctx context.Context, dec 
 	return interceptor(ctx, in, info, handler)
 }
 
+func _SVMTreeService_SplitAlias_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
+	in := new(SplitAliasRequest)
+	if err := dec(in); err != nil {
+		return nil, err
+	}
+	if interceptor == nil {
+		return srv.(SVMTreeServiceServer).SplitAlias(ctx, in)
+	}
+	info := &grpc.UnaryServerInfo{
+		Server:     srv,
+		FullMethod: SVMTreeService_SplitAlias_FullMethodName,
+	}
+	handler := func(ctx context.Context, req interface{}) (interface{}, error) {
+		return srv.(SVMTreeServiceServer).SplitAlias(ctx, req.(*SplitAliasRequest))
+	}
+	return interceptor(ctx, in, info, handler)
+}
+
+func _SVMTreeService_RollBack_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
+	in := new(RollBackRequest)
+	if err := dec(in); err != nil {
+		return nil, err
+	}
+	if interceptor == nil {
+		return srv.(SVMTreeServiceServer).RollBack(ctx, in)
+	}
+	info := &grpc.UnaryServerInfo{
+		Server:     srv,
+		FullMethod: SVMTreeService_RollBack_FullMethodName,
+	}
+	handler := func(ctx context.Context, req interface{}) (interface{}, error) {
+		return srv.(SVMTreeServiceServer).RollBack(ctx, req.(*RollBackRequest))
+	}
+	return interceptor(ctx, in, info, handler)
+}
+
+func _SVMTreeService_ListChanges_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
+	in := new(ListChangesRequest)
+	if err := dec(in); err != nil {
+		return nil, err
+	}
+	if interceptor == nil {
+		return srv.(SVMTreeServiceServer).ListChanges(ctx, in)
+	}
+	info := &grpc.UnaryServerInfo{
+		Server:     srv,
+		FullMethod: SVMTreeService_ListChanges_FullMethodName,
+	}
+	handler := func(ctx context.Context, req interface{}) (interface{}, error) {
+		return srv.(SVMTreeServiceServer).ListChanges(ctx, req.(*ListChangesRequest))
+	}
+	return interceptor(ctx, in, info, handler)
+}
+
+func _SVMTreeService_PruneModel_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
+	in := new(PruneModelRequest)
+	if err := dec(in); err != nil {
+		return nil, err
+	}
+	if interceptor == nil {
+		return srv.(SVMTreeServiceServer).PruneModel(ctx, in)
+	}
+	info := &grpc.UnaryServerInfo{
+		Server:     srv,
+		FullMethod: SVMTreeService_PruneModel_FullMethodName,
+	}
+	handler := func(ctx context.Context, req interface{}) (interface{}, error) {
+		return srv.(SVMTreeServiceServer).PruneModel(ctx, req.(*PruneModelRequest))
+	}
+	return interceptor(ctx, in, info, handler)
+}
+
 func _SVMTreeService_DeleteAlias_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
 	in := new(DeleteAliasRequest)
 	if err := dec(in); err != nil {
@@ -786,6 +930,22 @@ var SVMTreeService_ServiceDesc = grpc.ServiceDesc{
 		{
 			MethodName: "SetAlias",
 			Handler:    _SVMTreeService_SetAlias_Handler,
+		},
+		{
+			MethodName: "SplitAlias",
+			Handler:    _SVMTreeService_SplitAlias_Handler,
+		},
+		{
+			MethodName: "RollBack",
+			Handler:    _SVMTreeService_RollBack_Handler,
+		},
+		{
+			MethodName: "ListChanges",
+			Handler:    _SVMTreeService_ListChanges_Handler,
+		},
+		{
+			MethodName: "PruneModel",
+			Handler:    _SVMTreeService_PruneModel_Handler,
 		},
 		{
 			MethodName: "DeleteAlias",
