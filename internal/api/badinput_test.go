@@ -25,7 +25,7 @@ func TestBadTrainInput(t *testing.T) {
 		spoil    func(*request)
 		mentions []string
 	}{
-		"NaN":       {add(row("a", privateValue, math.NaN())), []string{"row 5", `"y"`}},
+		"Inf":       {add(row("a", privateValue, math.Inf(1))), []string{"row 5", `"y"`}},
 		"infinity":  {add(row("a", math.Inf(1), privateValue)), []string{"row 5", `"x"`}},
 		"width":     {add(row("a", privateValue)), []string{"row 5", "1 feature"}},
 		"no label":  {add(row("", privateValue, 1)), []string{"row 5", "label"}},
@@ -76,7 +76,7 @@ func TestBadClassifyInput(t *testing.T) {
 		code    codes.Code
 		mention string
 	}{
-		"NaN":            {add(row("", privateValue, math.NaN())), codes.InvalidArgument, `row 2, column "y"`},
+		"Inf":            {add(row("", privateValue, math.Inf(1))), codes.InvalidArgument, `row 2, column "y"`},
 		"infinity":       {add(row("", math.Inf(-1), privateValue)), codes.InvalidArgument, `row 2, column "x"`},
 		"ragged":         {add(row("", privateValue)), codes.InvalidArgument, "row 2 has 1"},
 		"width":          {func(r *request) { r.Rows[0] = row("", 1, 2, privateValue) }, codes.InvalidArgument, "needs 2"},

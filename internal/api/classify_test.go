@@ -131,7 +131,7 @@ func TestEvaluateScoresAStream(t *testing.T) {
 		t.Errorf("evaluating counted as live traffic: %v", live)
 	}
 
-	rows[102].Features[0] = math.NaN()
+	rows[102].Features[0] = math.Inf(1)
 	_, err = evaluate(t, s, &svmtreev1.ClassifyRequest{Model: "vehicle", Rows: rows[:100]}, &svmtreev1.ClassifyRequest{Rows: rows[100:]})
 	wantStatus(t, err, codes.InvalidArgument, "row 103,")
 	_, err = evaluate(t, s)

@@ -144,7 +144,7 @@ func TestBadTensors(t *testing.T) {
 		`row 2, column "y"`: func(*request) {},
 	} {
 		for _, raw := range []bool{false, true} {
-			request := inferRequest("toy", 2, []float64{1, 2, 3, math.NaN()}, "FP64", raw)
+			request := inferRequest("toy", 2, []float64{1, 2, 3, math.Inf(1)}, "FP64", raw)
 			spoil(request)
 			_, err := inference.NewGRPCInferenceServiceClient(s.Conn).ModelInfer(t.Context(), request)
 			wantStatus(t, err, codes.InvalidArgument, mention)

@@ -14,17 +14,17 @@ func (s *Schema) firstIndex() uint32 {
 	return 1
 }
 
-// newScratch returns room to spread a row in, if the rows are sparse.
-func (e *Encoder) newScratch() []float64 {
+// newScratch returns room to spread some rows in, if they are sparse.
+func (e *Encoder) newScratch(rows int) []float64 {
 	if e.table.Sparse == nil {
 		return nil
 	}
-	return make([]float64, len(e.schema.features))
+	return make([]float64, rows*len(e.schema.features))
 }
 
-// spread returns sparse row i with its zeros, and deals with the entries that
+// spread fills row with sparse row i and its zeros, and deals with the entries that
 // are no feature's.
-func (e *Encoder) spread(i int, row []float64, out []float32, v *verdict) []float64 {
+func (e *Encoder) spread(i int, row []float64, out []float32, v *verdict) {
 	s := e.schema
 	clear(row)
 	var remainder float64
@@ -43,17 +43,16 @@ func (e *Encoder) spread(i int, row []float64, out []float32, v *verdict) []floa
 			remainder += value * value
 			pastEnd = pastEnd || j == int64(len(row))
 			if j < 0 {
-				v.noteEntry(index, countsFromZero)
+				v.noteEntry(index, offByOne)
 			}
 		}
 	}
 	if pastEnd && first == 0 && row[0] == 0 {
-		v.noteEntry(uint32(len(row)), countsFromOne)
+		v.noteEntry(uint32(len(row)), offByOne)
 	}
 	if s.stored.GetRemainder() {
 		out[len(out)-1] = float32(min(math.Sqrt(remainder), clampScaled))
 	}
-	return row
 }
 
 func entryError(i int, index uint32, fault string) error {

@@ -139,6 +139,10 @@ func TestStoredSchemas(t *testing.T) {
 		"unsorted":        func(s *modelv1.Schema) { s.Features[1].Categories = []string{"y", "x"} },
 		"stray fill":      func(s *modelv1.Schema) { s.Features[1].Fill = new(2.0) },
 		"indexed text":    func(s *modelv1.Schema) { s.FirstIndex = new(uint32(1)) },
+		"no curve":        func(s *modelv1.Schema) { s.Ranked = true },
+		"few weights":     func(s *modelv1.Schema) { s.Weights = []float32{1} },
+		"no weight":       func(s *modelv1.Schema) { s.Weights = []float32{0, 0, 0} },
+		"repeated order":  func(s *modelv1.Schema) { s.Order = []int32{1, 1} },
 		"remainder":       func(s *modelv1.Schema) { s.Remainder = true },
 	} {
 		damaged := proto.CloneOf(stored)

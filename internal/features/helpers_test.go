@@ -7,6 +7,7 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 	"github.com/google/go-cmp/cmp/cmpopts"
+	"google.golang.org/protobuf/proto"
 
 	"github.com/svmtree/svmtree/internal/features"
 	"github.com/svmtree/svmtree/internal/kernel"
@@ -18,6 +19,7 @@ import (
 var (
 	nan    = math.NaN()
 	scales = []modelv1.Scale{modelv1.Scale_SCALE_MINMAX, modelv1.Scale_SCALE_STANDARD, modelv1.Scale_SCALE_NONE}
+	rank   = &modelv1.TrainOptions{Scale: modelv1.Scale_SCALE_RANK}
 	mean   = &modelv1.TrainOptions{Impute: modelv1.Impute_IMPUTE_MEAN}
 )
 
@@ -101,4 +103,50 @@ func checkError(t *testing.T, err error, kind problem.Kind, want string) {
 	if err == nil || problem.KindOf(err) != kind || !strings.Contains(err.Error(), want) {
 		t.Errorf("got %v of kind %d, want %q of kind %d", err, problem.KindOf(err), want, kind)
 	}
+}
+
+// series makes a table of one numeric column.
+func series(name string, rows int, value func(i int) float64) *table.Table {
+	values := make([]float64, rows)
+	for i := range values {
+		values[i] = value(i)
+	}
+	return numbers(name, values...)
+}
+
+// beside joins the columns of tables with the same number of rows.
+func beside(parts ...*table.Table) *table.Table {
+	whole := &table.Table{Rows: parts[0].Rows}
+	for _, part := range parts {
+		whole.Columns = append(whole.Columns, part.Columns...)
+	}
+	for i := range whole.Rows {
+		for _, part := range parts {
+			whole.Values = append(whole.Values, part.Row(i)...)
+		}
+	}
+	return whole
+}
+
+// blamed returns the column that puts each row out of range, or "".
+func blamed(t *testing.T, s *features.Schema, rows *table.Table) []string {
+	t.Helper()
+	_, outOfRange := encode(t, s, rows)
+	columns := make([]string, rows.Rows)
+	for _, mark := range s.Marks(rows, outOfRange) {
+		columns[mark.Row] = "all"
+		if mark.Column != "" {
+			columns[mark.Row] = mark.Column
+		}
+	}
+	return columns
+}
+
+func reload(t *testing.T, s *features.Schema) *features.Schema {
+	t.Helper()
+	loaded, err := features.SchemaFromProto(proto.CloneOf(s.Proto()))
+	if err != nil {
+		t.Fatal(err)
+	}
+	return loaded
 }

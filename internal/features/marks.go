@@ -19,8 +19,7 @@ const (
 	farSmaller
 	newGap
 	newCategory
-	countsFromZero
-	countsFromOne
+	offByOne
 
 	// These make it an error.
 	refusedGap
@@ -40,27 +39,22 @@ type verdict struct {
 	// counts, and so do many that are all somewhat off.
 	distance float64
 	greatest float64
+	feature  uint32 // or the index of a sparse entry that is no feature's
 	remark   remark
-	feature  int
-	index    uint32 // in place of feature, for a sparse entry that is no feature's
 }
 
 func (v *verdict) note(feature int, r remark, distance float64) {
 	distance = min(distance, certain)
 	v.distance += distance
 	if v.remark < refusedGap && (r >= refusedGap || distance > v.greatest) {
-		v.greatest, v.remark, v.feature = distance, r, feature
+		v.greatest, v.remark, v.feature = distance, r, uint32(feature)
 	}
 }
 
 func (v *verdict) noteEntry(index uint32, r remark) {
 	if v.remark < refusedGap {
-		*v = verdict{distance: certain, greatest: certain, remark: r, index: index}
+		*v = verdict{distance: certain, greatest: certain, remark: r, feature: index}
 	}
-}
-
-func (e *Encoder) isOutOfRange(row []float64, v *verdict) bool {
-	return e.isFar(v) || e.isShrunk(row)
 }
 
 func (e *Encoder) isFar(v *verdict) bool {
@@ -97,12 +91,12 @@ func (s *Schema) Marks(t *table.Table, outOfRange []bool) []Mark {
 		return nil // Encode cannot have taken this table
 	}
 	var marks []Mark
-	out, scratch := make([]float32, s.Width()), e.newScratch()
+	b := block{cells: e.newScratch(1), out: make([]float32, s.Width()), width: s.Width()}
+	verdicts := make([]verdict, 1)
 	for i, marked := range outOfRange {
 		if marked {
-			var v verdict
-			e.encodeRow(i, out, scratch, &v)
-			column, reason := e.explain(&v)
+			e.encodeBlock(i, &b, verdicts)
+			column, reason := e.explain(&verdicts[0])
 			marks = append(marks, Mark{i, column, reason})
 		}
 	}
@@ -113,9 +107,12 @@ func (e *Encoder) explain(v *verdict) (column, reason string) {
 	if !e.isFar(v) {
 		return "", "the numbers are together far smaller than in any training row; check their unit"
 	}
+	if v.remark == offByOne {
+		return fmt.Sprintf("index %d", v.feature), fmt.Sprintf("the indices seem to be off by one: training counted from %d", e.schema.firstIndex())
+	}
 	s := e.schema
 	f := s.features[v.feature]
-	if column = s.Name(v.feature); e.table.Sparse != nil {
+	if column = s.Name(int(v.feature)); e.table.Sparse != nil {
 		column = fmt.Sprintf("index %d", s.firstIndex()+uint32(s.positions[v.feature]))
 	}
 	switch v.remark {
@@ -123,10 +120,6 @@ func (e *Encoder) explain(v *verdict) (column, reason string) {
 		return column, "missing, which it never was in training"
 	case newCategory:
 		return column, "a category not seen in training"
-	case countsFromZero:
-		return "index 0", "the indices seem to be off by one: training counted from 1"
-	case countsFromOne:
-		return fmt.Sprintf("index %d", v.index), "the indices seem to be off by one: training counted from 0"
 	case farSmaller:
 		return column, fmt.Sprintf("far smaller than the training range of %.6g to %.6g; check its unit", f.GetMin(), f.GetMax())
 	default:

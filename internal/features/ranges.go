@@ -145,9 +145,8 @@ func (col *column) floor() float64 {
 }
 
 // findFarDistance returns a squared distance from the training ranges that few
-// ordinary rows pass, or 0 if that is under 1. In a table of many long-tailed
-// columns most rows are the extreme of some, so it measures each training row
-// against the ranges of the others.
+// ordinary rows pass. In a table of many long-tailed columns most rows are the
+// extreme of some, so it measures each training row against the others' ranges.
 func (c *Columns) findFarDistance() float64 {
 	distances := map[int]float64{}
 	for _, col := range c.columns {
@@ -163,10 +162,11 @@ func (c *Columns) findFarDistance() float64 {
 		add(col.greatestRow, col.greatest-col.nextGreatest, col.nextGreatest-col.least)
 	}
 	farthest := slices.SortedFunc(maps.Values(distances), func(a, b float64) int { return cmp.Compare(b, a) })
-	if passing := 1 + c.table.Rows/250; passing < len(farthest) && farthest[passing] > 1 && c.table.Rows >= sureOfLeast {
-		return farthest[passing]
+	far := min(2, 300/float64(c.table.Rows)) // few rows understate a range
+	if passing := c.table.Rows / 250; passing < len(farthest) && c.table.Rows >= sureOfLeast {
+		far = max(far, farthest[passing])
 	}
-	return 0
+	return far
 }
 
 // Where the training ranges start at 0, rows in a smaller unit stay inside them,

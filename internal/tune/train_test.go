@@ -166,7 +166,7 @@ func TestBadTablesAreRefused(t *testing.T) {
 		{blobs(1, 0.1, 5), nil, "class"},
 		{spoil(func(t *table.Table) { t.Labels = nil }), nil, "a label for each row"},
 		{spoil(func(t *table.Table) { t.Values[4] = math.Inf(1) }), nil, "row 3"},
-		{spoil(func(t *table.Table) { t.Values[4], t.Weights = math.NaN(), []float64{0, 1, 1, 1, 1, 1} }), nil, "row 3"},
+		{spoil(func(t *table.Table) { t.Values[4], t.Weights = math.Inf(1), []float64{0, 1, 1, 1, 1, 1} }), nil, "row 3"},
 		{spoil(func(t *table.Table) { t.Values[4] = 1e20 }), &options{Scale: modelv1.Scale_SCALE_NONE}, "too large"},
 		{blobs(1, 0.1, 3, 3), poly, "overflow"},
 		{blobs(1, 0.1, 3, 3, 3), &options{Structure: "(c000,c001)"}, "c002"},

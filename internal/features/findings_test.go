@@ -1,0 +1,81 @@
+package features_test
+
+import (
+	"math/rand/v2"
+	"slices"
+	"strconv"
+	"testing"
+
+	"github.com/svmtree/svmtree/examples/data"
+	"github.com/svmtree/svmtree/internal/features"
+	"github.com/svmtree/svmtree/internal/table"
+	modelv1 "github.com/svmtree/svmtree/proto/svmtree/model/v1"
+)
+
+// findings returns the kind and column of each finding under rank scaling.
+func findings(t *testing.T, rows *table.Table) (found []string) {
+	t.Helper()
+	c, err := features.Survey(rows, nil, table.Limits{})
+	if err != nil {
+		t.Fatal(err)
+	}
+	s, err := c.Fit(modelv1.Scale_SCALE_RANK)
+	if err != nil {
+		t.Fatal(err)
+	}
+	classes, class, err := table.Classes(rows.Labels, table.Limits{})
+	if err != nil {
+		t.Fatal(err)
+	}
+	for _, f := range c.Findings(s, classes, class) {
+		found = append(found, f.GetKind()+" "+f.GetColumn())
+	}
+	return found
+}
+
+func TestFindingsNameTheOddColumnsAlone(t *testing.T) {
+	for _, n := range []int{300, 20000} {
+		for _, rare := range []int{2, 15} {
+			random := rand.New(rand.NewPCG(1, 1))
+			class := func(i int) float64 { return float64(min(1, i*rare/n)) } // sorted by label
+			var statuses, labels []string
+			for i := range n {
+				labels = append(labels, strconv.Itoa(int(class(i))))
+				statuses = append(statuses, labels[i]+"-"+string(rune('a'+i%3)))
+			}
+			shuffled := random.Perm(24)
+			rows := beside(
+				series("telling", n, func(i int) float64 { return 2*class(i) + random.NormFloat64() }),
+				series("noise", n, func(int) float64 { return float64(random.IntN(20)) }),
+				series("tail", n, func(int) float64 { return random.ExpFloat64() * random.ExpFloat64() }),
+				series("rating", n, func(i int) float64 { return 6*class(i) + float64(random.IntN(12)) }),
+				series("wild", n, func(i int) float64 { return random.Float64() - 999*float64(1-min(1, i)) }),
+				series("refund", n, func(i int) float64 { return class(i) * (1 + random.Float64()) }),
+				words("status", statuses...),
+				series("depot", n, func(i int) float64 { return float64(shuffled[10*int(class(i))+random.IntN(14)]) }),
+			)
+			rows.Labels = labels
+			want := []string{"wild_value wild", "label_leak refund", "label_leak status", "codes depot"}
+			got := findings(t, rows)
+			if n/rare < 100 { // too few rows to tell codes
+				want, got = want[:3], slices.DeleteFunc(got, func(f string) bool { return f == "codes depot" })
+			}
+			checkEqual(t, got, want)
+		}
+	}
+}
+
+func TestCleanSetsHaveNoFindings(t *testing.T) {
+	for _, set := range []data.Set{data.Vehicle, data.Satimage, data.Letter} {
+		checkEqual(t, findings(t, set.Train()), nil)
+	}
+}
+
+func TestManyFindingsAreAbridged(t *testing.T) {
+	rows := numbers("x", 1, 2)
+	for j := range 500 {
+		rows = beside(rows, numbers(strconv.Itoa(j), 0, 0))
+	}
+	rows.Labels = []string{"a", "b"}
+	checkEqual(t, len(findings(t, rows)), 11)
+}
