@@ -25,7 +25,7 @@ func (d Dense) Row(i int) []float32 { return d.data[i*d.stride:][:d.Columns:d.Co
 
 // View returns the rows from top up to bottom and the columns from left up to right.
 func (d Dense) View(top, bottom, left, right int) Dense {
-	return Dense{bottom - top, right - left, d.stride, d.data[top*d.stride+left:]}
+	return Dense{bottom - top, right - left, d.stride, d.data[min(top*d.stride+left, len(d.data)):]}
 }
 
 // Clear sets every value to zero.
