@@ -65,7 +65,7 @@ func run(args []string, stdout, stderr io.Writer) int {
 		a.say("See '%s --help'.", cmd.CommandPath())
 		return exitUsage
 	}
-	a.say("svmtree: %s", a.explain(err))
+	a.sayFailure(err, args)
 	if errors.Is(err, errInterrupted) {
 		return exitInterrupted
 	}
@@ -80,8 +80,8 @@ func (a *app) rootCommand() *cobra.Command {
 
 A model reference, REF, is NAME, NAME@3 or NAME@alias on a server. A NAME or REF
 that holds a / is a model file, and needs no server. A data FILE is CSV or
-another delimited table, .xlsx, Parquet, JSON Lines or LIBSVM data, plain or
-gzipped; - is standard input.`,
+another delimited table, .xlsx, Parquet, JSON Lines, ARFF or LIBSVM data, plain
+or gzipped; - is standard input.`,
 		Example: `  svmtree train ./vehicle.svmtree train.csv
   svmtree classify ./vehicle.svmtree new.csv > answers.csv
   svmtree evaluate ./vehicle.svmtree test.csv`,
@@ -102,7 +102,7 @@ gzipped; - is standard input.`,
 }
 
 // command makes a command that calls the service. Its arguments are counted
-// from use, where [BRACKETS] mark an optional one. Whatever fails before
+// from use, where [BRACKETS] mark an optional one and ... any number more. Whatever fails before
 // action, its PreRunE included, is reported as a mistake in the command line.
 func (a *app) command(use, short string, action func(ctx context.Context, args []string) error) *cobra.Command {
 	most := strings.Count(use, " ")
@@ -111,11 +111,11 @@ func (a *app) command(use, short string, action func(ctx context.Context, args [
 		Use:   use,
 		Short: short,
 		Args: func(cmd *cobra.Command, args []string) error {
-			if len(args) < least || len(args) > most {
+			if len(args) < least || (len(args) > most && !strings.Contains(use, "...")) {
 				return fmt.Errorf("usage: %s", cmd.UseLine())
 			}
 			if empty := slices.Index(args, ""); empty >= 0 {
-				return fmt.Errorf("%s is empty", strings.Trim(strings.Fields(use)[1+empty], "[]"))
+				return fmt.Errorf("%s is empty", strings.Trim(strings.Fields(use)[min(1+empty, most)], "[]."))
 			}
 			return nil
 		},

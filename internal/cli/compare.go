@@ -29,8 +29,7 @@ func (a *app) compareCommand() *cobra.Command {
 	cmd.Flags().Var(checked[string]{nonEmpty, c.addStructures}, "structure", "compare only these `STRUCTURES`, as in train; repeatable (default: all)")
 	completeFlag(cmd, "structure", structureNames...)
 	addTrainFlags(cmd, c.request.Options)
-	addColumnFlags(cmd, &c.rows.file)
-	addFileFlags(cmd, &c.rows.file)
+	c.rows.addFlags(cmd, c.request.Options)
 	return cmd
 }
 
@@ -47,7 +46,6 @@ func (c *comparison) addStructures(text string) {
 
 func (c *comparison) checkFlags(_ *cobra.Command, args []string) error {
 	c.rows.training.path, c.rows.heldOut.path = args[0], args[1]
-	c.rows.file.AllowMissing = c.request.GetOptions().GetImpute() != modelv1.Impute_IMPUTE_UNSPECIFIED
 	return cmp.Or(evaluate.ValidateComparison(c.request.GetOptions(), c.request.GetStructures()), c.rows.check())
 }
 

@@ -18,10 +18,9 @@ func (a *app) datasetsCommand() *cobra.Command {
 }
 
 func (a *app) uploadCommand() *cobra.Command {
-	// Whether to fill missing values is for each job to say.
-	options := tablefile.Options{AllowMissing: true}
-	cmd := a.command("upload FILE", "Keep labelled rows for 'train --dataset' and print their id", func(ctx context.Context, args []string) error {
-		u := upload{path: args[0], keep: true}
+	var options tablefile.Options
+	cmd := a.command("upload FILE...", "Keep labelled rows for 'train --dataset' and print their id", func(ctx context.Context, args []string) error {
+		u := upload{path: args[0], more: args[1:], keep: true}
 		if err := a.upload(ctx, &u, options); err != nil {
 			return err
 		}

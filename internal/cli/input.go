@@ -34,12 +34,14 @@ func addFileFlags(cmd *cobra.Command, o *tablefile.Options) {
 	o.BatchBytes = messageBytes
 	f := cmd.Flags()
 	f.StringArrayVar(&o.Ignore, "ignore", nil, "leave out `COL`; repeatable")
-	f.StringVar(&o.Format, "format", "", "the file's `FORMAT`: csv, xlsx, parquet, jsonl or libsvm (default: recognised)")
-	completeFlag(cmd, "format", "csv", "xlsx", "parquet", "jsonl", "libsvm")
+	f.StringVar(&o.Format, "format", "", "the file's `FORMAT`: csv, xlsx, parquet, jsonl, arff or libsvm (default: recognised)")
+	completeFlag(cmd, "format", tablefile.Formats...)
 	f.StringVar(&o.Header, "header", "", "whether the table has a header: `yes|no` (default: recognised)")
 	completeFlag(cmd, "header", "yes", "no")
 	f.StringVar(&o.Delimiter, "delimiter", "", "the `CHAR` between cells, or tab or space (default: recognised)")
 	f.StringVar(&o.Decimal, "decimal", "", "the decimal `MARK`, . or , (the other then separates thousands)")
+	f.StringVar(&o.DateOrder, "date-order", "", "whether 01/02/2024 has the day or the month first: `dmy|mdy` (default: recognised)")
+	completeFlag(cmd, "date-order", "dmy", "mdy")
 	f.StringVar(&o.Encoding, "encoding", "", "the `NAME` of a legacy encoding, such as windows-1252")
 	f.StringVar(&o.Sheet, "sheet", "", "the `SHEET` of a workbook")
 	f.Var(listed(&o.SkipLines, atLeast(1)), "skip-lines", "leave out lines `N,N,...`, such as a row of units")
@@ -53,16 +55,19 @@ func addColumnFlags(cmd *cobra.Command, o *tablefile.Options) {
 	f.Var(into(&o.Label, nonEmpty), "label", "the `COL` that holds the labels, by name or number (default: the last)")
 	f.Var(into(&o.Weight, nonEmpty), "weight", "the `COL` that holds each row's weight")
 	f.StringArrayVar(&o.Text, "text", nil, "read `COL` as categories even if it holds numbers; repeatable")
+	f.StringArrayVar(&o.Number, "number", nil, "read `COL` as numbers even if it looks like an id or codes; repeatable")
+	f.StringArrayVar(&o.Date, "date", nil, "read `COL` as dates, such as 20240131 or seconds since 1970; repeatable")
+	f.StringArrayVar(&o.Words, "words", nil, "read `COL` as free text; repeatable")
 }
 
-// openRows is tablefile.Open, given up when ctx ends: opening reads a sample,
+// openRows is tablefile.OpenAll, given up when ctx ends: opening reads a sample,
 // which on standard input may never come.
-func openRows(ctx context.Context, path string, options tablefile.Options) (*tablefile.Reader, error) {
+func openRows(ctx context.Context, paths []string, options tablefile.Options) (*tablefile.Reader, error) {
 	var reader *tablefile.Reader
 	opened := make(chan error, 1)
 	go func() {
 		var err error
-		reader, err = tablefile.Open(path, options)
+		reader, err = tablefile.OpenAll(paths, options)
 		opened <- err
 	}()
 	select {
@@ -88,7 +93,7 @@ func batches(ctx context.Context, reader *tablefile.Reader) batchSeq {
 		reads := make(chan read, 1)
 		go func() {
 			defer reader.Close()
-			for next := (read{}); next.err == nil && ctx.Err() == nil; {
+			for next := (read{}); !isLast(next.err) && ctx.Err() == nil; {
 				next.batch, next.err = reader.Next()
 				select {
 				case reads <- next:
@@ -103,12 +108,14 @@ func batches(ctx context.Context, reader *tablefile.Reader) batchSeq {
 			case <-ctx.Done():
 				next.err = ctx.Err()
 			}
-			if errors.Is(next.err, io.EOF) || !yield(next.batch, next.err) || next.err != nil {
+			if errors.Is(next.err, io.EOF) || !yield(next.batch, next.err) || isLast(next.err) {
 				return
 			}
 		}
 	}
 }
+
+func isLast(err error) bool { return err != nil && !errors.Is(err, tablefile.ErrRestart) }
 
 // lineIndex maps the rows sent to a server back to the lines of their file. It
 // notes only where lines jump, so a clean file takes one entry.

@@ -36,7 +36,7 @@ type training struct {
 func (a *app) trainCommand() *cobra.Command {
 	request := &svmtreev1.TrainRequest{Options: &modelv1.TrainOptions{}, DiscardDatasets: true}
 	t := &training{app: a, request: request}
-	cmd := a.command("train NAME [FILE]", "Train a model file, or a model's next version, on a file's labelled rows", t.run)
+	cmd := a.command("train NAME [FILE...]", "Train a model file, or a model's next version, on a file's labelled rows", t.run)
 	cmd.Example = `  svmtree train ./vehicle.svmtree train.csv
   svmtree train vehicle train.csv --label class --ignore id --cost 512 --gamma 0.125
   svmtree train vehicle train.csv --gate test.csv --min-accuracy 0.8 --alias canary`
@@ -56,8 +56,7 @@ func (a *app) trainCommand() *cobra.Command {
 	f.Var(checked[time.Duration]{duration, func(d time.Duration) { request.Timeout = durationpb.New(d) }},
 		"timeout", "fail the job if it has not ended after `TIME`, such as 30m")
 	f.Var(into(&request.DatasetId, nonEmpty), "dataset", "train on the uploaded dataset `ID` instead of FILE")
-	addColumnFlags(cmd, &t.rows.file)
-	addFileFlags(cmd, &t.rows.file)
+	t.rows.addFlags(cmd, request.Options)
 	return cmd
 }
 
@@ -69,16 +68,15 @@ func (t *training) checkFlags(cmd *cobra.Command, args []string) error {
 		}
 	}
 	if len(args) > 1 {
-		t.rows.training.path = args[1]
+		t.rows.training.path, t.rows.training.more = args[1], args[2:]
 	}
 	file, gated := &t.rows.file, t.rows.heldOut.path != ""
-	file.AllowMissing = t.request.GetOptions().GetImpute() != modelv1.Impute_IMPUTE_UNSPECIFIED
 	stored := t.request.GetDatasetId() != ""
 	switch {
 	case stored == (t.rows.training.path != ""):
 		return errors.New("give a NAME for the model, then either a FILE or --dataset")
-	case stored && !gated && (file.Label != "" || file.Weight != "" || len(file.Ignore)+len(file.Text) > 0):
-		return errors.New("a dataset's columns are set by 'svmtree datasets upload': give --label, --weight, --ignore and --text there")
+	case stored && !gated && file.NamesColumns():
+		return errors.New("a dataset's columns are set by 'svmtree datasets upload': give --label, --ignore, --text and the like there")
 	case gated != (proto.Size(&t.gate) > 0):
 		return errors.New("--gate goes together with --min-accuracy, --min-recall or --no-worse-than-live")
 	case t.detach && t.reportPath != "":
@@ -88,7 +86,7 @@ func (t *training) checkFlags(cmd *cobra.Command, args []string) error {
 		t.reportRows().retain = true
 	}
 	return cmp.Or(train.Validate(t.request.GetOptions()), t.rows.check(),
-		checkReportPath(t.reportPath, args[0], t.rows.training.path, t.rows.heldOut.path))
+		checkReportPath(t.reportPath, append(args, t.rows.heldOut.path)...))
 }
 
 func (t *training) run(ctx context.Context, _ []string) error {

@@ -5,8 +5,11 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"iter"
 	"os"
+	"slices"
 
+	"github.com/spf13/cobra"
 	"google.golang.org/grpc"
 
 	"github.com/svmtree/svmtree/internal/problem"
@@ -45,50 +48,80 @@ func sendRows[Request, Reply any](ctx context.Context, rows batchSeq, lines *lin
 // upload is a file of labelled rows that becomes a dataset on the server.
 type upload struct {
 	path   string
-	keep   bool // until it is deleted, rather than for one job
-	retain bool // fill batches, since a pipe cannot be read twice
+	more   []string // files with the same columns, whose rows follow
+	keep   bool     // until it is deleted, rather than for one job
+	retain bool     // fill batches, since a pipe cannot be read twice
 
 	stored  *svmtreev1.Dataset
 	lines   lineIndex
 	columns *modelv1.Summary // to read held-out rows by
 	batches []*tablefile.Batch
+	reader  *tablefile.Reader
 }
 
+func (u *upload) paths() []string { return append([]string{u.path}, u.more...) }
+
 func (a *app) upload(ctx context.Context, u *upload, options tablefile.Options) (err error) {
-	reader, err := openRows(ctx, u.path, options)
-	if err != nil {
+	if u.reader, err = openRows(ctx, u.paths(), options); err != nil {
 		return err
 	}
-	u.lines.place = reader.Place
-	u.stored, err = sendRows(ctx, batches(ctx, reader), &u.lines, a.service.UploadDataset, func(batch *tablefile.Batch) *svmtreev1.UploadDatasetRequest {
-		if u.retain {
-			u.batches = append(u.batches, batch)
+	next, stop := iter.Pull2(batches(ctx, u.reader))
+	defer stop()
+	rest := func(yield func(*tablefile.Batch, error) bool) {
+		for {
+			if batch, err, ok := next(); !ok || !yield(batch, err) {
+				return
+			}
 		}
-		part := &svmtreev1.UploadDatasetRequest{Packed: wire.Packed(batch.Table)}
-		if u.columns == nil {
-			u.columns = tablefile.SummaryOf(batch.Table)
-			part.FeatureNames, part.LabelColumn, part.Keep = batch.Table.Names(), batch.LabelColumn, u.keep
-		}
-		return part
-	})
+	}
+	for err = tablefile.ErrRestart; errors.Is(err, tablefile.ErrRestart); {
+		u.lines, u.columns, u.batches = lineIndex{place: u.reader.Place}, nil, nil
+		u.stored, err = sendRows(ctx, rest, &u.lines, a.service.UploadDataset, u.message)
+	}
 	if err == nil && options.Model == nil {
-		a.say("Read %s from %s", count(u.stored.GetRows(), "row"), fileName(u.path))
-		for _, line := range reader.Describe() {
+		from := fileName(u.path)
+		if len(u.more) > 0 {
+			from += " and " + count(len(u.more), "more file")
+		}
+		a.say("Read %s from %s", count(u.stored.GetRows(), "row"), from)
+		for _, line := range u.reader.Describe() {
 			a.say("  %s", line)
 		}
 	}
 	return err
 }
 
+func (u *upload) message(batch *tablefile.Batch) *svmtreev1.UploadDatasetRequest {
+	if u.retain {
+		u.batches = append(u.batches, batch)
+	}
+	part := &svmtreev1.UploadDatasetRequest{Packed: wire.Packed(batch.Table)}
+	if u.columns == nil {
+		u.columns = tablefile.SummaryOf(batch.Table)
+		part.FeatureNames, part.LabelColumn, part.Keep = batch.Names(), batch.LabelColumn, u.keep
+	}
+	return part
+}
+
 // jobRows is what one job learns from and, perhaps, is tested on.
 type jobRows struct {
 	file              tablefile.Options
+	options           *modelv1.TrainOptions
 	training, heldOut upload
 }
 
+// addFlags adds the flags that say how a job's files are read.
+func (r *jobRows) addFlags(cmd *cobra.Command, options *modelv1.TrainOptions) {
+	r.options = options
+	cmd.Flags().Var(into(&options.GroupColumn, nonEmpty), "group", "keep rows with the same value of `COL` in one fold; it is not a feature")
+	addColumnFlags(cmd, &r.file)
+	addFileFlags(cmd, &r.file)
+}
+
 func (r *jobRows) check() error {
-	if r.training.path == standardStream && r.heldOut.path == standardStream {
-		return errors.New("standard input can stand for only one of the two files")
+	paths := append(r.training.paths(), r.heldOut.path)
+	if first := slices.Index(paths, standardStream); first >= 0 && slices.Contains(paths[first+1:], standardStream) {
+		return errors.New("standard input can stand for only one of the files")
 	}
 	return nil
 }
@@ -100,9 +133,12 @@ func (a *app) uploadJobRows(ctx context.Context, r *jobRows) error {
 		}
 	}
 	if r.training.path != "" {
-		if err := a.upload(ctx, &r.training, r.file); err != nil {
-			return err
+		options := r.file
+		options.Group = r.options.GetGroupColumn()
+		if err := a.upload(ctx, &r.training, options); err != nil {
+			return r.checkRemedies(err)
 		}
+		r.options.GroupColumn = r.training.reader.GroupColumn() // by its name, if it was given by number
 	}
 	if r.heldOut.path == "" {
 		return nil
@@ -110,9 +146,22 @@ func (a *app) uploadJobRows(ctx context.Context, r *jobRows) error {
 	options := r.file
 	if r.training.columns != nil {
 		options.Model, options.NeedLabels = r.training.columns, true
-		options.Weight, options.Ignore, options.Text = "", nil, nil
+		options.Weight, options.Ignore = "", nil
 	}
-	return a.upload(ctx, &r.heldOut, options)
+	return r.checkRemedies(a.upload(ctx, &r.heldOut, options))
+}
+
+// checkRemedies withdraws advice on lines and words that suits one of a job's two
+// files, but would apply to both.
+func (r *jobRows) checkRemedies(err error) error {
+	refusal, ok := errors.AsType[*tablefile.Refusal](err)
+	if ok && r.training.path != "" && r.heldOut.path != "" &&
+		slices.ContainsFunc(refusal.Remedies, func(remedy tablefile.Remedy) bool {
+			return remedy.Option == "skip_lines" || remedy.Option == "missing"
+		}) {
+		refusal.Remedies = nil
+	}
+	return err
 }
 
 // startJob uploads rows and submits the job that takes them over. If no job
@@ -144,5 +193,12 @@ func (r *jobRows) locate(err error) error {
 	if problem.PartsOf(wire.Received(err)).Named().HeldOut {
 		return r.heldOut.lines.locate(err)
 	}
-	return r.training.lines.locate(err)
+	err = r.training.lines.locate(err)
+	if err == nil || r.training.reader == nil || r.training.reader.AssumedLabel() == "" {
+		return err
+	}
+	if option := problem.PartsOf(err).Named().Option; option == "label" || option == "max_classes" {
+		return fmt.Errorf("%w; with no --label, the labels were taken from the last column, %.80q", err, r.training.reader.AssumedLabel())
+	}
+	return err
 }

@@ -1,6 +1,7 @@
 package tablefile
 
 import (
+	"math"
 	"regexp"
 	"slices"
 	"strings"
@@ -23,12 +24,19 @@ func newCSVSource(lines *lineReader, start []byte, o *Options) *csvSource {
 		}
 	}
 	if delimiter != "" {
-		return &csvSource{lines: lines, delimiter: delimiter[0]}
+		return &csvSource{lineReader: lines, delimiter: delimiter[0]}
 	}
-	s := &csvSource{lines: lines, delimiter: ','}
+	candidates := []byte{'\t', ';', ',', '|', ' '} // the earlier wins a tie
+	s := &csvSource{lineReader: lines, delimiter: ','}
+	if remembered := o.Model.GetReading().GetDelimiter(); isDelimiter(remembered) {
+		s.delimiter, candidates = remembered[0], slices.Insert(candidates, 0, remembered[0])
+	}
+	if len(o.neededNames()) == 1 && slices.ContainsFunc(o.Model.GetFeatures(), isText) { // whose spaces are its own
+		candidates = candidates[:len(candidates)-1]
+	}
 	var best float64
-	for _, candidate := range []byte{'\t', ';', ',', '|', ' '} { // the earlier wins a tie
-		if score := delimiterScore(&csvSource{lines: firstLines(start, lines.skip), delimiter: candidate}); score > best {
+	for _, candidate := range candidates {
+		if score := delimiterScore(&csvSource{lineReader: firstLines(start, lines.skip), delimiter: candidate}, o); score > best {
 			s.delimiter, best = candidate, score
 		}
 	}
@@ -36,8 +44,9 @@ func newCSVSource(lines *lineReader, start []byte, o *Options) *csvSource {
 }
 
 // delimiterScore is higher the more rows have one width and the more cells are
-// numbers. The second tells 1,5;2,5 from 1,5,2,5.
-func delimiterScore(s *csvSource) float64 {
+// numbers. The second tells 1,5;2,5 from 1,5,2,5. Nothing beats a first row
+// that names the model's features.
+func delimiterScore(s *csvSource, o *Options) float64 {
 	const enoughRows, enoughCells = 100, 2000
 	var rows, cells, numbers, commonest int
 	widths := map[int]int{}
@@ -46,7 +55,9 @@ func delimiterScore(s *csvSource) float64 {
 		if r.split(); r.filled() == 0 {
 			continue
 		}
-		rows++
+		if rows++; rows == 1 && o.namesFeatures(&r) {
+			return math.Inf(1)
+		}
 		if len(r.cells) == 1 {
 			continue
 		}
@@ -54,9 +65,7 @@ func delimiterScore(s *csvSource) float64 {
 		commonest = max(commonest, widths[len(r.cells)])
 		for _, c := range r.cells[:min(r.filled(), enoughCells/enoughRows)] {
 			cells++
-			if _, ok := parsePlain(c.text, '.'); ok {
-				numbers++
-			} else if _, ok := parsePlain(c.text, ','); ok {
+			if isValue(string(c.text)) {
 				numbers++
 			}
 		}

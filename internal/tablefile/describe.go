@@ -2,20 +2,53 @@ package tablefile
 
 import (
 	"fmt"
-	"regexp"
-	"slices"
 	"strings"
 
 	"github.com/svmtree/svmtree/internal/table"
+	"github.com/svmtree/svmtree/internal/table/notation"
+	modelv1 "github.com/svmtree/svmtree/proto/svmtree/model/v1"
 )
 
+// reading is what a model keeps of how its training file was read.
+func (t *tableReader) reading() *modelv1.Reading {
+	r := &modelv1.Reading{
+		Format: t.format, Delimiter: t.plan.summary.GetReading().GetDelimiter(), Missing: t.options.Missing,
+		Decimal: table.DecimalMarks[t.style.Decimal], DateOrder: table.DateOrders[t.style.Order],
+	}
+	for _, f := range t.plan.features {
+		if f.stated != modelv1.ColumnKind_COLUMN_KIND_DATE || f.Gap != "" {
+			table.Record(r, f.name, f.Verdict)
+		}
+		if t.labelAssumed && labelName.MatchString(f.name) && !labelName.MatchString(t.names[t.label]) {
+			r.Findings = append(r.Findings, &modelv1.Finding{
+				Kind: "label_elsewhere", Column: f.name, Option: string(optionLabel),
+				Message: fmt.Sprintf("column %q is read as a feature, since the labels were taken from the last column, %.80q", f.name, t.names[t.label]),
+			})
+		}
+	}
+	return r
+}
+
+func (t *traits) formatName() string {
+	if t.format != formatCSV {
+		return map[string]string{formatXLSX: "an .xlsx workbook", formatParquet: "Parquet", formatJSONL: "JSON Lines", formatARFF: "ARFF"}[t.format]
+	}
+	if name, ok := map[byte]string{',': "commas", ';': "semicolons", '\t': "tabs", ' ': "spaces"}[t.delimiter]; ok {
+		return "text separated by " + name
+	}
+	return fmt.Sprintf("text separated by %q", t.delimiter)
+}
+
 func (t *tableReader) describe() []string {
-	facts := []string{t.format}
-	if t.notation.point == ',' {
+	facts := []string{t.formatName()}
+	if t.style.Decimal == notation.Comma {
 		facts = append(facts, "decimal commas")
 	}
-	if t.headerLine > 0 {
-		facts = append(facts, fmt.Sprintf("header on %s %d", t.unit, t.headerLine))
+	if t.style.Order != notation.Undecided {
+		facts = append(facts, []string{notation.MonthFirst: "month before day", notation.DayFirst: "day before month"}[t.style.Order])
+	}
+	if t.header != nil {
+		facts = append(facts, fmt.Sprintf("header on %s %d", t.unit, t.header.line))
 	} else if !t.headed {
 		facts = append(facts, "no header")
 	}
@@ -27,7 +60,7 @@ func (t *tableReader) describe() []string {
 	for j, name := range t.names {
 		groups[t.role(j)] = append(groups[t.role(j)], name)
 	}
-	for _, role := range []string{roleLabel, roleWeight, roleNumbers, roleText, roleLeftOut} {
+	for _, role := range []string{"label", "weight", "group", "numbers", "dates", "text", "left out"} {
 		switch names := groups[role]; {
 		case len(names) == 1:
 			lines = append(lines, role+": "+table.QuoteList(names))
@@ -35,54 +68,19 @@ func (t *tableReader) describe() []string {
 			lines = append(lines, fmt.Sprintf("%s: %d columns, %s", role, len(names), table.QuoteList(names)))
 		}
 	}
-	return append(lines, t.remarks()...)
-}
-
-var date = regexp.MustCompile(`^(\d{4}[-/.]\d\d?[-/.]\d\d?|\d\d?[-/.]\d\d?[-/.]\d{4})($|[ T])`)
-
-// remarks points out what is allowed but may not be meant.
-func (t *tableReader) remarks() (lines []string) {
-	for _, j := range t.features {
-		if t.options.Label == "" && labelName.MatchString(t.names[j]) && t.label != none && !labelName.MatchString(t.names[t.label]) {
-			lines = append(lines, fmt.Sprintf("note: %q is read as a feature; if it holds the labels, name it with --label", t.names[j]))
-		}
-		if t.columns[j].kind != textColumn {
-			continue
-		}
-		var words table.Dictionary
-		for _, r := range t.sample {
-			words.Add(table.NormalCategory(r.text(j)))
-		}
-		if slices.ContainsFunc(words.Words, date.MatchString) {
-			lines = append(lines, fmt.Sprintf("note: each date in %s is a category, so rows with new dates will be out of range; "+
-				"leave it out with --ignore, or turn it into numbers", table.DescribeColumn(j, t.names[j])))
-		}
-		if twins := table.CaseTwins(words.Words); twins != nil {
-			lines = append(lines, fmt.Sprintf("note: in %s, %s differ only in case and are different categories",
-				table.DescribeColumn(j, t.names[j]), table.QuoteList(twins)))
-		}
-	}
 	return lines
 }
 
-const (
-	roleLabel   = "label"
-	roleWeight  = "weight"
-	roleNumbers = "numbers"
-	roleText    = "text, one-hot encoded"
-	roleLeftOut = "left out"
-)
-
 func (t *tableReader) role(j int) string {
-	switch kind := t.columns[j].kind; {
+	switch {
 	case j == t.label:
-		return roleLabel
+		return "label"
 	case j == t.weight:
-		return roleWeight
-	case kind == textColumn:
-		return roleText
-	case kind == otherColumn:
-		return roleLeftOut
+		return "weight"
+	case j == t.group:
+		return "group"
+	case t.columns[j].feature == nil:
+		return "left out"
 	}
-	return roleNumbers
+	return []string{notation.Word: "text", notation.Number: "numbers", notation.Date: "dates"}[t.columns[j].Kind]
 }

@@ -120,15 +120,14 @@ func TestWorkbooks(t *testing.T) {
 		{"no header", workbook(t, withoutHeader(clean)), options{}, cleanRows},
 		{"a cover sheet", workbook(t, "Notes\nby the lab\n", clean), options{}, cleanRead},
 		{"a chosen sheet", workbook(t, clean, other), options{Sheet: "sheet2"}, "a|ok>class: 0.1 TRUE>x; 2 FALSE>y"},
-		{"empty last cells", workbook(t, "class,a,b\nx,1,2\ny,3\nx,5\n"), options{Label: "class", AllowMissing: true}, "1 2>x; 3 NaN>y; 5 NaN>x"},
+		{"empty last cells", workbook(t, "class,a,b\nx,1,2\ny,3\nx,5\n"), options{Label: "class"}, "1 2>x; 3 NaN>y; 5 NaN>x"},
 	})
 	whole := workbook(t, clean)
 	checkRefusals(t, []reading{
-		{"a stray word", workbook(t, swap(clean, "900.5", "x"), other), options{}, `f (--sheet "Sheet1") row 4, column 2 ("mass")`},
+		{"a stray word", workbook(t, swap(clean, "900.5", "x"), other), options{}, `f (sheet "Sheet1") row 4, column 2 ("mass")`},
 		{"an unknown sheet", whole, options{Sheet: "Data"}, `"Data"…"Sheet1"`},
 		{"cut short", whole[:len(whole)/2], options{}, "cannot be read as an .xlsx workbook"},
 		{"the old format", "\xd0\xcf\x11\xe0\xa1\xb1", options{}, "save it as"},
-		{"decimal commas", whole, options{Decimal: ","}, "only to delimited text"},
 	})
 }
 
@@ -148,12 +147,11 @@ func TestParquetTypes(t *testing.T) {
 	content := parquetOf(t, []row{{1250, [2]byte{0xff, 0xf1}, math.MaxUint32, 1500, 2, true, nil, []string{"a", "b"}, 1<<53 + 1, "k"}},
 		parquet.KeyValueMetadata("pandas", `{"index_columns":["key"]}`))
 	checkReadings(t, []reading{{
-		"all", content, options{Ignore: []string{"tags"}, AllowMissing: true},
-		">class: 12.5 -1.5 4.294967295e+09 1.5 172800 true NaN k>9007199254740993",
+		"all", content, options{Ignore: []string{"tags"}},
+		">class: 12.5 -1.5 4.294967295e+09 1.5 172800 true NaN>9007199254740993",
 	}})
 	checkRefusals(t, []reading{
-		{"null", content, options{}, `row 1, column 7 ("maybe")…--impute`},
-		{"list", content, options{AllowMissing: true}, `("tags")…--ignore`},
+		{"list", content, options{}, `("tags")…--ignore`},
 		{"cut short", content[:len(content)-9], options{}, "cannot be read as Parquet"},
 	})
 }
@@ -163,8 +161,8 @@ func TestJSONLines(t *testing.T) {
 	late := strings.Repeat(first, 1100) + `{"a":2,"c":[1],"b":false,"class":"y"}`
 	checkReadings(t, []reading{
 		{"any order", first + "\r\n" + `{"class":"\u00e9", "b":false, "a":2e1}`, options{}, "a|b>class: 1 true>x; 20 false>é"},
-		{"gaps", `{"a":NaN,"class":"NaNs"}` + "\n" + `{"a":null,"b":3,"class":"y"}`, options{AllowMissing: true}, "a|b>class: NaN NaN>NaNs; NaN 3>y"},
-		{"an empty object is a row", first + "{}\n", against(t, first, options{}, options{AllowMissing: true}), "1 true; NaN NaN"},
+		{"gaps", `{"a":NaN,"class":"NaNs"}` + "\n" + `{"a":null,"b":3,"class":"y"}`, options{}, "a|b>class: NaN NaN>NaNs; NaN 3>y"},
+		{"an empty object is a row", first + "{}\n", against(t, first, options{}, options{}), "1 true; NaN NaN"},
 		{"a late key that the model lacks", late, against(t, first, options{}, options{}), "1 true; 2 false"},
 	})
 	checkRefusals(t, []reading{
@@ -184,7 +182,7 @@ func TestLIBSVMData(t *testing.T) {
 		{"as people write it", "# made by hand\r\n+1 qid:3 3:0.5\t1:-2e1 # why\r\n\r\n-1\r\n 2  0:7 \r\n", options{}, ">: 3:0.5 1:-20>+1; >-1; 0:7>2"},
 		{"labels alone", "1\n2\n", options{Format: "libsvm"}, ": >1; >2"},
 		{"no labels, to classify", "1:5 4000000000:6\n", model, ": 1:5 4000000000:6"},
-		{"missing", "1 1:nan\n", options{AllowMissing: true}, "1:NaN>1"},
+		{"missing", "1 1:nan\n", options{}, "1:NaN>1"},
 	})
 	const sound = "1 1:2 2:3 3:4\n"
 	checkRefusals(t, []reading{
@@ -194,7 +192,6 @@ func TestLIBSVMData(t *testing.T) {
 		{"a negative index", sound + "2 -1:1\n", options{}, "is not index:value"},
 		{"a word", "1 1:abc\n", options{}, "line 1, column 2…not a number"},
 		{"infinity", "1 1:inf\n", options{}, "infinite"},
-		{"missing", "1 1:nan\n", options{}, "--impute"},
 		{"too wide", "1 2000000000:1\n", options{}, "limit of 1048576 features"},
 		{"no label", sound + "1:2\n", options{}, "line 2: the label is missing"},
 		{"two labels", "1,2 1:2\n", options{}, "several labels"},

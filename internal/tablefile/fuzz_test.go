@@ -25,7 +25,7 @@ func fuzzFormat(f *testing.F, format string, seeds ...string) {
 		tablefile.SummaryOf(mustRead(f, "1 1:1\n2 2:1\n", options{})),
 	}
 	f.Fuzz(func(t *testing.T, content string, flags uint8) {
-		o := options{Format: format, Model: models[flags&3], AllowMissing: flags&4 != 0, NeedLabels: flags&8 != 0, BatchRows: 3}
+		o := options{Format: format, Model: models[flags&3], NeedLabels: flags&8 != 0, BatchRows: 3}
 		if flags&16 != 0 {
 			o.Keep = []string{"1"}
 		}

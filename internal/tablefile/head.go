@@ -1,6 +1,7 @@
 package tablefile
 
 import (
+	"bytes"
 	"errors"
 	"io"
 	"slices"
@@ -20,28 +21,29 @@ const (
 
 // head is the start of a table: its column names and a sample of its rows.
 type head struct {
-	origin
 	traits
-	options    *Options
-	sample     []*record // rows of data
-	headed     bool      // the file names its columns
-	headerLine int       // 0 unless the names are one of the rows
-	titles     int       // lines that were skipped above the table
+	options *Options
+	sample  []*record // rows of data
+	whole   bool      // the sample is all of the file
+	headed  bool      // the file names its columns
+	header  *record   // nil unless the names are one of the rows
+	titles  int       // lines that were skipped above the table
 	// unused marks the columns that are no data: an index, or an empty margin.
 	unused []bool
 }
 
-func readHead(from origin, s source, o *Options) (*head, error) {
-	h := &head{origin: from, options: o}
+func readHead(s source, o *Options) (*head, error) {
+	h := &head{options: o}
 	var r record
 	for size := 0; len(h.sample) < sampleRows && (size < sampleBytes || len(h.sample) < leastSample); {
-		if err := s.next(&r); errors.Is(err, io.EOF) {
+		err := s.next(&r)
+		if h.whole = errors.Is(err, io.EOF); h.whole {
 			break
 		} else if err != nil {
 			return nil, err
 		}
 		if r.split(); len(r.cells) > table.MaxFeatures {
-			return nil, problem.Limit.Errorf("%s: the row is over the limit of %d columns", h.Place(r.line), table.MaxFeatures)
+			return nil, problem.Limit.Errorf("%s: the row is over the limit of %d columns", s.traits().place(r.line), table.MaxFeatures)
 		}
 		if r.filled() > 0 {
 			copied, bytes := r.clone()
@@ -61,24 +63,30 @@ func readHead(from origin, s source, o *Options) (*head, error) {
 }
 
 // takeHeader removes the titles and the header from the sample.
-func (h *head) takeHeader() error {
+func (h *head) takeHeader() (err error) {
 	shape := newShape(h.sample, h.options)
-	start, headed, err := shape.findStart()
-	if err != nil {
-		return h.errorAt(h.sample[start].line, "%w", err)
+	if h.titles, h.headed, err = shape.findStart(); err != nil {
+		return h.errorAt(h.sample[h.titles].line, "%w", err)
 	}
-	h.titles, h.sample, h.headed = start, h.sample[start:], headed
-	if headed {
-		header := h.sample[0]
-		h.headerLine, h.names, h.sample = header.line, header.texts(), h.sample[1:]
+	h.sample, h.names = h.sample[h.titles:], make([]string, shape.width)
+	if h.headed {
+		h.header = h.sample[0]
+		h.names, h.sample = h.header.texts(), slices.DeleteFunc(h.sample[1:], h.repeatsHeader)
 		h.alignHeader(shape.width)
-	} else {
-		h.names = make([]string, shape.width)
 	}
 	return nil
 }
 
-// alignHeader allows for the headers of NumPy and R.
+// repeatsHeader finds where files were joined end to end. Names that are
+// numbers could be data too.
+func (h *head) repeatsHeader(r *record) bool {
+	return h.header != nil && len(r.cells) > 1 &&
+		slices.EqualFunc(r.cells, h.header.cells, func(a, b cell) bool { return bytes.Equal(a.text, b.text) }) &&
+		!isValue(r.text(len(r.cells)-1))
+}
+
+// alignHeader allows for NumPy, which writes # before the names, and for R,
+// which writes no name over its row names.
 func (h *head) alignHeader(width int) {
 	if h.names[0] == "#" && len(h.names) == width+1 {
 		h.names = h.names[1:]
@@ -88,9 +96,6 @@ func (h *head) alignHeader(width int) {
 	}
 	if !h.ragged && len(h.names) > 1 && len(h.names) == width-1 && h.startsWithRowNames() {
 		h.names = slices.Insert(h.names, 0, "")
-	}
-	for len(h.names) > 1 && h.names[len(h.names)-1] == "" && len(h.names) > width {
-		h.names = h.names[:len(h.names)-1]
 	}
 	if h.ragged {
 		h.names = append(h.names, make([]string, max(0, width-len(h.names)))...)
@@ -103,93 +108,49 @@ func (h *head) startsWithRowNames() bool {
 	seen := map[string]bool{}
 	for _, r := range h.sample {
 		name := r.text(0)
-		if seen[name] || r.filled() <= len(h.names) || markOf(name) != undecided {
+		if seen[name] || r.filled() <= len(h.names) || (isValue(name) && strings.ContainsAny(name, ".,")) {
 			return false
 		}
 		seen[name] = true
 	}
-	if len(seen) < 2 {
-		return false
-	}
 	// R and pandas keep the numbers of rows that were shuffled or filtered.
 	const enoughRows = 20
-	first := h.sample[0].text(0)
-	return first == "1" || !looksNumeric(first) || (h.delimiter == ' ' && len(seen) >= enoughRows)
+	return len(seen) > 1 && (h.sample[0].text(0) == "1" || !isValue(h.sample[0].text(0)) || (h.delimiter == ' ' && len(seen) >= enoughRows))
 }
 
-// nameColumns gives every column a name, and finds those that are no data.
+// nameColumns gives every column a name, and finds those that are no data: a
+// first column without a name is an index, and empty ones at the sides are margins.
 func (h *head) nameColumns() error {
 	for j, name := range h.names {
 		if !utf8.ValidString(name) {
-			return h.errorAt(max(1, h.headerLine), "the name of column %d %s", j+1, faultEncoding)
+			return &Refusal{h.errorf("the name of column %d %w", j+1, notUTF8.error), []Remedy{legacyEncoding}}
 		}
 		h.names[j] = table.Normalise(name)
 	}
-	h.unused = make([]bool, len(h.names))
-	if h.headed {
-		h.findUnnamed()
-	} else {
-		h.findMargins()
+	// Without a header, an empty column may be a feature whose values are missing.
+	least := 1
+	if !h.headed {
+		least = max(1, len(h.options.Model.GetFeatures()))
 	}
+	for n := len(h.names); n > least && h.names[n-1] == "" && h.isEmpty(n-1); n-- {
+		h.names = h.names[:n-1]
+	}
+	h.unused = make([]bool, len(h.names))
+	margin := true
 	for j, name := range h.names {
-		if name == "" {
+		empty := name == "" && h.isEmpty(j)
+		if h.headed {
+			h.unused[j] = empty || (margin && name == "") || name == "Unnamed: 0" || h.declared[j] == indexColumn
+		} else {
+			h.unused[j] = margin && empty && h.ragged && j < len(h.names)-least
+		}
+		if margin = margin && empty; name == "" {
 			h.names[j] = table.PositionName(j)
 		}
 	}
 	return nil
 }
 
-func (h *head) findUnnamed() {
-	first := true
-	for j, name := range h.names {
-		empty := name == "" && h.isEmpty(j)
-		h.unused[j] = empty || (first && name == "") || name == "Unnamed: 0" || strings.HasPrefix(name, "__index_level_")
-		first = first && empty
-	}
-	if n := len(h.names); h.headerLine > 0 {
-		for n > 1 && h.names[n-1] == "" && h.unused[n-1] {
-			n--
-		}
-		h.names, h.unused = h.names[:n], h.unused[:n]
-	}
-}
-
-// findMargins drops only empty columns at the sides: without a header, one in
-// the middle is a feature whose values are missing.
-func (h *head) findMargins() {
-	n := len(h.names)
-	for n > max(1, len(h.options.Model.GetFeatures())) && h.isEmpty(n-1) {
-		n--
-	}
-	h.names, h.unused = h.names[:n], h.unused[:n]
-	for j := 0; h.ragged && j < n-len(h.options.Model.GetFeatures()) && h.isEmpty(j); j++ {
-		h.unused[j] = true
-	}
-}
-
 func (h *head) isEmpty(j int) bool {
 	return !slices.ContainsFunc(h.sample, func(r *record) bool { return j < len(r.cells) && !r.cells[j].blank() })
-}
-
-// census counts the different numbers and words in column j of the sample.
-func (h *head) census(j int) (numbers, words int) {
-	seen := map[string]bool{}
-	for _, r := range h.sample {
-		if text := r.text(j); !seen[text] {
-			number, word := h.options.judge(text)
-			seen[text], numbers, words = true, numbers+number, words+word
-		}
-	}
-	return numbers, words
-}
-
-// mostlyNumbers reports whether column j has over twice as many cells of numbers
-// as of words. A census misses that in a column of few numbers, such as 0 and 1.
-func (h *head) mostlyNumbers(j int) bool {
-	var numbers, words int
-	for _, r := range h.sample {
-		number, word := h.options.judge(r.text(j))
-		numbers, words = numbers+number, words+word
-	}
-	return numbers > 2*words
 }

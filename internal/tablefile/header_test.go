@@ -4,8 +4,6 @@ import (
 	"fmt"
 	"strings"
 	"testing"
-
-	"github.com/svmtree/svmtree/internal/tablefile"
 )
 
 var (
@@ -20,7 +18,7 @@ func TestFindingTheHeader(t *testing.T) {
 		{"none, under a title", "Drinks\n" + withoutHeader(clean), options{}, positions + cleanRows},
 		{"none, and a class of one row", "5,1,2,z\n" + threeNumbers, options{}, positions + "5 1 2>z; " + threeRows},
 		{"none, in two rows", "1,2,3,a\n4,5,6,b\n", options{}, positions + "1 2 3>a; 4 5 6>b"},
-		{"none, and a first row with gaps", "?,,?,x\n" + threeNumbers, options{AllowMissing: true}, positions + "NaN NaN NaN>x; " + threeRows},
+		{"none, and a first row with gaps", "?,,?,x\n" + threeNumbers, options{}, positions + "NaN NaN NaN>x; " + threeRows},
 		{"one row", "a,b,class\n1,2,x\n", options{}, "a|b>class: 1 2>x"},
 		{"names that are years", "2019,2020,2021,class\n" + threeNumbers, options{}, "2019|2020|2021>class: " + threeRows},
 		{"names that count from 0", "0,1,2,3\n" + swap(threeNumbers, "x", "0", "y", "1"), options{}, "0|1|2>3: " + swap(threeRows, "x", "0", "y", "1")},
@@ -33,7 +31,7 @@ func TestFindingTheHeader(t *testing.T) {
 		{"an index saved twice", ",Unnamed: 0,a,class\n0,0,5,x\n1,1,6,y\n", options{}, "a>class: 5>x; 6>y"},
 		{"an unnamed column", "a,,c,class\n" + threeNumbers, options{}, "a|column 2|c>class: " + threeRows},
 		{"a margin", ",,a,class\n,0,5,x\n,1,6,y\n", options{}, "a>class: 5>x; 6>y"},
-		{"times are not LIBSVM entries", "5\t12:30\tx\n6\t12:30\ty\n7\t13:00\tx\n", options{}, "5 12:30>x; 6 12:30>y; 7 13:00>x"},
+		{"times are not LIBSVM entries", "5\t12:30\tx\n6\t12:30\ty\n7\t13:00\tx\n", options{}, "5 45000>x; 6 45000>y; 7 46800>x"},
 	})
 }
 
@@ -43,20 +41,6 @@ func TestShuffledRowNames(t *testing.T) {
 		file += fmt.Sprintf("\"%d\" 5 \"x\"\n", 90-3*i)
 	}
 	checkReadings(t, []reading{{"from write.table", file, options{}, "a>class: " + strings.Repeat("5>x; ", 19) + "5>x"}})
-}
-
-func TestDatesAreText(t *testing.T) {
-	for _, day := range []string{"04.06.2020", "2020-06-04", "6/4/2020 12:30"} {
-		file := "day;size;class\n" + day + ";1,5;x\n" + day + ";2;y\n"
-		checkReadings(t, []reading{{day, file, options{}, day + " 1.5>x; " + day + " 2>y"}})
-		r, err := tablefile.NewReader("f", strings.NewReader(file), options{})
-		if err != nil {
-			t.Fatal(err)
-		}
-		if said := strings.Join(r.Describe(), "\n"); !strings.Contains(said, `each date in column "day"`) {
-			t.Errorf("%s is not pointed out in:\n%s", day, said)
-		}
-	}
 }
 
 func TestDoubtfulStarts(t *testing.T) {

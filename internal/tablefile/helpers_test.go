@@ -107,12 +107,22 @@ func checkRefusals(t *testing.T, cases []reading) {
 				t.Fatalf("read as %.500s", render(table))
 			}
 			for part := range strings.SplitSeq(c.want, "…") {
-				if !strings.Contains(err.Error(), part) || problem.KindOf(err) == problem.Internal {
+				if !strings.Contains(withFlags(err), part) || problem.KindOf(err) == problem.Internal {
 					t.Errorf("got %q of kind %d, want %q", err, problem.KindOf(err), part)
 				}
 			}
 		})
 	}
+}
+
+// withFlags spells the options in an error as the client does.
+func withFlags(err error) string {
+	return problem.Rewrite(err, func(p problem.Part) problem.Part {
+		if p.Option != "" {
+			p.Text = "--" + strings.ReplaceAll(p.Option, "_", "-")
+		}
+		return p
+	}).Error()
 }
 
 func gzipped(t testing.TB, content string) string {

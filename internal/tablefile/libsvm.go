@@ -20,7 +20,7 @@ func looksLikeLIBSVM(start []byte) bool {
 	var entries, others int
 	lines := firstLines(start, nil)
 	for entries+others < enoughWords {
-		line, err := lines.next()
+		line, err := lines.nextLine()
 		if err != nil {
 			break
 		}
@@ -44,15 +44,16 @@ func withoutComment(line []byte) []byte {
 type sparseReader struct {
 	lines   *lineReader
 	options *Options
+	faults  *faults
 	labels  table.Dictionary
 	entries int // in the last batch, to size the next
 }
 
-func newSparseReader(lines *lineReader, o *Options) (*sparseReader, error) {
-	if o.Label != "" || o.Weight != "" || len(o.Ignore)+len(o.Keep)+len(o.Text) > 0 {
-		return nil, lines.errorf("LIBSVM data has no columns, so --label, --weight, --ignore, --keep and --text do not apply")
+func newSparseReader(lines *lineReader, o *Options, f *faults) (*sparseReader, error) {
+	if o.NamesColumns() {
+		return nil, lines.errorf("LIBSVM data has no columns, so options such as %v and %v do not apply", optionLabel, optionIgnore)
 	}
-	return &sparseReader{lines: lines, options: o}, nil
+	return &sparseReader{lines: lines, options: o, faults: f}, nil
 }
 
 func (s *sparseReader) describe() []string {
@@ -68,12 +69,20 @@ func (s *sparseReader) start(b *Batch) {
 func (s *sparseReader) readRow(b *Batch) error {
 	var line []byte
 	for len(line) == 0 {
-		whole, err := s.lines.next()
+		whole, err := s.lines.nextLine()
 		if err != nil {
 			return err
 		}
 		line = trim(withoutComment(whole))
 	}
+	err := s.readLine(b, line)
+	if err == nil || problem.KindOf(err) != problem.Invalid {
+		return err
+	}
+	return s.faults.add(fault{cause: badLine, first: err}, s.lines.tag(s.lines.number), "")
+}
+
+func (s *sparseReader) readLine(b *Batch, line []byte) error {
 	label, rest := cutWord(line)
 	if bytes.IndexByte(label, ':') >= 0 {
 		label, rest = nil, line
@@ -93,7 +102,7 @@ func (s *sparseReader) readRow(b *Batch) error {
 		return s.lines.errorAt(s.lines.number, "index %d occurs twice", index)
 	}
 	b.Sparse.EndRow()
-	b.Lines, s.entries = append(b.Lines, s.lines.number), len(b.Sparse.Indices)
+	b.Lines, s.entries = append(b.Lines, s.lines.tag(s.lines.number)), len(b.Sparse.Indices)
 	b.Rows++
 	b.size += 13*(s.entries-first) + len(label) + 8
 	return nil
@@ -122,7 +131,7 @@ func (s *sparseReader) readLabel(b *Batch, label []byte) error {
 		case s.options.isMissing(text):
 			return s.lines.errorAt(s.lines.number, "the label is missing")
 		case !utf8.Valid(label):
-			return s.lines.errorAt(s.lines.number, "the label %s", faultEncoding)
+			return s.lines.errorAt(s.lines.number, "the label %w", notUTF8.error)
 		case bytes.IndexByte(label, ',') >= 0:
 			return s.lines.errorAt(s.lines.number, "%.40q is several labels, but a row can have only one", text)
 		default:
@@ -147,14 +156,13 @@ func (s *sparseReader) readEntry(into *table.Sparse, word []byte) error {
 	}
 	value, ok := parsePlain(word[colon+1:], '.')
 	if !ok {
-		fault := "is not a number"
-		if text := string(word[colon+1:]); s.options.isMissing(text) {
-			value, fault = s.options.missing()
-		} else if isInfinite(text) {
-			fault = faultInfinite
-		}
-		if fault != "" {
-			return problem.Invalid.Errorf("has a value that %s", fault)
+		switch text := string(word[colon+1:]); {
+		case s.options.isMissing(text):
+			value = math.NaN()
+		case infinite.MatchString(text) || math.IsInf(value, 0):
+			return problem.Invalid.Errorf("has a value that is infinite")
+		default:
+			return problem.Invalid.Errorf("has a value that is not a number")
 		}
 	}
 	into.Indices, into.Values = append(into.Indices, uint32(index)), append(into.Values, value)
@@ -163,5 +171,5 @@ func (s *sparseReader) readEntry(into *table.Sparse, word []byte) error {
 
 // entryError counts columns in words, the label being the first.
 func (s *sparseReader) entryError(read, word []byte, err error) error {
-	return fmt.Errorf("%s, column %d: %.40q %w", s.lines.Place(s.lines.number), len(bytes.Fields(read)), word, err)
+	return fmt.Errorf("%s, column %d: %.40q %w", s.lines.place(s.lines.number), len(bytes.Fields(read)), word, err)
 }

@@ -10,13 +10,13 @@ import (
 
 // matchModel lays out a file to classify or evaluate.
 func (h *head) matchModel(l *layout) (err error) {
-	if h.headed && !table.Positional(h.options.featureNames()) {
+	if h.headed && !table.Positional(h.options.neededNames()) {
 		err = h.matchByName(l)
 	} else {
 		err = h.matchByPosition(l)
 	}
 	if err == nil && h.options.NeedLabels && l.label == none {
-		return h.errorf("there is no column of labels: add one, or name it with --label")
+		return h.errorf("there is no column of labels: add one, or name it with %v", optionLabel)
 	}
 	if !h.options.NeedLabels {
 		l.label = none
@@ -24,27 +24,44 @@ func (h *head) matchModel(l *layout) (err error) {
 	return err
 }
 
-func (h *head) matchByName(l *layout) (err error) {
-	columns := h.unclaimed(l)
-	if l.features, err = table.MatchNames(h.options.featureNames(), h.namesAmong(columns)); err != nil {
+func (h *head) matchByName(l *layout) error {
+	names := slices.Clone(h.names)
+	for j := range names {
+		if j == l.label || j == l.weight || l.ignored[j] {
+			names[j] = ""
+		}
+	}
+	found, err := table.MatchNames(h.options.neededNames(), names)
+	if err != nil {
 		return h.errorf("the file does not fit the model: %w", err)
+	}
+	taken := map[int]bool{}
+	for _, feature := range h.options.Model.GetFeatures() {
+		j := none
+		if !feature.GetUnused() {
+			j, found = found[0], found[1:]
+		} else if at := slices.Index(names, feature.GetName()); at >= 0 {
+			taken[at] = true
+		}
+		l.features, taken[j] = append(l.features, j), true
+	}
+	others := slices.DeleteFunc(h.unclaimed(l), func(j int) bool { return taken[j] })
+	for _, j := range others {
+		if taken[j-1] && j > 0 && h.declared[j] == itemColumn && h.listName(j) == h.listName(j-1) {
+			return h.errorf("the lists in column %.80q are longer than the model's", h.listName(j))
+		}
 	}
 	if l.label != none || !h.options.NeedLabels {
 		return nil
 	}
-	isFeature := make([]bool, len(h.names))
-	for _, j := range l.features {
-		isFeature[j] = true
-	}
-	others := slices.DeleteFunc(columns, func(j int) bool { return isFeature[j] })
 	name := h.options.Model.GetTraining().GetLabelColumn()
-	found, err := table.MatchNames([]string{name}, h.namesAmong(others))
+	found, err = table.MatchNames([]string{name}, h.namesAmong(others))
 	switch {
 	case name != "" && err == nil:
 		l.label = found[0]
 	case name != "":
-		return h.errorf("the labels cannot be found: %w; name their column with --label", err)
-	case len(others) > 0 && h.classShare(others[len(others)-1]) > 0.5:
+		return h.errorf("the labels cannot be found: %w; name their column with %v", err, optionLabel)
+	case len(others) > 0 && h.holdsClasses(others[len(others)-1]):
 		l.label = others[len(others)-1]
 	}
 	return nil
@@ -56,7 +73,8 @@ func (h *head) matchByPosition(l *layout) error {
 	need := len(h.options.Model.GetFeatures())
 	positions, label, width := h.trainedPositions()
 	columns := h.unclaimed(l)
-	if width > 0 && len(h.names) == width && len(columns) == width && h.couldHoldLabels(label) {
+	if width > 0 && len(h.names) == width && l.label == none && h.couldHoldLabels(label) &&
+		!slices.ContainsFunc(positions, func(j int) bool { return l.ignored[j] || h.unused[j] }) {
 		l.features, l.label = positions, label
 		return nil
 	}
@@ -68,18 +86,16 @@ func (h *head) matchByPosition(l *layout) error {
 		columns = slices.DeleteFunc(columns, func(j int) bool { return slices.Contains(l.keep, j) })
 	}
 	if l.label == none && len(columns) == need+1 {
-		k := h.guessLabel(columns, positions, label)
-		if k == none {
+		if l.label = h.findLabels(columns); l.label == none {
 			return h.errorf("columns are matched by position here, and it is unclear which of the %d is not one of the model's %d features: "+
-				"give its number with --label or --ignore", len(columns), need)
+				"give its number with %v or %v", len(columns), need, optionLabel, optionIgnore)
 		}
-		l.label = columns[k]
-		columns = slices.Delete(columns, k, k+1)
+		columns = slices.DeleteFunc(columns, func(j int) bool { return j == l.label })
 	}
 	if len(columns) != need {
 		return h.errorAt(h.sample[0].line, "the row has %s for features, but the model needs %d; "+
-			"they are matched by position, as the file or the model has no column names, so leave out others with --ignore",
-			english.Plural(len(columns), "column", ""), need)
+			"they are matched by position, as the file or the model has no column names, so leave out others with %v",
+			english.Plural(len(columns), "column", ""), need, optionIgnore)
 	}
 	l.features = columns
 	return nil
@@ -93,8 +109,8 @@ func (h *head) trainedPositions() (features []int, label, width int) {
 		return nil, none, 0
 	}
 	width = label + 1
-	for _, name := range h.options.featureNames() {
-		j, ok := table.NamedPosition(name)
+	for _, feature := range h.options.Model.GetFeatures() {
+		j, ok := table.NamedPosition(feature.GetName())
 		if !ok || j == label {
 			return nil, none, 0
 		}
@@ -103,30 +119,15 @@ func (h *head) trainedPositions() (features []int, label, width int) {
 	return features, label, width
 }
 
-// guessLabel returns which of the columns holds labels, or none.
-func (h *head) guessLabel(columns, trained []int, trainedLabel int) int {
-	if k := slices.Index(h.namesOf(columns), h.options.Model.GetTraining().GetLabelColumn()); k >= 0 && h.headed {
-		return k
-	}
-	if trainedLabel != none {
-		k, _ := slices.BinarySearch(trained, trainedLabel)
-		asTrained := columns[k] == trainedLabel && slices.Equal(slices.Delete(slices.Clone(columns), k, k+1), trained)
-		if asTrained && h.couldHoldLabels(trainedLabel) || h.classShare(columns[k]) > 0.5 {
-			return k
-		}
-	}
-	last := len(columns) - 1
-	firstShare, lastShare := h.classShare(columns[0]), h.classShare(columns[last])
-	firstNumbers, _ := h.census(columns[0])
-	lastNumbers, _ := h.census(columns[last])
+// findLabels returns the first or last of the columns if it alone holds labels.
+func (h *head) findLabels(columns []int) int {
+	first, last := columns[0], columns[len(columns)-1]
 	features := h.options.Model.GetFeatures()
-	switch {
-	case firstShare > max(lastShare, 0.5):
-		return 0
-	case lastShare > max(firstShare, 0.5):
+	switch atStart, atEnd := h.holdsClasses(first), h.holdsClasses(last); {
+	case atStart && !atEnd:
+		return first
+	case atEnd && !atStart, !atStart && h.numbersIn(last) == 0 && !isText(features[len(features)-1]):
 		return last
-	case firstNumbers > 0 && lastNumbers == 0 && len(features[last-1].GetCategories()) == 0:
-		return last // it cannot be the last feature
 	}
 	return none
 }
@@ -134,12 +135,22 @@ func (h *head) guessLabel(columns, trained []int, trainedLabel int) int {
 // couldHoldLabels reports whether a column holds classes, words or one
 // placeholder. Other numbers are a feature that has moved to its place.
 func (h *head) couldHoldLabels(j int) bool {
-	numbers, _ := h.census(j)
-	return numbers == 0 || (numbers == 1 && len(h.sample) > 1) || h.classShare(j) > 0.5
+	return h.numbersIn(j) < min(2, len(h.sample)) || h.holdsClasses(j)
 }
 
-// classShare is the share of a column's sampled cells that are the model's classes.
-func (h *head) classShare(j int) float64 {
+// numbersIn counts the different numbers in a column of the sample.
+func (h *head) numbersIn(j int) int {
+	seen := map[string]bool{}
+	for _, r := range h.sample {
+		if isValue(r.text(j)) {
+			seen[r.text(j)] = true
+		}
+	}
+	return len(seen)
+}
+
+// holdsClasses reports whether most of a column's sampled cells are the model's classes.
+func (h *head) holdsClasses(j int) bool {
 	match := table.ClassMatcher(h.options.Model.GetClasses())
 	var known int
 	for _, r := range h.sample {
@@ -147,5 +158,5 @@ func (h *head) classShare(j int) float64 {
 			known++
 		}
 	}
-	return float64(known) / float64(len(h.sample))
+	return 2*known > len(h.sample)
 }

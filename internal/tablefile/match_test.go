@@ -16,7 +16,7 @@ func TestChoosingColumns(t *testing.T) {
 	checkRefusals(t, []reading{
 		{"unknown", file, options{Ignore: []string{"z"}}, `--ignore: missing column "z"; the file has "id"`},
 		{"a name without a header", withoutHeader(file), options{Label: "kind"}, "number from 1 to 5"},
-		{"missing weight", swap(file, "0.5", ""), options{Weight: "w", AllowMissing: true}, "line 2, column 4…missing weight"},
+		{"missing weight", swap(file, "0.5", ""), options{Weight: "w"}, "line 2, column 4…missing weight"},
 	})
 }
 
@@ -53,7 +53,7 @@ func TestMatchingByPosition(t *testing.T) {
 		{"label last", "5,6,1.0\n", named(options{NeedLabels: true}), "5 6>1.0"},
 		{"label first", "2,5,6\n", named(options{}), ": 5 6"},
 		{"label unknown", "5,6,?\n", named(options{}), ": 5 6"},
-		{"a missing last feature", "5,\n", named(options{AllowMissing: true}), ": 5 NaN"},
+		{"a missing last feature", "5,\n", named(options{}), ": 5 NaN"},
 		{"an id to keep", "77,5,6\n", named(options{Keep: []string{"1"}}), ": 5 6"},
 		{"as in training", "8,y,5,6\n", skewed(options{NeedLabels: true}), "5 6>y"},
 		{"with the same flags", "8,y,5,6\n", skewed(options{Ignore: []string{"1"}}), ": 5 6"},

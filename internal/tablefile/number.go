@@ -3,12 +3,16 @@ package tablefile
 import (
 	"bytes"
 	"encoding/binary"
-	"math"
 	"math/bits"
 	"regexp"
 	"strconv"
 	"strings"
+
+	"github.com/svmtree/svmtree/internal/table/notation"
 )
+
+// undecided stands for an unknown decimal mark. No line holds it.
+const undecided = '\n'
 
 // exactDigits is how many digits a float64 always holds exactly. Dividing such
 // a number by a power of ten gives the correctly rounded result.
@@ -115,28 +119,21 @@ func parsePlain(text []byte, point byte) (float64, bool) {
 	return value, err == nil
 }
 
-var (
-	// numberLike also matches what a person would take for a number, so that a
-	// column of such cells is never mistaken for categories.
-	numberLike = regexp.MustCompile(`^[-+−(]?\p{Sc}?\s?[-+−]?[.,]?\p{Nd}[\p{Nd}.,．'’\p{Zs}]*([eE][-+]?\d+)?[%\p{Sc})]?$`)
-	dotted     = regexp.MustCompile(`^\d+(\.\d+){2,}$`)
-	infinite   = regexp.MustCompile(`^[-+]?(?i:inf|infinity|∞)$`)
-)
-
-func looksNumeric(text string) bool {
-	if _, ok := parsePlain([]byte(text), '.'); ok {
-		return true
+// parseText is notation.Parse with a short cut for the usual numbers.
+func parseText(text []byte) notation.Value {
+	switch value, n := scanNumber(text, '.'); {
+	case n == 0 || n < len(text):
+	case bytes.IndexByte(text, '.') < 0:
+		return notation.Known(notation.Number, value)
+	case n < 4 || text[n-4] != '.': // three decimals could be thousands
+		return notation.Pointed(value)
 	}
-	if dotted.MatchString(text) { // a date or a version, unless the dots mark thousands
-		return markedGroups[','].MatchString(text)
-	}
-	return numberLike.MatchString(text) || isInfinite(text)
+	return notation.Parse(string(text))
 }
 
-func isInfinite(text string) bool {
-	value, err := strconv.ParseFloat(text, 64)
-	return infinite.MatchString(text) || (err != nil && math.IsInf(value, 0))
-}
+func isValue(text string) bool { return parseText([]byte(text)).Kind != notation.Word }
+
+var infinite = regexp.MustCompile(`^[-+]?(?i:inf|infinity|∞)$`)
 
 // GuardCell makes text safe to write in a CSV file: what a spreadsheet would
 // run as a formula gets a leading apostrophe. Numbers are unchanged.

@@ -1,195 +1,159 @@
 package tablefile
 
 import (
-	"errors"
 	"io"
 	"math"
-	"math/big"
-	"os"
 	"slices"
-	"strconv"
-	"strings"
-	"time"
 
 	"github.com/parquet-go/parquet-go"
-	"github.com/parquet-go/parquet-go/format"
 	"github.com/tidwall/gjson"
+
+	"github.com/svmtree/svmtree/internal/table"
 )
 
-// parquetSource reads a Parquet file, a few rows at a time.
+// parquetSource reads a Parquet file column by column, a block of rows at a time.
 type parquetSource struct {
-	origin
-	known    traits
-	reader   *parquet.GenericReader[any]
-	decoders []func(parquet.Value) cell // one for each leaf column
-	buffer   []parquet.Row
-	unread   []parquet.Row
-	row      int
-	skip     []int
+	known   traits
+	file    *parquet.File
+	columns []*parquetColumn
+	block   parquetBlock
+	row     int
+	skip    []int
 }
 
-func (r *Reader) openParquet(file *os.File, content io.Reader) (_ source, err error) {
-	defer r.survive(&err)
-	whole, size, err := r.randomAccess(file, content)
+// parquetBlock is some rows, and the current one.
+type parquetBlock struct {
+	places   []parquetPlace // one for each of the table's columns
+	rows, at int
+}
+
+// parquetPlace is a column, or one place in its lists.
+type parquetPlace struct {
+	*parquetColumn
+	item int
+}
+
+func (in *input) openParquet(whole *io.SectionReader, o *Options) (_ source, err error) {
+	defer in.survive(&err)
+	file, err := parquet.OpenFile(whole, whole.Size(), parquet.SkipPageIndex(true), parquet.SkipBloomFilters(true))
 	if err != nil {
-		return nil, err
+		return nil, in.errorf("this cannot be read as Parquet: %s", err.Error())
 	}
-	table, err := parquet.OpenFile(whole, size, parquet.SkipPageIndex(true), parquet.SkipBloomFilters(true))
-	if err != nil {
-		return nil, r.errorf("this cannot be read as Parquet: %s", err.Error())
-	}
-	for _, group := range table.Metadata().RowGroups {
+	for _, group := range file.Metadata().RowGroups {
 		for _, chunk := range group.Columns {
 			if chunk.MetaData.TotalUncompressedSize > maxUnpackedBytes {
-				return nil, r.tooBig("a column of a row group", maxUnpackedBytes)
+				return nil, in.tooBig("a column of a row group", maxUnpackedBytes)
 			}
 		}
 	}
-	r.unit = "row"
-	s := &parquetSource{origin: r.origin, reader: parquet.NewGenericReader[any](table), skip: r.options.SkipLines}
-	r.closers = append(r.closers, s.reader)
-	s.readSchema(table)
-	const cellsAtOnce = 1 << 13
-	s.buffer = make([]parquet.Row, 1+cellsAtOnce/max(32, len(s.decoders)))
+	s := &parquetSource{known: traits{origin: in.origin, format: formatParquet, names: []string{}}, file: file, skip: o.SkipLines}
+	s.known.unit = "row"
+	in.closers = append(in.closers, s)
+	pandas, _ := file.Lookup("pandas")
+	index := gjson.Get(pandas, "index_columns").Array()
+	arrow, _ := file.Lookup("ARROW:schema")
+	durations := arrowDurations(arrow)
+	for _, field := range file.Root().Columns() {
+		if err := s.addField(field, field.Name(), durations[field.Name()]); err != nil {
+			return nil, err
+		}
+		if slices.ContainsFunc(index, func(name gjson.Result) bool { return name.Str == field.Name() }) {
+			s.known.declared[len(s.known.names)-1] = indexColumn
+		}
+	}
 	return s, nil
 }
 
-func (o origin) randomAccess(file *os.File, content io.Reader) (whole io.ReaderAt, size int64, err error) {
-	if file != nil {
-		if info, err := file.Stat(); err == nil && info.Mode().IsRegular() {
-			return file, info.Size(), nil
+// addField adds a column for a value, for each place in a list of numbers, or
+// for each member of a struct. perSecond is 0 unless the field is a duration.
+func (s *parquetSource) addField(field *parquet.Column, name string, perSecond float64) error {
+	members := field.Columns()
+	if !field.Leaf() && !field.Repeated() && (len(members) != 1 || !members[0].Repeated()) {
+		for _, member := range members {
+			if err := s.addField(member, name+"."+member.Name(), 0); err != nil {
+				return err
+			}
 		}
-	}
-	buffered, err := o.buffer(content)
-	if err != nil {
-		return nil, 0, err
-	}
-	return buffered, buffered.Size(), nil
-}
-
-func (s *parquetSource) readSchema(table *parquet.File) {
-	s.known = traits{format: "Parquet", names: []string{}}
-	// pandas stores its index after the other columns.
-	pandas, _ := table.Lookup("pandas")
-	index := gjson.Get(pandas, "index_columns").Array()
-	for j, path := range table.Schema().Columns() {
-		leaf, _ := table.Schema().Lookup(path...)
-		name := strings.Join(path, ".")
-		decode := parquetDecoder(leaf.Node.Type())
-		if leaf.MaxRepetitionLevel > 0 {
-			name, decode = path[0], decodeOpaque
-		}
-		s.known.names, s.decoders = append(s.known.names, name), append(s.decoders, decode)
-		if !slices.ContainsFunc(index, func(column gjson.Result) bool { return column.Str == name }) {
-			s.known.last = j
-		}
-	}
-}
-
-func (s *parquetSource) traits() traits { return s.known }
-
-func (s *parquetSource) next(r *record) (err error) {
-	defer s.survive(&err)
-	if len(s.unread) == 0 {
-		n, err := s.reader.ReadRows(s.buffer)
-		if err != nil && (!errors.Is(err, io.EOF) || int64(s.row+n) < s.reader.NumRows()) {
-			return s.unreadable(err)
-		}
-		if s.unread = s.buffer[:n]; n == 0 {
-			return io.EOF
-		}
-	}
-	values := s.unread[0]
-	s.row, s.unread = s.row+1, s.unread[1:]
-	if r.reset(s.row); slices.Contains(s.skip, s.row) {
 		return nil
 	}
-	r.cells = append(r.cells, make([]cell, len(s.decoders))...)
-	for _, value := range values {
-		if j := value.Column(); value.IsNull() {
-			r.cells[j].kind = nullCell
-		} else {
-			r.cells[j] = s.decoders[j](value)
-		}
+	for len(field.Columns()) == 1 {
+		field = field.Columns()[0]
+	}
+	c := newParquetColumn(s.file, field, perSecond)
+	s.columns = append(s.columns, c)
+	if !c.list {
+		s.block.places = append(s.block.places, parquetPlace{c, 0})
+		s.known.add(name, c.declared)
+		return nil
+	}
+	if err := c.measureLists(); err != nil {
+		return s.known.unreadable(err)
+	}
+	if len(s.block.places)+c.width > table.MaxFeatures {
+		return s.known.errorf("the lists in column %.80q pass the limit of %d columns", name, table.MaxFeatures)
+	}
+	for item := range c.width {
+		s.block.places = append(s.block.places, parquetPlace{c, item})
+		s.known.add(itemName(name, item), itemColumn)
 	}
 	return nil
 }
 
-// parquetDecoder reads a type as the value that its writer meant. Dates and
-// timestamps become seconds since 1970, whatever unit the file chose.
-func parquetDecoder(t parquet.Type) func(parquet.Value) cell {
-	var logical format.LogicalTypeValue
-	if annotation := t.LogicalType(); annotation != nil {
-		logical = annotation.Value
-	}
-	switch logical := logical.(type) {
-	case *format.DecimalType:
-		return func(v parquet.Value) cell { return decodeDecimal(v, logical.Scale) }
-	case *format.DateType:
-		return func(v parquet.Value) cell { return numberOf(float64(v.Int32()) * 24 * 60 * 60) }
-	case *format.TimestampType:
-		perSecond := float64(time.Second / logical.Unit.Value.Duration())
-		return func(v parquet.Value) cell { return numberOf(float64(v.Int64()) / perSecond) }
-	case *format.IntType:
-		if !logical.IsSigned {
-			return decodeUnsigned
+func (s *parquetSource) traits() traits { return s.known }
+
+func (s *parquetSource) next(r *record) error {
+	if s.block.at++; s.block.at >= s.block.rows {
+		if err := s.readBlock(); err != nil {
+			return err
 		}
 	}
-	return decodePlain
-}
-
-func decodePlain(v parquet.Value) cell {
-	const exactInteger = 1 << 53
-	switch v.Kind() {
-	case parquet.Boolean:
-		return cell{text: strconv.AppendBool(nil, v.Boolean())}
-	case parquet.Int32:
-		return numberOf(float64(v.Int32()))
-	case parquet.Int64:
-		if n := v.Int64(); n > exactInteger || n < -exactInteger { // perhaps an id to keep
-			return cell{text: strconv.AppendInt(nil, n, 10)}
-		}
-		return numberOf(float64(v.Int64()))
-	case parquet.Float:
-		return numberOf(float64(v.Float()))
-	case parquet.Double:
-		return numberOf(v.Double())
-	case parquet.ByteArray:
-		return cell{text: trim(v.ByteArray())}
-	default:
-		return decodeOpaque(v)
+	s.row++
+	if r.reset(s.row); !slices.Contains(s.skip, s.row) {
+		r.block = &s.block
 	}
+	return nil
 }
 
-func decodeOpaque(parquet.Value) cell { return cell{kind: opaqueCell} }
-
-func decodeUnsigned(v parquet.Value) cell {
-	if v.Kind() == parquet.Int32 {
-		return numberOf(float64(v.Uint32()))
+func (s *parquetSource) readBlock() (err error) {
+	defer s.known.survive(&err)
+	const cellsAtOnce = 1 << 14 // which stay in the processor's cache
+	rows := int(min(s.file.NumRows()-int64(s.row), int64(1+cellsAtOnce/max(16, len(s.block.places)))))
+	if rows <= 0 || len(s.columns) == 0 {
+		return io.EOF
 	}
-	return cell{text: strconv.AppendUint(nil, v.Uint64(), 10)}
-}
-
-func decodeDecimal(v parquet.Value, scale int32) cell {
-	var digits big.Int
-	switch v.Kind() {
-	case parquet.Int32:
-		digits.SetInt64(int64(v.Int32()))
-	case parquet.Int64:
-		digits.SetInt64(v.Int64())
-	default: // big-endian two's complement
-		stored := v.ByteArray()
-		if digits.SetBytes(stored); len(stored) > 0 && stored[0] >= 0x80 {
-			digits.Sub(&digits, new(big.Int).Lsh(big.NewInt(1), 8*uint(len(stored))))
+	for _, c := range s.columns {
+		if err := c.read(rows); err != nil {
+			return s.known.unreadable(err)
 		}
 	}
-	value, _ := strconv.ParseFloat(digits.String()+"e"+strconv.Itoa(-int(scale)), 64) // infinite if out of range
-	return numberOf(value)
+	s.block.rows, s.block.at = rows, 0
+	return nil
 }
 
-func numberOf(value float64) cell {
-	if math.IsNaN(value) {
-		return cell{kind: nullCell}
+// Close releases the pages.
+func (s *parquetSource) Close() error {
+	for _, c := range s.columns {
+		c.rewind()
 	}
-	return cell{kind: numberCell, number: value}
+	return nil
+}
+
+func (b *parquetBlock) appendCells(cells []cell) []cell {
+	for _, p := range b.places {
+		cells = append(cells, p.cell(b.at*p.width+p.item))
+	}
+	return cells
+}
+
+// splitNumbers is the function of that name for the current row.
+func (b *parquetBlock) splitNumbers(cells []cell, targets []int, row []float64, rest []int) []int {
+	for j, p := range b.places[:len(targets)] {
+		at := b.at*p.width + p.item
+		if target := targets[j]; target >= 0 && p.plain && !math.IsInf(p.numbers[at], 0) {
+			row[target] = p.numbers[at]
+		} else {
+			cells[j], rest = p.cell(at), append(rest, j)
+		}
+	}
+	return rest
 }

@@ -96,9 +96,7 @@ func TestDescribe(t *testing.T) {
 	must(t, err)
 	want := []string{
 		"format: text separated by semicolons, decimal commas, header on line 2",
-		`label: "z"`, `numbers: 2 columns, "a", "class"`, `text, one-hot encoded: "c"`, `left out: "column 1"`,
-		`note: "class" is read as a feature; if it holds the labels, name it with --label`,
-		`note: in column "c", "red", "Red" differ only in case and are different categories`,
+		`label: "z"`, `numbers: 2 columns, "a", "class"`, `text: "c"`, `left out: "column 1"`,
 	}
 	if diff := cmp.Diff(want, r.Describe()); diff != "" {
 		t.Error(diff)

@@ -8,6 +8,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/svmtree/svmtree/internal/table"
+	"github.com/svmtree/svmtree/internal/table/notation"
 )
 
 // source yields the rows of one tabular format.
@@ -21,30 +22,54 @@ type source interface {
 
 // traits is what a format knows about its table.
 type traits struct {
-	format    string   // in words
+	origin
+	format    string   // one of Formats
 	names     []string // nil if a header, if any, is among the rows
-	last      int      // with names: the column that holds labels by default
-	delimiter byte     // of delimited text
-	ragged    bool     // rows leave out their last cells when those are empty
+	declared  map[int]declaration
+	last      int  // of JSON Lines: the first row's last column, which holds labels by default
+	delimiter byte // of delimited text
+	ragged    bool // rows leave out their last cells when those are empty
 }
+
+// add appends a column. Its declaration may be 0.
+func (t *traits) add(name string, declared declaration) {
+	if t.declared == nil {
+		t.declared = map[int]declaration{}
+	}
+	t.declared[len(t.names)], t.names = declared, append(t.names, name)
+}
+
+// declaration is what a file says of a column.
+type declaration uint8
+
+const (
+	stringColumn   declaration = iota + 1 // which may yet spell dates or amounts
+	categoryColumn                        // with no word for a missing value
+	indexColumn                           // of a pandas frame
+	itemColumn                            // one place in a list of numbers
+)
 
 // record is one row of a source.
 type record struct {
 	line  int
 	cells []cell
-	// unsplit, when set, is a line without quotes that stands in for cells, so
-	// that its numbers can be read in the pass that splits it.
-	unsplit   []byte
+	// Either of these stands in for cells, so that numbers can go straight to their place.
+	unsplit   []byte // a line without quotes
 	delimiter byte
+	block     *parquetBlock
 }
 
 type cellKind uint8
 
 const (
-	textCell   cellKind = iota
-	numberCell          // a binary number, without text
-	opaqueCell          // a list, an object or the like, without text
-	nullCell            // missing, in a format where that does not make a row blank
+	textCell     cellKind = iota
+	numberCell            // with its text only if the file has that
+	float32Cell           // a number whose text has fewer digits
+	dateCell              // in seconds since 1970
+	nullCell              // missing, in a format where that does not make a row blank
+	opaqueCell            // a map, an object or the like
+	oddListCell           // the start of a list that is not as long as the first
+	unstoredCell          // a formula that was never calculated
 )
 
 type cell struct {
@@ -53,26 +78,55 @@ type cell struct {
 	kind   cellKind
 }
 
-func (c cell) bytes() []byte {
-	if c.kind == numberCell {
+func (c *cell) bytes() []byte {
+	switch {
+	case c.text != nil:
+	case c.kind == numberCell:
 		return strconv.AppendFloat(nil, c.number, 'f', -1, 64)
+	case c.kind == float32Cell:
+		return strconv.AppendFloat(nil, c.number, 'f', -1, 32)
+	case c.kind == dateCell:
+		return []byte(notation.FormatDate(c.number))
 	}
 	return c.text
 }
 
-func (c cell) blank() bool { return c.kind == textCell && len(c.text) == 0 }
+// value reads a cell that is not missing.
+func (c *cell) value() notation.Value {
+	switch c.kind {
+	case numberCell, float32Cell:
+		return notation.Known(notation.Number, c.number)
+	case dateCell:
+		return notation.Known(notation.Date, c.number)
+	default:
+		return parseText(c.text)
+	}
+}
 
-func (r *record) reset(line int) { r.line, r.cells, r.unsplit = line, r.cells[:0], nil }
+// storedCell is for formats that write their numbers with a point in every country.
+func storedCell(text []byte) cell {
+	if number, ok := parsePlain(text, '.'); ok {
+		return cell{text: text, number: number, kind: numberCell}
+	}
+	return cell{text: text}
+}
+
+func (c *cell) blank() bool { return c.kind == textCell && len(c.text) == 0 }
+
+func (r *record) reset(line int) { r.line, r.cells, r.unsplit, r.block = line, r.cells[:0], nil, nil }
 
 func (r *record) addText(text []byte) { r.cells = append(r.cells, cell{text: trim(text)}) }
 
-// split turns an unsplit line into cells. It stops once there are too many.
+// split fills in the cells of a row that has none yet. It stops once there are too many.
 func (r *record) split() {
-	if r.unsplit == nil {
+	line, block := r.unsplit, r.block
+	if line == nil && block == nil {
 		return
 	}
-	line := r.unsplit
-	r.reset(r.line)
+	if r.reset(r.line); block != nil {
+		r.cells = block.appendCells(r.cells)
+		return
+	}
 	for len(r.cells) <= table.MaxFeatures {
 		end := cellEnd(line, r.delimiter)
 		r.addText(line[:end])

@@ -1,69 +1,181 @@
 package tablefile
 
 import (
+	"math"
 	"slices"
+	"strconv"
 
 	"github.com/dustin/go-humanize/english"
 
 	"github.com/svmtree/svmtree/internal/table"
+	"github.com/svmtree/svmtree/internal/table/notation"
+	modelv1 "github.com/svmtree/svmtree/proto/svmtree/model/v1"
 )
 
 // tableReader turns the records of any source into rows.
 type tableReader struct {
 	*head
 	*layout
-	source   source
-	notation notation
-	columns  []column // one for each of the file's
+	source  source
+	plan    *plan
+	faults  *faults
+	columns []column // one for each of the file's
+
+	evidence notation.Evidence
+	style    notation.Style
+	point    byte // style's decimal mark, or undecided
+
+	missing             []string
+	numbersMayBeMissing bool // as when -999 is
+
 	// targets gives each column's place in a row if it is a numeric feature and
 	// nothing else, and otherwise none.
 	targets []int
+	absent  []int // the places of the features that the model does not use
 	every   []int // 0, 1, 2, … for each column
 	pending []int // the columns of the current row that are yet to be read
 	record  record
 	queue   []*record         // sampled rows that are yet to be read
 	labels  map[string]string // of the current batch, so that each is allocated once
-
-	numbersMayBeMissing bool // as with --missing -999
 }
 
-func newTableReader(from origin, s source, o *Options) (*tableReader, error) {
-	h, err := readHead(from, s, o)
-	if err != nil {
-		return nil, err
-	}
-	if o.Decimal == "," && h.delimiter == 0 {
-		return nil, h.errorf("--decimal , applies only to delimited text, and this is %s", h.format)
-	}
+// column is the state of one of a file's columns.
+type column struct {
+	*feature     // nil for any other column
+	target   int // its place among the features
+	// Of the current batch.
+	categories table.Dictionary
+	values     int // among those categories, the numbers and dates
+}
+
+func newTableReader(h *head, s source, p *plan, f *faults) (*tableReader, error) {
 	l, err := h.layout()
 	if err != nil {
 		return nil, err
 	}
-	t := &tableReader{head: h, layout: l, source: s, queue: h.sample, notation: newNotation(o, h.delimiter)}
-	t.numbersMayBeMissing = slices.ContainsFunc(o.Missing, looksNumeric)
-	t.planColumns()
-	var numeric []int
-	for j, c := range t.columns {
-		if c.kind == numberColumn {
-			numeric = append(numeric, j)
+	t := &tableReader{head: h, layout: l, source: s, plan: p, faults: f, queue: h.sample, missing: h.options.missingWords()}
+	t.numbersMayBeMissing = slices.ContainsFunc(t.missing, isValue)
+	if p.training {
+		if err := t.checkNames(); err != nil {
+			return nil, err
 		}
 	}
-	if r, j := t.notation.learn(h.sample, numeric); r != nil {
-		return nil, t.cellError(r, j, faultSeparator)
+	first := p.features == nil
+	switch {
+	case first && p.training:
+		p.followFile(h, l)
+	case first:
+		p.followModel(h.options.Model)
+	}
+	t.placeFeatures()
+	t.chooseStyle(first)
+	for j, c := range t.columns {
+		if c.feature == nil || c.Kind != notation.Number || t.numbersMayBeMissing || t.needsUnit(c.feature) || slices.Contains(t.keep, j) {
+			c.target = none
+		}
+		t.every, t.targets = append(t.every, j), append(t.targets, c.target)
 	}
 	return t, nil
 }
 
-func (t *tableReader) planColumns() {
-	t.columns = slices.Repeat([]column{{target: none}}, len(t.names))
-	for target, j := range t.features {
-		t.columns[j] = t.planFeature(target, j)
-	}
-	for j, c := range t.columns {
-		if c.kind != numberColumn || t.numbersMayBeMissing || slices.Contains(t.keep, j) {
-			c.target = none
+// checkNames makes sure that training files name each column once, and that a
+// later one has no more than the first.
+func (t *tableReader) checkNames() error {
+	used := append([]int{t.label}, t.features...)
+	if t.index > 0 {
+		taken := t.namesAmong(used)
+		for _, j := range t.unclaimed(t.layout) {
+			if taken[j] == "" {
+				return t.errorf("column %.80q is not in the first file: leave it out with %v", t.names[j], optionIgnore)
+			}
 		}
-		t.every, t.targets = append(t.every, j), append(t.targets, c.target)
+		return nil
+	}
+	seen := map[string]int{}
+	for _, j := range used {
+		if earlier, twice := seen[t.names[j]]; twice {
+			err := t.errorf("columns %d and %d are both named %.80q: rename one, or leave it out with %v and its number",
+				min(earlier, j)+1, max(earlier, j)+1, t.names[j], optionIgnore)
+			_ = t.faults.add(fault{cause: twinName, column: strconv.Itoa(j + 1), first: err}, 0, "")
+		} else {
+			seen[t.names[j]] = j
+		}
+	}
+	return nil
+}
+
+func (t *tableReader) placeFeatures() {
+	t.columns = make([]column, len(t.names))
+	for target, j := range t.features {
+		if f := &t.plan.features[target]; f.unused {
+			t.absent = append(t.absent, target)
+		} else {
+			t.columns[j] = column{feature: f, target: target}
+		}
+	}
+}
+
+// chooseStyle surveys the sample, unless the whole file has been.
+func (t *tableReader) chooseStyle(makePlan bool) {
+	p, clues := t.plan, t.plan.clues
+	if t.index < len(clues) {
+		clues = clues[t.index:]
+	} else {
+		s := p.newSurvey()
+		t.surveySample(s)
+		if clues = s.clues; makePlan {
+			p.adopt(s)
+			p.final = t.whole && p.inputs == 1
+		}
+	}
+	t.evidence = p.evidence(clues[0], t.delimiter)
+	t.evidence.Earlier = p.earlierStyle(t.options.Model, t.delimiter)
+	t.setStyle(t.evidence.Style(table.StyleOf(t.options.Decimal, t.options.DateOrder)))
+}
+
+func (t *tableReader) setStyle(style notation.Style) {
+	t.style, t.point = style, [...]byte{undecided, '.', ','}[style.Decimal]
+}
+
+func (t *tableReader) surveySample(s *survey) {
+	s.clues, s.delimiters = append(s.clues, make([]notation.Clues, len(t.features))), append(s.delimiters, t.delimiter)
+	for _, r := range t.sample {
+		t.surveyRow(s, r)
+	}
+}
+
+// surveyAll reads to the end, or to an error, which the next pass reports.
+func (t *tableReader) surveyAll(s *survey) {
+	t.surveySample(s)
+	for r := &t.record; t.source.next(r) == nil; {
+		if r.split(); !t.repeatsHeader(r) {
+			t.surveyRow(s, r)
+		}
+	}
+}
+
+func (t *tableReader) surveyRow(s *survey, r *record) {
+	if !t.fits(r) {
+		return
+	}
+	clues := s.clues[len(s.clues)-1]
+	for j := range min(len(r.cells), len(t.columns)) {
+		c, cell := &t.columns[j], &r.cells[j]
+		if c.feature == nil || cell.kind >= nullCell || (!t.plan.training && c.Kind == notation.Word) {
+			continue
+		}
+		v, text := cell.value(), ""
+		if v.Kind == notation.Word || t.numbersMayBeMissing {
+			if text = string(cell.bytes()); t.isMissing(text) || infinite.MatchString(text) {
+				continue
+			}
+		}
+		if c.stated == modelv1.ColumnKind_COLUMN_KIND_DATE {
+			v = v.AsDate()
+		}
+		if clues[c.target].Add(v); t.plan.training {
+			s.tallies[c.target].Add(v, text, 1)
+		}
 	}
 }
 
@@ -72,10 +184,11 @@ func (t *tableReader) start(b *Batch) {
 	rows := min(t.options.BatchRows, t.options.BatchBytes/(8*width)+1, defaultBatchRows)
 	b.Values, b.Lines = make([]float64, 0, rows*width), make([]int, 0, rows)
 	b.Columns, b.Kept = make([]table.Column, width), make([][]string, len(t.keep))
-	for target, j := range t.features {
-		c := &t.columns[j]
-		b.Columns[target] = table.Column{Name: c.name, Text: c.kind == textColumn}
-		c.categories = table.Dictionary{}
+	for target := range b.Columns {
+		b.Columns[target] = t.plan.features[target].column()
+	}
+	for j := range t.columns {
+		t.columns[j].categories, t.columns[j].values = table.Dictionary{}, 0
 	}
 	if t.label != none {
 		b.LabelColumn, b.Labels, t.labels = t.names[t.label], make([]string, 0, rows), map[string]string{}
@@ -90,14 +203,24 @@ func (t *tableReader) readRow(b *Batch) error {
 	if err != nil {
 		return err
 	}
+	var wrong []cellFault
 	for _, j := range pending {
-		if err := t.readCell(b, r, j, row); err != nil {
-			return err
+		if cause := t.readCell(b, r, j, row); cause != nil {
+			wrong = append(wrong, cellFault{j, cause})
 		}
 	}
-	b.Values, b.Lines = values, append(b.Lines, r.line)
+	if wrong != nil {
+		return t.addFaults(r, wrong)
+	}
+	for _, target := range t.absent {
+		row[target] = math.NaN()
+	}
+	b.Values, b.Lines = values, append(b.Lines, t.tag(r.line))
 	b.Rows++
 	b.size += 8 * width
+	if len(t.faults.list) > 0 { // in the header, or in an earlier row
+		return errFaulty
+	}
 	return nil
 }
 
@@ -112,32 +235,40 @@ func (t *tableReader) nextRecord(row []float64) (r *record, pending []int, err e
 		if err := t.source.next(r); err != nil {
 			return nil, nil, err
 		}
+		if r.block != nil {
+			r.cells = slices.Grow(r.cells, len(t.targets))[:len(t.targets)]
+			t.pending = r.block.splitNumbers(r.cells, t.targets, row, t.pending[:0])
+			return r, t.pending, nil
+		}
 		if r.unsplit != nil {
 			r.cells = slices.Grow(r.cells, len(t.targets))[:len(t.targets)]
 			var ok bool
-			t.pending, ok = splitNumbers(r, t.notation.point, t.targets, row, t.pending[:0])
-			if ok && (len(t.pending) < len(t.targets) || r.filled() > 0) {
+			t.pending, ok = splitNumbers(r, t.point, t.targets, row, t.pending[:0])
+			if ok && (len(t.pending) < len(t.targets) || (r.filled() > 0 && !t.repeatsHeader(r))) {
 				return r, t.pending, nil
 			}
 			r.split()
 		}
-		if r.filled() > 0 {
+		if r.filled() > 0 && !t.repeatsHeader(r) {
 			return r, t.every, t.fitWidth(r)
 		}
 	}
 }
 
+func (t *tableReader) fits(r *record) bool {
+	return r.filled() <= len(t.columns) && (t.ragged || len(r.cells) >= len(t.columns))
+}
+
 func (t *tableReader) fitWidth(r *record) error {
 	width, n := len(t.columns), len(r.cells)
 	switch {
-	case n > width && r.filled() > width:
-		return t.errorAt(r.line, "the row has %d cells, but the table has %s; quote text that holds the delimiter%s",
-			r.filled(), english.Plural(width, "column", ""), t.startHint(r))
-	case n < width && !t.ragged:
-		return t.errorAt(r.line, "the row has %s, but the table has %d columns; if it is not data, use --skip-lines %d",
-			english.Plural(n, "cell", ""), width, r.line)
-	case n < width:
-		r.cells = append(r.cells, make([]cell, width-n)...)
+	case t.fits(r):
+		r.cells = append(r.cells, make([]cell, max(0, width-n))...)
+		return nil
+	case n > width:
+		return t.addRowFault(r, longRow, "the row has %d cells, but the table has %s; quote text that holds the delimiter",
+			r.filled(), english.Plural(width, "column", ""))
 	}
-	return nil
+	return t.addRowFault(r, shortRow, "the row has %s, but the table has %d columns; if it is not data, use %v %d",
+		english.Plural(n, "cell", ""), width, optionSkipLines, r.line)
 }

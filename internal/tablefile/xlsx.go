@@ -4,63 +4,74 @@ import (
 	"fmt"
 	"io"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/xuri/excelize/v2"
 
 	"github.com/svmtree/svmtree/internal/table"
+	"github.com/svmtree/svmtree/internal/table/notation"
 )
 
 // sheetSource reads one sheet of a workbook.
 type sheetSource struct {
 	origin
-	rows *excelize.Rows
-	row  int
-	skip []int
+	book  *excelize.File
+	sheet string
+	rows  *excelize.Rows
+	row   int
+	skip  []int
+	epoch float64 // the workbook's number for 1 January 1970
+	// A program that cannot calculate a formula stores nothing for it, or else 0
+	// and a request to calculate on opening.
+	formulas, uncalculated bool
 }
 
-func (r *Reader) openWorkbook(content io.Reader) (s source, err error) {
-	defer r.survive(&err)
-	whole, err := r.buffer(content)
+func (in *input) openWorkbook(whole *io.SectionReader, o *Options) (_ source, err error) {
+	defer in.survive(&err)
+	if whole.Size() > maxBufferedBytes {
+		return nil, in.tooBig("the workbook", maxBufferedBytes)
+	}
+	book, err := excelize.OpenReader(io.NewSectionReader(whole, 0, whole.Size()), excelize.Options{UnzipSizeLimit: maxUnpackedBytes})
 	if err != nil {
+		return nil, in.errorf("this cannot be read as an .xlsx workbook: %s", err.Error())
+	}
+	in.closers = append(in.closers, book)
+	s := &sheetSource{origin: in.origin, book: book, skip: o.SkipLines, epoch: 25569, formulas: hasFormulas(whole)}
+	// A model that knows nothing of dates was trained on their stored numbers.
+	if err := markTimes(book, o.Model == nil || o.Model.GetReading() != nil || slices.ContainsFunc(o.Model.GetFeatures(), isDate)); err != nil {
+		return nil, in.unreadable(err)
+	}
+	if props, err := book.GetWorkbookProps(); err == nil && props.Date1904 != nil && *props.Date1904 {
+		s.epoch = 24107
+	}
+	if props, err := book.GetCalcProps(); err == nil && props.FullCalcOnLoad != nil {
+		s.uncalculated = *props.FullCalcOnLoad
+	}
+	if s.sheet, err = s.chooseSheet(o.Sheet); err != nil {
 		return nil, err
 	}
-	book, err := excelize.OpenReader(whole, excelize.Options{UnzipSizeLimit: maxUnpackedBytes})
-	if err != nil {
-		return nil, r.errorf("this cannot be read as an .xlsx workbook: %s", err.Error())
+	if s.rows, err = book.Rows(s.sheet); err != nil {
+		return nil, in.unreadable(err)
 	}
-	r.closers = append(r.closers, book)
-	// Number formats would round values. Asking for raw values instead would
-	// turn TRUE into 1.
-	if book.Styles != nil {
-		book.Styles.CellXfs = nil
+	in.closers = append(in.closers, s.rows)
+	if s.unit = "row"; len(book.GetSheetList()) > 1 {
+		s.name += fmt.Sprintf(" (sheet %q)", s.sheet)
 	}
-	sheet, err := r.chooseSheet(book)
-	if err != nil {
-		return nil, err
-	}
-	rows, err := book.Rows(sheet)
-	if err != nil {
-		return nil, r.unreadable(err)
-	}
-	r.closers = slices.Insert(r.closers, 0, io.Closer(rows))
-	r.unit = "row"
-	if len(book.GetSheetList()) > 1 {
-		r.name += fmt.Sprintf(" (--sheet %q)", sheet)
-	}
-	return &sheetSource{origin: r.origin, rows: rows, skip: r.options.SkipLines}, nil
+	return s, nil
 }
 
-func (r *Reader) chooseSheet(book *excelize.File) (string, error) {
+func (s *sheetSource) chooseSheet(wanted string) (string, error) {
+	book := s.book
 	sheets := book.GetSheetList()
 	if len(sheets) == 0 {
-		return "", r.errorf("this is a zip archive but no workbook: unpack it first")
+		return "", s.errorf("this is a zip archive but no workbook: unpack it first")
 	}
-	if wanted := r.options.Sheet; wanted != "" {
+	if wanted != "" {
 		if k := slices.IndexFunc(sheets, func(sheet string) bool { return strings.EqualFold(sheet, wanted) }); k >= 0 {
 			return sheets[k], nil
 		}
-		return "", r.errorf("--sheet: there is no sheet %q; the workbook has %s", wanted, table.QuoteList(sheets))
+		return "", s.errorf("%v: there is no sheet %q; the workbook has %s", optionSheet, wanted, table.QuoteList(sheets))
 	}
 	for _, sheet := range sheets {
 		if visible, _ := book.GetSheetVisible(sheet); len(sheets) == 1 || (visible && holdsTable(book, sheet)) {
@@ -86,7 +97,9 @@ func holdsTable(book *excelize.File, sheet string) bool {
 	return rows.Close() == nil && found == 2
 }
 
-func (s *sheetSource) traits() traits { return traits{format: "an .xlsx workbook", ragged: true} }
+func (s *sheetSource) traits() traits {
+	return traits{origin: s.origin, format: formatXLSX, ragged: true}
+}
 
 func (s *sheetSource) next(r *record) (err error) {
 	defer s.survive(&err)
@@ -102,9 +115,34 @@ func (s *sheetSource) next(r *record) (err error) {
 		return s.unreadable(err)
 	}
 	if r.reset(s.row); !slices.Contains(s.skip, s.row) {
-		for _, text := range texts {
-			r.addText([]byte(text))
+		for j, text := range texts {
+			r.cells = append(r.cells, s.cell(j, text))
 		}
 	}
 	return nil
+}
+
+func (s *sheetSource) cell(j int, text string) cell {
+	if s.formulas && (text == "" || (text == "0" && s.uncalculated)) {
+		name, _ := excelize.CoordinatesToCellName(j+1, s.row)
+		formula, _ := s.book.GetCellFormula(s.sheet, name)
+		// A result of empty text has a type; one that was never calculated has none.
+		if kind, _ := s.book.GetCellType(s.sheet, name); formula != "" && kind != excelize.CellTypeFormula {
+			return cell{kind: unstoredCell}
+		}
+	}
+	if !strings.HasPrefix(text, timeMark) {
+		return storedCell(trim([]byte(text)))
+	}
+	stored, dated := strings.CutPrefix(text[len(timeMark):], timeMark)
+	days, err := strconv.ParseFloat(stored, 64)
+	switch {
+	case err != nil:
+		return cell{text: trim([]byte(stored))}
+	case !dated:
+		return cell{kind: numberCell, number: notation.ToMillisecond(days * secondsPerDay)}
+	case days < 60 && days > 0 && s.epoch == 25569: // before the 29 February 1900 that Excel believes in
+		days++
+	}
+	return cell{kind: dateCell, number: notation.ToMillisecond((days - s.epoch) * secondsPerDay)}
 }

@@ -41,8 +41,8 @@ func (c client) transcript(args ...string) string {
 	return fmt.Sprintf("%v\nstdout:\n%s\nstderr:\n%s", cmd.Run(), &stdout, &stderr)
 }
 
-// unrepeatable matches clocks and ids, and the one line that only each route prints.
-var unrepeatable = regexp.MustCompile(`\d+\.\d+ s\b|stored [^,]*|"(id|\w*seconds|\w+_time)": .*|(?m:^(Wrote \./|Job ).*\n)`)
+// unrepeatable matches clocks, ids, the command itself, and the one line that only each route prints.
+var unrepeatable = regexp.MustCompile(`\d+\.\d+ s\b|stored [^,]*|"(id|\w*seconds|\w+_time)": .*|(?m:^(Wrote \./|Job |  svmtree ).*\n)`)
 
 func TestAFileAndAServerPrintTheSame(t *testing.T) {
 	c := newClient(t)

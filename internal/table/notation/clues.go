@@ -11,7 +11,7 @@ type Clues struct {
 	ambiguous [Date + 1]bool
 
 	// Of the ambiguous numbers.
-	points, commas bool // some is like 1.234; like 1,234
+	points, commas int // like 1.234; like 1,234
 	currency       string
 	small          bool // the column also has a whole number under 1,000
 }
@@ -25,9 +25,9 @@ func (c *Clues) Add(v Value) {
 	case !v.Ambiguous():
 		c.small = c.small || math.Abs(v.some()) < 1000
 	case math.Abs(v.readings[0]) < math.Abs(v.readings[1]):
-		c.points = true
+		c.points++
 	default:
-		c.commas = true
+		c.commas++
 	}
 	if v.Unit != "" && v.Ambiguous() && IsCurrency(v.Unit) {
 		c.currency = v.Unit
@@ -44,7 +44,8 @@ type Evidence struct {
 	shown     [Date + 1][3]int
 	ambiguous [Date + 1]bool
 	unlikely  [3]bool // by Way: custom speaks against this decimal mark
-	money     bool    // some sum has three digits after a comma, and so no cents
+	commas    int
+	money     bool // some sum has three digits after a comma, and so no cents
 }
 
 // Add notes a column that holds values of a kind.
@@ -56,11 +57,12 @@ func (e *Evidence) Add(kind Kind, c *Clues) {
 	if kind != Number {
 		return
 	}
+	e.commas += c.commas
 	// 1.200 beside 900, or in euros, may well be over a thousand.
 	thousands := (e.Semicolons && (c.small || c.currency != "")) || (c.currency != "" && c.currency != "$" && c.currency != "£")
-	e.unlikely[Point] = e.unlikely[Point] || c.commas || (c.points && thousands)
-	e.unlikely[Comma] = e.unlikely[Comma] || c.points || (c.commas && (thousands || !e.Semicolons))
-	e.money = e.money || (c.commas && c.currency != "" && !e.Semicolons)
+	e.unlikely[Point] = e.unlikely[Point] || c.commas > 0 || (c.points > 0 && thousands)
+	e.unlikely[Comma] = e.unlikely[Comma] || c.points > 0 || (c.commas > 0 && (thousands || !e.Semicolons))
+	e.money = e.money || (c.commas > 0 && c.currency != "" && !e.Semicolons)
 }
 
 // Style fills in what is undecided in a stated style, as far as the evidence goes.
@@ -80,6 +82,8 @@ func (e *Evidence) way(kind Kind) Way {
 	switch shown := e.shown[kind]; {
 	case shown[2] > shown[1]:
 		return 2
+	case kind == Number && e.Semicolons && shown[Point] > 0 && shown[Point] <= 2*e.commas:
+		return Undecided // a few stray points must not turn 1,234 into a thousand
 	case shown[1] > 0:
 		return 1
 	case e.ambiguous[kind]:

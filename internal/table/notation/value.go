@@ -46,6 +46,11 @@ func Known(kind Kind, x float64) Value {
 	return Value{Kind: kind, readings: [2]float64{x, x}, plain: true}
 }
 
+// Pointed returns the Value of a plain number that shows its decimal point, as 1.5 does.
+func Pointed(x float64) Value {
+	return Value{Kind: Number, readings: [2]float64{x, math.NaN()}, plain: true}
+}
+
 // Parse reads trimmed text. What is neither a number nor a date is a Word.
 func Parse(text string) Value {
 	const longest = 400 // the digits of the largest float64, with room to spare
