@@ -41,9 +41,9 @@ func (s *settings) addFlags(cmd *cobra.Command) {
 
 func (s *settings) addSecurityFlags(flags *pflag.FlagSet) {
 	flags.Var(secret{&s.Token.Value}, "token", "the bearer `token` that may do everything")
-	flags.Var(secret{&s.Token.File}, "token-file", "a `file` that holds it")
+	flags.Var(secret{&s.Token.File}, "token-file", "a `file` of such tokens, one a line, reloaded when it changes")
 	flags.Var(secret{&s.ClassifyToken.Value}, "classify-token", "the bearer `token` that may only classify and read model metadata")
-	flags.Var(secret{&s.ClassifyToken.File}, "classify-token-file", "a `file` that holds it")
+	flags.Var(secret{&s.ClassifyToken.File}, "classify-token-file", "a `file` of such tokens, one a line, reloaded when it changes")
 	flags.StringVar(&s.TLS.Cert, "tls-cert", "", "the server's certificate `file`, reloaded when it changes")
 	flags.StringVar(&s.TLS.Key, "tls-key", "", "its private key `file`")
 	flags.StringVar(&s.TLS.ClientCA, "tls-client-ca", "", "require client certificates signed by a CA in this `file`")
@@ -73,9 +73,9 @@ func (s *settings) addLimitFlags(flags *pflag.FlagSet) {
 	flags.Var(size{&s.Limits.DatasetBytes}, "max-dataset-size", "the largest dataset, at 8 bytes a cell")
 	flags.Var(size{&s.Limits.ModelBytes}, "max-model-size", "the largest model file to train or import, after decompression")
 	flags.Var(count{&s.Limits.Calls}, "max-calls", "unary calls in flight")
-	flags.Var(count{&s.Limits.Streams}, "max-streams", "streaming calls in flight")
+	flags.Var(count{&s.Limits.Streams}, "max-streams", "streaming calls in flight, for each method")
 	flags.Var(size{&s.Limits.InFlightBytes}, "max-inflight-size", "memory for all large requests and replies in flight")
-	flags.Var(duration{&s.Limits.Stall, shortestWait}, "stall-timeout", "how long a stream may wait for its client")
+	flags.Var(duration{&s.Limits.Stall, shortestWait}, "stall-timeout", "how long a call may wait for its client")
 }
 
 // readEnvironment gives each flag that is not on the command line the value of

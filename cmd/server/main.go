@@ -59,6 +59,9 @@ func flagsOnly(cmd *cobra.Command, args []string) error {
 }
 
 func serve(ctx context.Context, settings settings) error {
+	hangups := make(chan os.Signal, 1)
+	signal.Notify(hangups, syscall.SIGHUP)
+	settings.Reload = hangups
 	log, err := telemetry.NewLogger(os.Stderr, settings.logLevel, settings.logFormat)
 	if err != nil {
 		return err

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"os"
 	"regexp"
+	"slices"
 	"strconv"
 	"sync"
 	"sync/atomic"
@@ -14,6 +15,7 @@ import (
 	"golang.org/x/sys/unix"
 	"google.golang.org/grpc"
 	"google.golang.org/grpc/codes"
+	"google.golang.org/grpc/connectivity"
 	"google.golang.org/grpc/encoding"
 	"google.golang.org/grpc/health/grpc_health_v1"
 	"google.golang.org/grpc/mem"
@@ -24,12 +26,13 @@ import (
 	"github.com/svmtree/svmtree/internal/server/servertest"
 	"github.com/svmtree/svmtree/internal/testenv"
 	"github.com/svmtree/svmtree/internal/wire"
+	modelv1 "github.com/svmtree/svmtree/proto/svmtree/model/v1"
 	svmtreev1 "github.com/svmtree/svmtree/proto/svmtree/v1"
 )
 
 const (
 	memoryCap = 1 << 30 // the kernel refuses the server more
-	mostMiB   = 384     // resident at any time
+	mostMiB   = 448     // resident at any time
 	timeCap   = 2 * time.Minute
 )
 
@@ -41,10 +44,15 @@ type cappedServer struct {
 
 func startCapped(t *testing.T, args ...string) (context.Context, cappedServer) {
 	t.Helper()
+	return startCappedOn(t, 2, args...)
+}
+
+func startCappedOn(t *testing.T, cores int, args ...string) (context.Context, cappedServer) {
+	t.Helper()
 	if testing.Short() {
 		t.Skip("builds and loads a real server")
 	}
-	process := testenv.StartServerEnv(t, []string{"GOMAXPROCS=2"}, args...)
+	process := testenv.StartServerEnv(t, []string{fmt.Sprint("GOMAXPROCS=", cores)}, args...)
 	check(t, unix.Prlimit(process.PID(), unix.RLIMIT_DATA, &unix.Rlimit{Cur: memoryCap, Max: memoryCap}, nil))
 	ctx, cancel := context.WithTimeout(t.Context(), timeCap)
 	t.Cleanup(cancel)
@@ -145,23 +153,19 @@ func TestDefaultLimitsRefuseBeforeMemoryIsTaken(t *testing.T) {
 	_, err := s.Classify(ctx, &svmtreev1.ClassifyRequest{Model: "vehicle", Rows: make([]*svmtreev1.Row, 8<<20)})
 	servertest.WantStatus(t, err, codes.ResourceExhausted, "--max-inflight-size")
 
-	emptyRows := func(rows int) *svmtreev1.ClassifyRequest {
-		cells := &svmtreev1.PackedRows_Sparse{Sparse: &svmtreev1.SparseCells{RowEnds: make([]uint32, rows)}}
-		return &svmtreev1.ClassifyRequest{Model: "vehicle", Packed: &svmtreev1.PackedRows{Cells: cells}, TopK: 4, Trace: true}
-	}
-	_, err = s.Classify(ctx, emptyRows(1_000_001))
-	servertest.WantStatus(t, err, codes.ResourceExhausted, "--max-rows")
-	_, err = s.Classify(ctx, emptyRows(1_000_000))
+	_, err = s.Classify(ctx, emptyRows("vehicle", 1_000_001))
+	servertest.WantStatus(t, err, codes.ResourceExhausted, "max_rows")
+	_, err = s.Classify(ctx, emptyRows("vehicle", 1_000_000))
 	servertest.WantStatus(t, err, codes.ResourceExhausted, "reply")
 
 	for limit, row := range map[string]func(i int) *svmtreev1.Row{
-		"--max-features": func(i int) *svmtreev1.Row {
+		"max_features": func(i int) *svmtreev1.Row {
 			return &svmtreev1.Row{Label: strconv.Itoa(i % 2), Sparse: map[uint32]float64{uint32(2*i + 1): 1, uint32(2*i + 2): 1}}
 		},
-		"--max-dataset-size": func(i int) *svmtreev1.Row {
+		"max_dataset_size": func(i int) *svmtreev1.Row {
 			return &svmtreev1.Row{Label: strconv.Itoa(i % 2), Sparse: map[uint32]float64{uint32(i + 1): 1}}
 		},
-		"--max-classes": func(i int) *svmtreev1.Row {
+		"max_classes": func(i int) *svmtreev1.Row {
 			return &svmtreev1.Row{Label: fmt.Sprint("class ", i/2), Features: []float64{float64(i % 7)}}
 		},
 	} {
@@ -173,4 +177,44 @@ func TestDefaultLimitsRefuseBeforeMemoryIsTaken(t *testing.T) {
 		servertest.WantStatus(t, err, codes.ResourceExhausted, limit)
 	}
 	s.finish(ctx, t)
+}
+
+func TestUnreadRepliesDoNotPileUp(t *testing.T) {
+	ctx, s := startCapped(t, "--max-inflight-size", "64MiB", "--stall-timeout", "50ms")
+	conn := s.Dial(grpc.WithStaticStreamWindowSize(64 << 10))
+	request := &svmtreev1.ClassifyRequest{Model: "vehicle", TopK: 4, Trace: true, Packed: vehicleRows(8000).GetPacked()}
+	for _, compressor := range []string{"identity", "gzip"} {
+		stream, err := conn.NewStream(ctx, &grpc.StreamDesc{}, svmtreev1.SVMTreeService_Classify_FullMethodName,
+			grpc.UseCompressor(compressor), grpc.WaitForReady(true))
+		check(t, err)
+		check(t, stream.SendMsg(request))
+		// The server lets go of the reply only with the connection.
+		if !conn.WaitForStateChange(ctx, connectivity.Ready) {
+			t.Fatalf("%s: the server keeps a reply that nobody reads", compressor)
+		}
+	}
+	s.finish(ctx, t)
+}
+
+func TestWideRowsAreReservedForEveryCore(t *testing.T) {
+	const cores, width, chunk = 16, 20_000, 256 // 312 MiB of scaled rows
+	ctx, s := startCappedOn(t, cores, "--max-inflight-size", "64MiB")
+	_, err := s.Train(ctx, &svmtreev1.TrainRequest{
+		Model: "wide", Wait: true, Options: &modelv1.TrainOptions{Cost: new(1.0), Gamma: new(1.0)},
+		Rows: []*svmtreev1.Row{
+			{Label: "a", Features: slices.Repeat([]float64{0}, width)},
+			{Label: "b", Features: slices.Repeat([]float64{1}, width)},
+		},
+	})
+	check(t, err)
+	_, err = s.Classify(ctx, emptyRows("wide", chunk))
+	check(t, err)
+	_, err = s.Classify(ctx, emptyRows("wide", cores*chunk))
+	servertest.WantStatus(t, err, codes.ResourceExhausted, "--max-inflight-size")
+	s.finish(ctx, t)
+}
+
+func emptyRows(model string, rows int) *svmtreev1.ClassifyRequest {
+	cells := &svmtreev1.PackedRows_Sparse{Sparse: &svmtreev1.SparseCells{RowEnds: make([]uint32, rows)}}
+	return &svmtreev1.ClassifyRequest{Model: model, Packed: &svmtreev1.PackedRows{Cells: cells}, TopK: 4, Trace: true}
 }

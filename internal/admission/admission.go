@@ -4,6 +4,7 @@ package admission
 
 import (
 	"math"
+	"sync"
 	"sync/atomic"
 	"time"
 
@@ -17,7 +18,7 @@ import (
 type Limits struct {
 	MessageBytes  int64 // of one request or reply, after decompression
 	Calls         int   // unary calls in flight
-	Streams       int   // streaming calls in flight
+	Streams       int   // streaming calls in flight, for each method
 	InFlightBytes int64 // memory for large requests and replies, all together
 	// Stall is how long a call may wait for its client to send or to read.
 	// A stream that answers each request may pause between them without limit.
@@ -26,13 +27,16 @@ type Limits struct {
 
 // Gate holds a server's slots and its memory for messages.
 type Gate struct {
-	Calls, Streams *Slots
-	Probes         *Slots // for health checks, which are never shed
+	CallSlots  *Slots // shared by the unary methods
+	ProbeSlots *Slots // for health checks, which are never shed
 
-	limits     Limits
-	memory     *semaphore.Weighted
-	reserved   atomic.Int64
-	shedMemory func()
+	limits                 Limits
+	memory                 *semaphore.Weighted
+	reserved               atomic.Int64
+	shedMemory, shedStream func()
+
+	mu          sync.Mutex
+	streamSlots []*Slots
 }
 
 // Slots bounds the calls of one kind that are in flight.
@@ -48,19 +52,38 @@ type Slots struct {
 // NewGate returns an idle gate. For each of its limits, shedCounter gives the
 // function that counts a call turned away.
 func NewGate(limits Limits, shedCounter func(limit string) func()) *Gate {
-	g := &Gate{limits: limits, memory: semaphore.NewWeighted(limits.InFlightBytes), shedMemory: shedCounter("bytes")}
-	g.Calls = &Slots{gate: g, kind: "calls", limit: int64(limits.Calls), patience: time.Second, shed: shedCounter("calls")}
-	// A stream waits longer, as it has more to lose.
-	g.Streams = &Slots{gate: g, kind: "streams", limit: int64(limits.Streams), patience: 30 * time.Second, shed: shedCounter("streams")}
-	g.Probes = &Slots{gate: g, limit: math.MaxInt64}
+	g := &Gate{limits: limits, memory: semaphore.NewWeighted(limits.InFlightBytes), shedMemory: shedCounter("bytes"), shedStream: shedCounter("streams")}
+	g.CallSlots = &Slots{gate: g, kind: "calls", limit: int64(limits.Calls), patience: time.Second, shed: shedCounter("calls")}
+	g.ProbeSlots = &Slots{gate: g, limit: math.MaxInt64}
 	return g
+}
+
+// NewStreamSlots returns the slots of one streaming method. Each has its own, so
+// that streams which idle or watch cannot keep out an upload.
+func (g *Gate) NewStreamSlots() *Slots {
+	// A stream waits longer for memory than a call, as it has more to lose.
+	slots := &Slots{gate: g, kind: "streams", limit: int64(g.limits.Streams), patience: 30 * time.Second, shed: g.shedStream}
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	g.streamSlots = append(g.streamSlots, slots)
+	return slots
 }
 
 // Reserved returns the memory that calls hold now.
 func (g *Gate) Reserved() int64 { return g.reserved.Load() }
 
-// Used returns the number of calls in flight.
-func (s *Slots) Used() int64 { return s.used.Load() }
+// Calls returns the number of unary calls in flight.
+func (g *Gate) Calls() int64 { return g.CallSlots.used.Load() }
+
+// Streams returns the number of streams in flight.
+func (g *Gate) Streams() (streams int64) {
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	for _, slots := range g.streamSlots {
+		streams += slots.used.Load()
+	}
+	return streams
+}
 
 // Admit takes a slot, or fails at once. The ticket must be closed.
 func (s *Slots) Admit(caller Role) (*Ticket, error) {

@@ -73,6 +73,13 @@ func Reserve(ctx context.Context, bytes int64) error {
 	return t.reserve(ctx, &t.held, bytes)
 }
 
+// Cover reserves whatever the call lacks for a reply that is already made. One
+// that is larger than all the memory is sent alone.
+func Cover(ctx context.Context, reply int64) error {
+	t := ticketOf(ctx)
+	return Reserve(ctx, min(reply, t.slots.gate.limits.InFlightBytes)-t.held-t.kept)
+}
+
 // Release gives back the memory of the current request and its answer. A
 // handler that goes on for long calls it once it has dropped the request.
 func Release(ctx context.Context) {

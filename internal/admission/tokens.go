@@ -3,6 +3,7 @@ package admission
 import (
 	"crypto/subtle"
 	"errors"
+	"slices"
 	"strings"
 )
 
@@ -26,15 +27,15 @@ var (
 	ErrNotAdmin   = errors.New("this token may only classify and read model metadata; the call needs the server's --token")
 )
 
-// Tokens holds each role's bearer token. With neither set, every caller is an Admin.
-type Tokens struct{ Admin, Classifier string }
+// Tokens holds each role's bearer tokens. With none at all, every caller is an Admin.
+type Tokens struct{ Admin, Classifier []string }
 
 // Authorize returns the role of the caller who sent an authorization header, if it is enough.
-func (t Tokens) Authorize(header string, needed Role) (Role, error) {
+func (t *Tokens) Authorize(header string, needed Role) (Role, error) {
 	switch scheme, token, _ := strings.Cut(header, " "); {
 	case needed == Anyone:
 		return Anyone, nil
-	case t == Tokens{}:
+	case len(t.Admin)+len(t.Classifier) == 0:
 		return Admin, nil
 	case !strings.EqualFold(scheme, "Bearer"):
 		return Anyone, ErrNoToken
@@ -49,6 +50,17 @@ func (t Tokens) Authorize(header string, needed Role) (Role, error) {
 	}
 }
 
-func matches(given, token string) bool {
-	return token != "" && subtle.ConstantTimeCompare([]byte(given), []byte(token)) == 1
+func matches(given string, tokens []string) bool {
+	return slices.ContainsFunc(tokens, func(token string) bool { return subtle.ConstantTimeCompare([]byte(given), []byte(token)) == 1 })
+}
+
+// TokensIn returns the tokens of a token file, which has one on each line. A
+// line that starts with "# " is a note.
+func TokensIn(file string) (tokens []string) {
+	for line := range strings.Lines(file) {
+		if line = strings.TrimSpace(line); line != "" && line != "#" && !strings.HasPrefix(line, "# ") {
+			tokens = append(tokens, line)
+		}
+	}
+	return tokens
 }

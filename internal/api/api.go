@@ -4,11 +4,12 @@
 package api
 
 import (
+	"crypto/tls"
 	"errors"
 	"io"
+	"sync/atomic"
 
 	"go.uber.org/zap"
-	"google.golang.org/grpc"
 	"google.golang.org/grpc/health"
 	"google.golang.org/grpc/health/grpc_health_v1"
 	"google.golang.org/grpc/reflection"
@@ -46,7 +47,8 @@ type Config struct {
 	// HealthOnly leaves out every other service, for a process that only trains.
 	HealthOnly bool
 
-	Tokens  admission.Tokens
+	Tokens  *atomic.Pointer[admission.Tokens]
+	TLS     *tls.Config // nil for clear text
 	Limits  Limits
 	Metrics *telemetry.Metrics
 	Tracing *telemetry.Tracing // may be nil
@@ -60,14 +62,15 @@ type service struct {
 }
 
 // NewServer returns a guarded gRPC server with all services registered.
-func NewServer(config Config, options ...grpc.ServerOption) *guard.Server {
+func NewServer(config Config) *guard.Server {
 	server := guard.NewServer(guard.Config{
 		Tokens:  config.Tokens,
+		TLS:     config.TLS,
 		Limits:  config.Limits.Limits,
 		Roles:   roles,
 		Metrics: config.Metrics,
 		Log:     config.Log,
-	}, append(options, config.Tracing.ServerOption())...)
+	}, config.Tracing.ServerOption())
 	grpc_health_v1.RegisterHealthServer(server, config.Health)
 	if !config.HealthOnly {
 		s := &service{Config: config}

@@ -28,7 +28,7 @@ func (s *service) Classify(ctx context.Context, request *svmtreev1.ClassifyReque
 	if err != nil {
 		return nil, err
 	}
-	if err := s.reserve(ctx, loaded.Model, table.Rows, answerCost(loaded.Model, table.Rows, options, request.GetPacked() != nil)); err != nil {
+	if err := s.reserve(ctx, loaded.Classifier, table.Rows, answerCost(loaded.Model, table.Rows, options, request.GetPacked() != nil)); err != nil {
 		return nil, err
 	}
 	result, err := s.classify(ctx, loaded, pair, table, options)

@@ -4,7 +4,7 @@ import (
 	"context"
 
 	"github.com/svmtree/svmtree/internal/evaluate"
-	"github.com/svmtree/svmtree/internal/model"
+	"github.com/svmtree/svmtree/internal/routing"
 	"github.com/svmtree/svmtree/internal/table"
 	"github.com/svmtree/svmtree/internal/wire"
 	svmtreev1 "github.com/svmtree/svmtree/proto/svmtree/v1"
@@ -20,7 +20,7 @@ func (s *service) Evaluate(stream svmtreev1.SVMTreeService_EvaluateServer) error
 			}
 		}
 		return parts.add(request.GetBatch(), func(data *table.Table) error {
-			if err := s.reserve(ctx, scorer.model, data.Rows, scoringCost); err != nil {
+			if err := s.reserve(ctx, scorer.classifier, data.Rows, scoringCost); err != nil {
 				return err
 			}
 			return scorer.Add(ctx, data)
@@ -39,10 +39,10 @@ func (s *service) Evaluate(stream svmtreev1.SVMTreeService_EvaluateServer) error
 	return stream.SendAndClose(evaluation)
 }
 
-// scoring is a scorer and its model.
+// scoring is a scorer and its classifier.
 type scoring struct {
 	*evaluate.Scorer
-	model *model.Model
+	classifier *routing.Classifier
 }
 
 func (s *service) newScoring(ctx context.Context, first *svmtreev1.ClassifyRequest) (*scoring, error) {
@@ -55,5 +55,5 @@ func (s *service) newScoring(ctx context.Context, first *svmtreev1.ClassifyReque
 		return nil, err
 	}
 	options.Budget = s.Budget
-	return &scoring{evaluate.New(loaded.Model, loaded.Classifier, options), loaded.Model}, nil
+	return &scoring{evaluate.New(loaded.Model, loaded.Classifier, options), loaded.Classifier}, nil
 }

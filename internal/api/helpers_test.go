@@ -8,6 +8,8 @@ import (
 	"slices"
 	"testing"
 
+	"google.golang.org/protobuf/types/known/structpb"
+
 	"github.com/svmtree/svmtree/examples/data"
 	"github.com/svmtree/svmtree/internal/server/servertest"
 	"github.com/svmtree/svmtree/internal/table"
@@ -35,6 +37,21 @@ func toyRequest(more ...*svmtreev1.Row) *svmtreev1.TrainRequest {
 		Options: &modelv1.TrainOptions{Cost: new(10.0), Gamma: new(1.0)},
 		Rows:    append([]*svmtreev1.Row{row("a", 0, 0), row("a", 1, 0), row("b", 9, 9), row("b", 8, 9)}, more...),
 	}
+}
+
+func mixedRow(label string, age float64, agent string, member bool) *svmtreev1.Row {
+	return &svmtreev1.Row{Label: label, Values: []*structpb.Value{structpb.NewNumberValue(age), structpb.NewStringValue(agent), structpb.NewBoolValue(member)}}
+}
+
+// mixedRequest trains "mixed" on a number, a text that decides the class, and a boolean.
+func mixedRequest() *svmtreev1.TrainRequest {
+	request := toyRequest()
+	request.Model, request.FeatureNames, request.Rows = "mixed", []string{"age", "agent", "member"}, nil
+	for i := range 20 {
+		request.Rows = append(request.Rows,
+			mixedRow("stays", float64(20+i*7%20), "ann@example.com", i%3 == 0), mixedRow("leaves", float64(20+i*3%20), "bob@example.com", i%2 == 0))
+	}
+	return request
 }
 
 // sender is a stream of requests with one reply.

@@ -116,7 +116,7 @@ func (s *inferenceService) ModelInfer(ctx context.Context, request *inference.Mo
 			cost.add(len(classes), tensorCellCost, 0)
 		}
 	}
-	if err := s.reserve(ctx, loaded.Model, table.Rows, cost); err != nil {
+	if err := s.reserve(ctx, loaded.Classifier, table.Rows, cost); err != nil {
 		return nil, err
 	}
 	result, err := s.classify(ctx, loaded, pair, table, options)

@@ -25,7 +25,8 @@ func withRole(ctx context.Context) context.Context {
 }
 
 func (s *service) GetModel(ctx context.Context, request *svmtreev1.GetModelRequest) (*svmtreev1.Model, error) {
-	return s.Rollout.Get(ctx, request.GetModel())
+	stored, err := s.Rollout.Get(ctx, request.GetModel())
+	return visibleTo(admission.RoleOf(ctx), stored), err
 }
 
 func (s *service) ListModels(ctx context.Context, request *svmtreev1.ListModelsRequest) (*svmtreev1.ListModelsResponse, error) {

@@ -72,13 +72,11 @@ func longestLabel(m *model.Model) (bytes int) {
 }
 
 // reserve refuses too large a reply, and sets aside the memory to make one.
-func (s *service) reserve(ctx context.Context, m *model.Model, rows int, cost rowCost) error {
+func (s *service) reserve(ctx context.Context, classifier *routing.Classifier, rows int, cost rowCost) error {
 	if limit := s.Limits.MessageBytes; int64(rows)*cost.wire > limit {
 		return problem.Limit.Errorf("the reply for %d rows could pass the limit of %s (--max-message-size); send at most %d rows at a time, or ask for less about each",
 			rows, humanize.IBytes(uint64(limit)), limit/cost.wire)
 	}
-	// A short sparse row is as wide as the model once scaled, some rows at a time.
-	const scaledAtOnce = 512
-	scaled := 4 * int64(m.Schema.Width()) * int64(min(rows, scaledAtOnce))
-	return admission.Reserve(ctx, scaled+int64(rows)*(cost.wire+cost.memory))
+	// A short sparse row is as wide as the model once scaled.
+	return admission.Reserve(ctx, classifier.ScaledBytes(rows, s.Budget)+int64(rows)*(cost.wire+cost.memory))
 }

@@ -4,6 +4,7 @@ import (
 	"google.golang.org/grpc/health/grpc_health_v1"
 	"google.golang.org/grpc/reflection/grpc_reflection_v1"
 	"google.golang.org/grpc/reflection/grpc_reflection_v1alpha"
+	"google.golang.org/protobuf/proto"
 
 	"github.com/svmtree/svmtree/internal/admission"
 	"github.com/svmtree/svmtree/proto/inference"
@@ -31,4 +32,20 @@ var roles = map[string]admission.Role{
 
 	grpc_reflection_v1.ServerReflection_ServerReflectionInfo_FullMethodName:      admission.Classifier,
 	grpc_reflection_v1alpha.ServerReflection_ServerReflectionInfo_FullMethodName: admission.Classifier,
+}
+
+// visibleTo returns as much of a model's description as a caller may see. The
+// values of training rows, which may be personal, are for admins alone.
+func visibleTo(caller admission.Role, m *svmtreev1.Model) *svmtreev1.Model {
+	if caller == admission.Admin || m.GetSummary() == nil {
+		return m
+	}
+	m = proto.CloneOf(m)
+	for _, feature := range m.GetSummary().GetFeatures() {
+		feature.Categories = nil
+	}
+	if training := m.GetSummary().GetTraining(); training != nil {
+		training.Findings = nil // they quote cells
+	}
+	return m
 }

@@ -3,6 +3,7 @@ package api_test
 import (
 	"context"
 	"errors"
+	"fmt"
 	"io"
 	"slices"
 	"strings"
@@ -13,11 +14,13 @@ import (
 	"google.golang.org/grpc/metadata"
 	"google.golang.org/grpc/reflection/grpc_reflection_v1"
 	"google.golang.org/grpc/status"
+	"google.golang.org/protobuf/proto"
 	"google.golang.org/protobuf/reflect/protoreflect"
 	"google.golang.org/protobuf/reflect/protoregistry"
 	"google.golang.org/protobuf/types/known/emptypb"
 
 	"github.com/svmtree/svmtree/internal/server/servertest"
+	"github.com/svmtree/svmtree/proto/inference"
 	svmtreev1 "github.com/svmtree/svmtree/proto/svmtree/v1"
 )
 
@@ -119,4 +122,30 @@ func TestClassifyTokenAloneOpensNothingElse(t *testing.T) {
 	stream, err := s.Conn.NewStream(t.Context(), &grpc.StreamDesc{ClientStreams: true}, svmtreev1.SVMTreeService_Train_FullMethodName)
 	check(t, err)
 	wantStatus(t, stream.RecvMsg(&emptypb.Empty{}), codes.Unauthenticated)
+}
+
+func TestClassifyTokenReadsNoTrainingValue(t *testing.T) {
+	config := servertest.Config(t)
+	config.Token.Value, config.ClassifyToken.Value = adminToken, classifyToken
+	s := servertest.Start(t, config)
+	admin, classifier := servertest.WithToken(t.Context(), adminToken), servertest.WithToken(t.Context(), classifyToken)
+	request := mixedRequest()
+	_, err := s.Train(admin, request)
+	check(t, err)
+	const value = "ann@example.com"
+	if all, err := s.GetModel(admin, &svmtreev1.GetModelRequest{Model: "mixed"}); !strings.Contains(all.String(), value) {
+		t.Fatalf("an admin sees %v, %v", all, err)
+	}
+
+	seesNothing := func(reply proto.Message, err error) {
+		t.Helper()
+		check(t, err)
+		if text := fmt.Sprint(reply); strings.Contains(text, "example.com") {
+			t.Errorf("the classify token reads %s", text)
+		}
+	}
+	seesNothing(s.GetModel(classifier, &svmtreev1.GetModelRequest{Model: "mixed"}))
+	seesNothing(s.ListModels(classifier, &svmtreev1.ListModelsRequest{}))
+	seesNothing(inference.NewGRPCInferenceServiceClient(s.Conn).ModelMetadata(classifier, &inference.ModelMetadataRequest{Name: "mixed"}))
+	seesNothing(s.Classify(classifier, &svmtreev1.ClassifyRequest{Model: "mixed", Rows: []*svmtreev1.Row{mixedRow("", 3, "unseen", true)}, Trace: true}))
 }

@@ -19,6 +19,8 @@ import (
 	"google.golang.org/grpc/backoff"
 	"google.golang.org/grpc/credentials"
 	"google.golang.org/grpc/credentials/insecure"
+
+	"github.com/svmtree/svmtree/internal/admission"
 )
 
 const (
@@ -45,7 +47,7 @@ func (c *connection) declareFlags() *pflag.FlagSet {
 	f := pflag.NewFlagSet("connection", pflag.ContinueOnError)
 	f.StringVar(&c.server, "server", defaultServer, "the server's `HOST:PORT`")
 	f.StringVar(&c.token, "token", "", "the bearer `TOKEN` to send")
-	f.StringVar(&c.tokenFile, "token-file", "", "read the token from `FILE`")
+	f.StringVar(&c.tokenFile, "token-file", "", "send the first token in `FILE`")
 	f.BoolVar(&c.allowCleartext, "allow-cleartext-token", false, "send the token without TLS to a server beyond loopback")
 	f.BoolVar(&c.tls, "tls", false, "use TLS; the other --tls flags imply it")
 	f.StringVar(&c.caFile, "tls-ca", "", "trust the authorities in PEM `FILE` instead of the system's")
@@ -140,11 +142,11 @@ func (c *connection) readToken() (string, error) {
 	if err != nil {
 		return "", fmt.Errorf("--token-file: %w", err)
 	}
-	token := strings.TrimSpace(string(text))
-	if token == "" {
+	tokens := admission.TokensIn(string(text))
+	if len(tokens) == 0 {
 		return "", fmt.Errorf("--token-file: %s is empty", c.tokenFile)
 	}
-	return token, nil
+	return tokens[0], nil
 }
 
 func (c *connection) transport() (credentials.TransportCredentials, error) {

@@ -6,7 +6,6 @@ import (
 	"math"
 	"net"
 	"os"
-	"strings"
 	"time"
 
 	"github.com/svmtree/svmtree/internal/admission"
@@ -37,6 +36,8 @@ type Config struct {
 	Token, ClassifyToken Secret
 	TLS                  TLSFiles
 	AllowUnauthenticated bool
+	// Reload has the token files read at once, rather than within a second. It may be nil.
+	Reload <-chan os.Signal
 
 	OTLPEndpoint string
 	TraceSample  float64
@@ -52,9 +53,6 @@ type Config struct {
 	Limits                  api.Limits
 	MaxFeatures, MaxClasses int
 }
-
-// Secret is a token given directly or in a file.
-type Secret struct{ Value, File string }
 
 // DefaultConfig returns the settings of a server started with no flags.
 func DefaultConfig() Config {
@@ -110,43 +108,4 @@ func (c Config) check() error {
 			"set --token or --token-file, or --tls-client-ca for mutual TLS; if a service mesh checks callers, set --allow-unauthenticated", c.GRPCAddr)
 	}
 	return nil
-}
-
-func (c Config) tokens() (tokens admission.Tokens, err error) {
-	if tokens.Admin, err = c.Token.read("--token"); err != nil {
-		return tokens, err
-	}
-	if tokens.Classifier, err = c.ClassifyToken.read("--classify-token"); err != nil {
-		return tokens, err
-	}
-	if tokens.Admin != "" && tokens.Admin == tokens.Classifier {
-		return tokens, errors.New("--token and --classify-token are the same, so either could do everything; make them differ")
-	}
-	return tokens, nil
-}
-
-// read returns the token, or "" if none is set. Its errors never quote it.
-func (s Secret) read(flag string) (string, error) {
-	token := s.Value
-	switch {
-	case s == Secret{}:
-		return "", nil
-	case s.Value != "" && s.File != "":
-		return "", fmt.Errorf("%s and %[1]s-file are both set, as flags or in the environment; set one", flag)
-	case s.File != "":
-		flag += "-file"
-		text, err := os.ReadFile(s.File)
-		if err != nil {
-			return "", fmt.Errorf("%s: %w", flag, err)
-		}
-		token = string(text)
-	}
-	token = strings.TrimSpace(token)
-	if token == "" {
-		return "", fmt.Errorf("%s holds no token", flag)
-	}
-	if strings.ContainsFunc(token, func(r rune) bool { return r < ' ' || r > '~' }) {
-		return "", fmt.Errorf("%s must hold one line of printable ASCII with no byte-order mark, since gRPC headers carry nothing else", flag)
-	}
-	return token, nil
 }

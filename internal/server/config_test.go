@@ -3,6 +3,7 @@ package server
 import (
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 )
@@ -43,18 +44,18 @@ func TestTokens(t *testing.T) {
 		}
 		return Secret{File: path}
 	}
-	tokens, err := Config{Token: file("s3cret\r\n"), ClassifyToken: Secret{Value: "other"}}.tokens()
-	if err != nil || tokens.Admin != "s3cret" || tokens.Classifier != "other" {
+	tokens, err := Config{Token: file("# new\ns3cret\r\n\n old \n"), ClassifyToken: Secret{Value: "other"}}.tokens()
+	if err != nil || !slices.Equal(tokens.Admin, []string{"s3cret", "old"}) || !slices.Equal(tokens.Classifier, []string{"other"}) {
 		t.Errorf("got %v, %v", tokens, err)
 	}
 	for mention, config := range map[string]Config{
 		"--token-file holds no token": {Token: file(" \n")},
 		"--classify-token holds no":   {ClassifyToken: Secret{Value: " "}},
 		"no such file":                {Token: Secret{File: filepath.Join(t.TempDir(), "absent")}},
-		"one line":                    {Token: file("s3cret\ns3cret")},
+		"one line":                    {Token: Secret{Value: "s3cret\ns3cret"}},
 		"byte-order mark":             {Token: file("\ufeffs3cret")},
 		"both set":                    {Token: Secret{Value: "s3cret", File: "token"}},
-		"the same":                    {Token: file("s3cret\n"), ClassifyToken: Secret{Value: "s3cret"}},
+		"the same":                    {Token: file("new\ns3cret\n"), ClassifyToken: Secret{Value: "s3cret"}},
 	} {
 		_, err := config.tokens()
 		if err == nil || !strings.Contains(err.Error(), mention) || strings.Contains(err.Error(), "s3cret") {

@@ -4,16 +4,17 @@ package server
 
 import (
 	"context"
+	"crypto/tls"
 	"errors"
 	"fmt"
 	"net"
 	"net/http"
 	"sync"
+	"sync/atomic"
 	"syscall"
 	"time"
 
 	"go.uber.org/zap"
-	"google.golang.org/grpc"
 	"google.golang.org/grpc/health"
 	"google.golang.org/grpc/health/grpc_health_v1"
 
@@ -32,8 +33,8 @@ const flushTime = 3 * time.Second
 type Server struct {
 	config  Config
 	log     *zap.Logger
-	tokens  admission.Tokens
-	tls     grpc.ServerOption
+	tokens  atomic.Pointer[admission.Tokens]
+	tls     *tls.Config // nil for clear text
 	metrics *telemetry.Metrics
 	health  *health.Server
 
@@ -48,10 +49,12 @@ func Listen(config Config, log *zap.Logger) (s *Server, err error) {
 	}
 	s = &Server{config: config, log: log, metrics: telemetry.NewMetrics(), health: health.NewServer()}
 	s.health.SetServingStatus("", grpc_health_v1.HealthCheckResponse_NOT_SERVING)
-	if s.tokens, err = config.tokens(); err != nil {
+	tokens, err := config.tokens()
+	if err != nil {
 		return nil, err
 	}
-	if s.tls, err = config.TLS.serverOption(log); err != nil {
+	s.tokens.Store(&tokens)
+	if s.tls, err = config.TLS.follow(log); err != nil {
 		return nil, err
 	}
 	if s.grpcListener, err = listen("--grpc-addr", config.GRPCAddr); err != nil {
@@ -120,9 +123,9 @@ func (s *Server) Run(ctx context.Context) error {
 func (s *Server) serve(ctx context.Context, fail context.CancelCauseFunc, p parts, tracing *telemetry.Tracing) {
 	rpc := api.NewServer(api.Config{
 		Store: p.store, Registry: p.models.Registry, Rollout: p.models, Jobs: p.queue, Health: s.health, HealthOnly: s.config.Role == RoleTrain,
-		Tokens: s.tokens, Limits: s.config.Limits, Metrics: s.metrics, Tracing: tracing, Log: s.log,
+		Tokens: &s.tokens, TLS: s.tls, Limits: s.config.Limits, Metrics: s.metrics, Tracing: tracing, Log: s.log,
 		Budget: compute.New(s.config.Cores, 0), // its own, so that training cannot keep cores from it
-	}, s.tls)
+	})
 	ready := func() {
 		for service := range rpc.GetServiceInfo() {
 			s.health.SetServingStatus(service, grpc_health_v1.HealthCheckResponse_SERVING)
@@ -142,6 +145,7 @@ func (s *Server) serve(ctx context.Context, fail context.CancelCauseFunc, p part
 	background, stopBackground := context.WithCancel(context.WithoutCancel(ctx))
 	var running sync.WaitGroup
 	running.Go(func() { p.models.Run(background) })
+	running.Go(func() { s.config.followTokens(background, &s.tokens, s.log) })
 	running.Go(func() { fail(p.queue.Run(background)) })
 	running.Go(func() { fail(rpc.Serve(s.grpcListener)) })
 	s.log.Info("ready", zap.String("grpc_addr", s.GRPCAddr()), zap.String("http_addr", s.HTTPAddr()),

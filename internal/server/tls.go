@@ -9,8 +9,6 @@ import (
 	"sync"
 
 	"go.uber.org/zap"
-	"google.golang.org/grpc"
-	"google.golang.org/grpc/credentials"
 )
 
 // TLSFiles names the PEM files of a server's identity. With ClientCA, callers
@@ -31,15 +29,16 @@ type certificates struct {
 	config *tls.Config
 }
 
-func (f TLSFiles) serverOption(log *zap.Logger) (grpc.ServerOption, error) {
+// follow returns a configuration that follows the files, or nil if there are none.
+func (f TLSFiles) follow(log *zap.Logger) (*tls.Config, error) {
 	if f.Cert == "" {
-		return grpc.EmptyServerOption{}, nil
+		return nil, nil
 	}
 	c := &certificates{files: f, log: log}
 	if err := c.refresh(); err != nil {
 		return nil, err
 	}
-	return grpc.Creds(credentials.NewTLS(&tls.Config{MinVersion: tls.VersionTLS12, GetConfigForClient: c.current})), nil
+	return &tls.Config{MinVersion: tls.VersionTLS12, GetConfigForClient: c.current}, nil
 }
 
 // current keeps the last good files through a rotation that is half done.

@@ -29,14 +29,16 @@ var (
 // call is one gRPC call in flight: the stream that its handler sees, for one goroutine.
 type call struct {
 	grpc.ServerStream
-	server *Server
-	method *method
-	caller admission.Role
-	ctx    context.Context
-	cut    context.CancelCauseFunc // ends the call from any goroutine
-	stall  *time.Timer
-	pauses atomic.Int64 // counts each start and end of a pause, so it is odd during one
-	header [5]byte
+	server  *Server
+	method  *method
+	caller  admission.Role
+	ctx     context.Context
+	cut     context.CancelCauseFunc // ends the call from any goroutine
+	stall   *time.Timer
+	pauses  atomic.Int64 // counts each start and end of a pause, so it is odd during one
+	sending atomic.Bool  // it waits for its client to read
+	replied bool
+	header  [5]byte
 }
 
 type callKey struct{}
@@ -88,7 +90,13 @@ func (c *call) awaitClient(limit time.Duration) {
 		c.stall.Reset(limit)
 		return
 	}
-	c.stall = time.AfterFunc(limit, func() { c.cut(errStalled) })
+	c.stall = time.AfterFunc(limit, func() {
+		unread := c.sending.Load()
+		c.cut(errStalled)
+		if unread {
+			c.hangUp()
+		}
+	})
 }
 
 func (c *call) stopAwaiting() {

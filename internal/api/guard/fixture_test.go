@@ -3,9 +3,11 @@ package guard_test
 import (
 	"context"
 	"fmt"
+	"math/rand/v2"
 	"net"
 	"net/http/httptest"
 	"strings"
+	"sync/atomic"
 	"testing"
 	"time"
 
@@ -26,6 +28,15 @@ import (
 
 var roomy = admission.Limits{MessageBytes: 8 << 20, Calls: 100, Streams: 100, InFlightBytes: 1 << 30, Stall: time.Hour}
 
+// verboseReply is 1 MiB that does not compress.
+var verboseReply = func() *svmtreev1.ClassifyResponse {
+	random, memberships := rand.New(rand.NewPCG(1, 2)), make([]float64, 1<<17-1)
+	for i := range memberships {
+		memberships[i] = random.Float64()
+	}
+	return &svmtreev1.ClassifyResponse{Packed: &svmtreev1.PackedPredictions{Memberships: memberships}}
+}()
+
 // fixture is a guarded service whose Classify does what the model's name says.
 type fixture struct {
 	svmtreev1.UnimplementedSVMTreeServiceServer
@@ -43,7 +54,7 @@ func (f *fixture) Classify(ctx context.Context, request *svmtreev1.ClassifyReque
 	case "panic":
 		panic("a bug")
 	case "verbose":
-		return &svmtreev1.ClassifyResponse{Packed: &svmtreev1.PackedPredictions{OutOfRange: make([]bool, 1<<20)}}, admission.Reserve(ctx, 1<<20)
+		return verboseReply, nil
 	case "block":
 		f.entered <- struct{}{}
 		select {
@@ -85,7 +96,10 @@ func start(t *testing.T, limits admission.Limits, options ...grpc.ServerOption) 
 	t.Helper()
 	core, logs := observer.New(zap.InfoLevel)
 	f := &fixture{entered: make(chan struct{}, 1000), release: make(chan struct{}), metrics: telemetry.NewMetrics(), logs: logs}
+	var open atomic.Pointer[admission.Tokens]
+	open.Store(&admission.Tokens{})
 	f.server = guard.NewServer(guard.Config{
+		Tokens: &open,
 		Limits: limits, Metrics: f.metrics, Log: zap.New(core),
 		Roles: map[string]admission.Role{
 			grpc_health_v1.Health_Check_FullMethodName: admission.Anyone,

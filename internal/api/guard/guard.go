@@ -8,7 +8,9 @@ package guard
 
 import (
 	"context"
+	"crypto/tls"
 	"errors"
+	"sync/atomic"
 	"time"
 
 	"go.uber.org/zap"
@@ -24,7 +26,8 @@ import (
 
 // Config is what a guarded server needs.
 type Config struct {
-	Tokens admission.Tokens
+	Tokens *atomic.Pointer[admission.Tokens]
+	TLS    *tls.Config // nil for clear text
 	Limits admission.Limits
 	// Roles has the methods that need less than an admin, by their full names.
 	Roles   map[string]admission.Role
@@ -54,10 +57,10 @@ type method struct {
 // NewServer returns a server with no services.
 func NewServer(config Config, options ...grpc.ServerOption) *Server {
 	gate := admission.NewGate(config.Limits, func(limit string) func() { return config.Metrics.Shed(limit).Inc })
-	config.Metrics.WatchLoad(gate.Calls.Used, gate.Streams.Used, gate.Reserved)
+	config.Metrics.WatchLoad(gate.Calls, gate.Streams, gate.Reserved)
 	s := &Server{config: config, gate: gate, methods: map[string]*method{}}
 	s.draining, s.drain = context.WithCancel(context.Background())
-	options = append(transportOptions(config.Limits), options...)
+	options = append(transportOptions(config.Limits, config.TLS), options...)
 	s.Server = grpc.NewServer(append(options, grpc.InTapHandle(s.open))...)
 	return s
 }
@@ -67,10 +70,10 @@ func (s *Server) RegisterService(service *grpc.ServiceDesc, implementation any) 
 	guarded := *service
 	guarded.Methods, guarded.Streams = nil, nil
 	for _, unary := range service.Methods {
-		guarded.Streams = append(guarded.Streams, s.guard(service.ServiceName, asStream(unary), s.gate.Calls))
+		guarded.Streams = append(guarded.Streams, s.guard(service.ServiceName, asStream(unary), s.gate.CallSlots))
 	}
 	for _, stream := range service.Streams {
-		guarded.Streams = append(guarded.Streams, s.guard(service.ServiceName, stream, s.gate.Streams))
+		guarded.Streams = append(guarded.Streams, s.guard(service.ServiceName, stream, s.gate.NewStreamSlots()))
 	}
 	s.Server.RegisterService(&guarded, implementation)
 }
@@ -97,7 +100,7 @@ func (s *Server) guard(service string, desc grpc.StreamDesc, slots *admission.Sl
 	name := "/" + service + "/" + desc.StreamName
 	m := &method{desc, name, s.config.Roles[name], slots, s.config.Metrics.Method(service, desc.StreamName)}
 	if m.role == admission.Anyone {
-		m.slots = s.gate.Probes
+		m.slots = s.gate.ProbeSlots
 	}
 	s.methods[name] = m
 	desc.Handler = func(service any, stream grpc.ServerStream) error {
@@ -118,7 +121,7 @@ func (s *Server) open(ctx context.Context, info *tap.Info) (context.Context, err
 	}
 	m, known := s.methods[info.FullMethodName]
 	if !known {
-		_, err := s.config.Tokens.Authorize(header, admission.Classifier)
+		_, err := s.config.Tokens.Load().Authorize(header, admission.Classifier)
 		return ctx, refusal(err) // without one, gRPC answers UNIMPLEMENTED
 	}
 	caller, err := s.authorize(m, header)
@@ -131,7 +134,7 @@ func (s *Server) open(ctx context.Context, info *tap.Info) (context.Context, err
 }
 
 func (s *Server) authorize(m *method, header string) (admission.Role, error) {
-	caller, err := s.config.Tokens.Authorize(header, m.role)
+	caller, err := s.config.Tokens.Load().Authorize(header, m.role)
 	if err = refusal(err); err != nil {
 		m.metrics.Count(status.Code(err))
 	}

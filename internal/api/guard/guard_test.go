@@ -8,7 +8,9 @@ import (
 
 	"google.golang.org/grpc"
 	"google.golang.org/grpc/codes"
+	"google.golang.org/grpc/connectivity"
 	"google.golang.org/grpc/health/grpc_health_v1"
+	"google.golang.org/protobuf/proto"
 	"google.golang.org/protobuf/types/known/structpb"
 	"google.golang.org/protobuf/types/known/wrapperspb"
 
@@ -111,7 +113,7 @@ func TestExcessCallsAreShedButHealthIsNot(t *testing.T) {
 	servertest.Check(t, err)
 }
 
-func TestExcessStreamsAreShedButCallsAreNot(t *testing.T) {
+func TestExcessStreamsAreShedButOtherMethodsAreNot(t *testing.T) {
 	limits := roomy
 	limits.Streams = 1
 	f := start(t, limits)
@@ -123,6 +125,10 @@ func TestExcessStreamsAreShedButCallsAreNot(t *testing.T) {
 	_, err = second.Recv()
 	servertest.WantStatus(t, err, codes.Unavailable, "--max-streams")
 	_, err = f.client.Classify(t.Context(), sized("", 0))
+	servertest.Check(t, err)
+	export, err := f.client.ExportModel(t.Context(), &svmtreev1.ExportModelRequest{})
+	servertest.Check(t, err)
+	_, err = export.Recv()
 	servertest.Check(t, err)
 }
 
@@ -165,9 +171,6 @@ func TestStalledClientsLoseTheirPlace(t *testing.T) {
 	servertest.Check(t, err)
 	servertest.WantStatus(t, headersOnly.RecvMsg(&svmtreev1.ClassifyResponse{}), codes.DeadlineExceeded, "--stall-timeout")
 
-	_, err = f.client.ExportModel(t.Context(), &svmtreev1.ExportModelRequest{}) // and never read
-	servertest.Check(t, err)
-	f.awaitMetric(t, `grpc_server_handled_total{grpc_code="DeadlineExceeded",grpc_method="ExportModel",grpc_service="svmtree.v1.SVMTreeService"} 1`)
 	f.awaitMetric(t, `svmtree_calls_in_flight{kind="call"} 0`)
 
 	// The conversation has been silent for longer than all of those, and is still open.
@@ -179,19 +182,33 @@ func TestStalledClientsLoseTheirPlace(t *testing.T) {
 
 func TestLargeReplyCountsUntilItIsRead(t *testing.T) {
 	f := start(t, roomy)
-	stream, err := f.conn.NewStream(t.Context(), &grpc.StreamDesc{}, svmtreev1.SVMTreeService_Classify_FullMethodName)
-	servertest.Check(t, err)
-	servertest.Check(t, stream.SendMsg(sized("verbose", 0)))
-	_, err = stream.Header() // comes with the reply's first bytes
-	servertest.Check(t, err)
-	f.awaitMetric(t, "svmtree_in_flight_bytes 1.048576e+06")
+	for _, compressor := range []string{"identity", "gzip"} {
+		stream, err := f.conn.NewStream(t.Context(), &grpc.StreamDesc{}, svmtreev1.SVMTreeService_Classify_FullMethodName, grpc.UseCompressor(compressor))
+		servertest.Check(t, err)
+		servertest.Check(t, stream.SendMsg(sized("verbose", 0)))
+		_, err = stream.Header() // comes with the reply's first bytes
+		servertest.Check(t, err)
+		f.awaitMetric(t, "svmtree_in_flight_bytes 1.048576e+06")
 
-	var reply svmtreev1.ClassifyResponse
-	servertest.Check(t, stream.RecvMsg(&reply))
-	if got := len(reply.GetPacked().GetOutOfRange()); got != 1<<20 {
-		t.Errorf("the reply has %d flags", got)
+		var reply svmtreev1.ClassifyResponse
+		servertest.Check(t, stream.RecvMsg(&reply))
+		if !proto.Equal(&reply, verboseReply) {
+			t.Errorf("%s: the reply was changed", compressor)
+		}
+		f.awaitMetric(t, "svmtree_in_flight_bytes 0")
 	}
-	f.awaitMetric(t, "svmtree_in_flight_bytes 0")
+}
+
+func TestClientThatStopsReadingLosesItsConnection(t *testing.T) {
+	limits := roomy
+	limits.Stall = 50 * time.Millisecond
+	f := start(t, limits)
+	_, err := f.client.ExportModel(t.Context(), &svmtreev1.ExportModelRequest{})
+	servertest.Check(t, err)
+	f.awaitMetric(t, `grpc_server_handled_total{grpc_code="DeadlineExceeded",grpc_method="ExportModel",grpc_service="svmtree.v1.SVMTreeService"} 1`)
+	f.conn.WaitForStateChange(t.Context(), connectivity.Ready)
+	_, err = f.client.Classify(t.Context(), sized("", 0), grpc.WaitForReady(true))
+	servertest.Check(t, err)
 }
 
 func TestCancelledCallGivesBackWhatItHeld(t *testing.T) {

@@ -1,9 +1,16 @@
 package guard
 
 import (
+	"net"
+
+	"google.golang.org/grpc"
+	"google.golang.org/grpc/credentials"
 	"google.golang.org/grpc/encoding"
 	"google.golang.org/grpc/mem"
+	"google.golang.org/grpc/peer"
 	"google.golang.org/protobuf/proto"
+
+	"github.com/svmtree/svmtree/internal/admission"
 )
 
 // SendMsg sends a reply. gRPC only queues it, so a call with a large one waits
@@ -11,13 +18,24 @@ import (
 // outside every limit.
 func (c *call) SendMsg(reply any) error {
 	message := reply.(proto.Message)
-	large := proto.Size(message) > streamWindow
+	size := int64(proto.Size(message))
+	large := size > admission.SmallBytes
 	if large || c.method.ServerStreams { // a stream's send also waits for the one before
+		if !c.replied {
+			// gRPC would queue a compressed copy, whose leaving cannot be seen.
+			_ = grpc.SetSendCompressor(c.ctx, encoding.Identity) // fails only once the call has ended
+			c.replied = true
+		}
+		c.sending.Store(true)
+		defer c.sending.Store(false)
 		c.awaitClient(c.server.config.Limits.Stall)
 		defer c.stopAwaiting()
 	}
 	if !large {
 		return c.ServerStream.SendMsg(reply)
+	}
+	if err := admission.Cover(c.ctx, size); err != nil {
+		return err
 	}
 	tracked := &trackedReply{message: message, sent: make(chan struct{})}
 	if err := c.ServerStream.SendMsg(tracked); err != nil {
@@ -50,4 +68,27 @@ func (c codec) Marshal(reply any) (mem.BufferSlice, error) {
 	}
 	wire, err := proto.Marshal(tracked.message)
 	return mem.BufferSlice{mem.NewBuffer(&wire, tracked)}, err
+}
+
+// hangUp closes the call's connection. Nothing less makes gRPC drop an unread
+// reply: a status would only queue behind it.
+func (c *call) hangUp() {
+	if caller, ok := peer.FromContext(c.ServerStream.Context()); ok {
+		caller.AuthInfo.(connection).conn.Close()
+	}
+}
+
+// connectionKeeper is credentials that let each call find its connection.
+type connectionKeeper struct {
+	credentials.TransportCredentials
+}
+
+type connection struct {
+	credentials.AuthInfo
+	conn net.Conn
+}
+
+func (k connectionKeeper) ServerHandshake(raw net.Conn) (net.Conn, credentials.AuthInfo, error) {
+	conn, info, err := k.TransportCredentials.ServerHandshake(raw)
+	return conn, connection{info, raw}, err
 }

@@ -1,11 +1,14 @@
 package guard
 
 import (
+	"crypto/tls"
 	"math"
 	"runtime"
 	"time"
 
 	"google.golang.org/grpc"
+	"google.golang.org/grpc/credentials"
+	"google.golang.org/grpc/credentials/insecure"
 	"google.golang.org/grpc/encoding"
 	"google.golang.org/grpc/keepalive"
 
@@ -22,8 +25,13 @@ const (
 	headerBytes      = 32 << 10
 )
 
-func transportOptions(limits admission.Limits) []grpc.ServerOption {
+func transportOptions(limits admission.Limits, identity *tls.Config) []grpc.ServerOption {
+	security := insecure.NewCredentials()
+	if identity != nil {
+		security = credentials.NewTLS(identity)
+	}
 	return []grpc.ServerOption{
+		grpc.Creds(connectionKeeper{security}),
 		grpc.ForceServerCodecV2(codec{encoding.GetCodecV2("proto")}),
 		grpc.MaxRecvMsgSize(int(min(limits.MessageBytes, math.MaxInt32))),
 		grpc.StaticStreamWindowSize(streamWindow),
