@@ -15,6 +15,7 @@ import (
 	"github.com/svmtree/svmtree/internal/model"
 	"github.com/svmtree/svmtree/internal/problem"
 	"github.com/svmtree/svmtree/internal/routing"
+	modelv1 "github.com/svmtree/svmtree/proto/svmtree/model/v1"
 )
 
 // Model is a trained classifier, from Train, Load or LoadFile. It never changes,
@@ -91,4 +92,42 @@ func (m *Model) Columns() []string {
 		return nil
 	}
 	return slices.Clone(m.columns)
+}
+
+// Calibrated reports whether the model gives probabilities.
+func (m *Model) Calibrated() bool { return !m.empty() && m.model.Calibration != nil }
+
+// Importance is how much a model's answers depend on one column.
+type Importance struct {
+	Column string
+	Share  float64 // from 0 to 1
+}
+
+// Importance returns the columns that matter, largest first.
+func (m *Model) Importance() (columns []Importance) {
+	for _, column := range m.training().GetImportance() {
+		columns = append(columns, Importance{column.GetColumn(), column.GetShare()})
+	}
+	return columns
+}
+
+// Finding is something that training noticed, with what it did about it.
+type Finding struct{ Kind, Column, Message string }
+
+// Findings returns what training noticed about the columns, labels and scores.
+func (m *Model) Findings() (findings []Finding) {
+	for _, f := range m.training().GetFindings() {
+		findings = append(findings, Finding{f.GetKind(), f.GetColumn(), f.GetMessage()})
+	}
+	for _, warning := range m.training().GetWarnings() {
+		findings = append(findings, Finding{Kind: "warning", Message: warning})
+	}
+	return findings
+}
+
+func (m *Model) training() *modelv1.Training {
+	if m.empty() {
+		return nil
+	}
+	return m.model.Training
 }

@@ -7,6 +7,8 @@ import (
 	"math"
 	"strings"
 
+	"google.golang.org/protobuf/reflect/protoreflect"
+
 	"github.com/svmtree/svmtree/internal/compute"
 	"github.com/svmtree/svmtree/internal/model"
 	"github.com/svmtree/svmtree/internal/problem"
@@ -32,10 +34,11 @@ type TrainOptions struct {
 	Seed         uint64 // deals the rows to folds
 
 	// The recipe. Giving Cost or Gamma makes the rest default to the textbook SVM.
-	Kernel, Scale, Structure string
-	Cost, Gamma, Coef0       float64
-	Degree                   int
-	Runoff                   bool
+	Kernel, Scale, Structure, Loss, Budget string
+	Cost, Gamma, Coef0                     float64
+	Degree                                 int
+	// These take "on", "off" or "auto".
+	FeatureWeights, Runoff, Calibrate string
 }
 
 // Train fits a model to a table with one label for each row. The same rows and
@@ -64,12 +67,16 @@ func (o TrainOptions) convert() (*modelv1.TrainOptions, error) {
 	options := &modelv1.TrainOptions{
 		ClassWeights: o.ClassWeights, Balanced: o.Balanced, GroupColumn: o.Group,
 		Tune:      &modelv1.TuneOptions{Folds: clamp(o.Folds), Seed: o.Seed},
-		Structure: o.Structure, Runoff: o.Runoff,
+		Structure: o.Structure, Budget: o.Budget,
 		Cost: given(o.Cost), Gamma: given(o.Gamma), Coef0: o.Coef0, Degree: given(clamp(o.Degree)),
 	}
 	return options, errors.Join(
-		choose(&options.Kernel, "kernel", o.Kernel, modelv1.Kernel_value),
-		choose(&options.Scale, "scale", o.Scale, modelv1.Scale_value),
+		choose(&options.Kernel, "kernel", o.Kernel),
+		choose(&options.Scale, "scale", o.Scale),
+		choose(&options.Loss, "loss", o.Loss),
+		choose(&options.FeatureWeights, "feature_weights", o.FeatureWeights),
+		choose(&options.RunoffChoice, "runoff", o.Runoff),
+		choose(&options.Calibrate, "calibrate", o.Calibrate),
 	)
 }
 
@@ -85,11 +92,18 @@ func given[T int32 | float64](value T) *T {
 func clamp(n int) int32 { return int32(max(math.MinInt32, min(n, math.MaxInt32))) }
 
 // choose sets an enum from its word, as "squared-hinge" for LOSS_SQUARED_HINGE.
-func choose[Enum ~int32](enum *Enum, option problem.Option, word string, values map[string]int32) error {
-	value, known := values[strings.ToUpper(string(option)+"_"+strings.ReplaceAll(word, "-", "_"))]
-	if !known && word != "" {
+func choose[Enum interface {
+	~int32
+	protoreflect.Enum
+}](enum *Enum, option problem.Option, word string) error {
+	if word == "" {
+		return nil
+	}
+	kind := (*enum).Descriptor()
+	value := kind.Values().ByName(protoreflect.Name(strings.ToUpper(string(kind.Name()) + "_" + strings.ReplaceAll(word, "-", "_"))))
+	if value == nil {
 		return problem.Invalid.Errorf("%v has no choice %.80q", option, word)
 	}
-	*enum = Enum(value)
+	*enum = Enum(value.Number())
 	return nil
 }

@@ -58,7 +58,7 @@ func (s *service) classify(ctx context.Context, loaded *registry.Loaded, pair *r
 		return nil, err
 	}
 	series.Record(result, options, time.Since(start))
-	if pair != nil {
+	if pair != nil && len(options.Thresholds) == 0 { // thresholds suit only the version that they were chosen for
 		s.Rollout.Comparer.Add(pair, loaded, table, result.Class, options)
 	}
 	s.Tracing.Classified(ctx, loaded.Name, loaded.Version, table.Rows)

@@ -16,9 +16,9 @@ type answerFormat interface {
 
 // answerShape says which optional parts each answer has.
 type answerShape struct {
-	topK             int
-	trace, uncertain bool
-	kept             []string
+	topK, reasons                   int
+	trace, uncertain, probabilities bool
+	kept                            []string
 }
 
 // labelSet holds a model's labels, each escaped once for its format.
@@ -46,10 +46,32 @@ func appendNumber(out []byte, value float64, digits int) []byte {
 	return strconv.AppendFloat(out, value, 'g', digits, 64)
 }
 
-// detailOf returns a row's runners-up and trace, or nil if none were asked for.
+// detailOf returns a row's runners-up, trace and reasons, or nil if none were asked for.
 func detailOf(answers *svmtreev1.PackedPredictions, row int) *svmtreev1.RowDetail {
 	if details := answers.GetDetails(); row < len(details) {
 		return details[row]
 	}
 	return nil
+}
+
+// causeReader hands out the causes of a reply's rows that are out of range, in order.
+type causeReader struct {
+	answers *svmtreev1.PackedPredictions
+	read    int
+}
+
+// next returns nil if the server gave no cause.
+func (r *causeReader) next() *svmtreev1.Cause {
+	indices := r.answers.GetOutOfRangeCauseIndices()
+	if r.read++; r.read > len(indices) {
+		return nil
+	}
+	return r.answers.GetOutOfRangeCauses()[indices[r.read-1]]
+}
+
+func describeCause(cause *svmtreev1.Cause) string {
+	if cause.GetColumn() == "" {
+		return cause.GetReason()
+	}
+	return cause.GetColumn() + ": " + cause.GetReason()
 }

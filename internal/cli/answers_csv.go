@@ -22,12 +22,13 @@ const (
 // csvAnswers writes a header and then exactly one line for each row.
 type csvAnswers struct {
 	answerShape
-	labels labelSet
-	steps  []byte // scratch for a trace
+	classes []string
+	labels  labelSet
+	steps   []byte // scratch for a trace
 }
 
 func newCSVAnswers(classes []string, shape answerShape) *csvAnswers {
-	return &csvAnswers{answerShape: shape, labels: escapeLabels(classes, appendCell)}
+	return &csvAnswers{answerShape: shape, classes: classes, labels: escapeLabels(classes, appendCell)}
 }
 
 // appendCell writes text so that neither a terminal nor a spreadsheet acts on
@@ -42,13 +43,13 @@ func appendCell(out []byte, text string) []byte {
 	return append(out, '"')
 }
 
-// appendMembership writes a usual membership as whole millionths, in under half
-// the time that strconv takes (BenchmarkAnswers).
-func appendMembership(out []byte, membership float64) []byte {
-	if usual := membership >= 0.1 && membership < 0.999999; !usual {
-		return appendNumber(out, membership, membershipDigits)
+// appendShare writes a usual membership or probability as whole millionths, in
+// under half the time that strconv takes (BenchmarkAnswers).
+func appendShare(out []byte, share float64) []byte {
+	if usual := share >= 0.1 && share < 0.999999; !usual {
+		return appendNumber(out, share, membershipDigits)
 	}
-	out = strconv.AppendInt(append(out, "0."...), int64(math.RoundToEven(membership*1e6)), 10)
+	out = strconv.AppendInt(append(out, "0."...), int64(math.RoundToEven(share*1e6)), 10)
 	for out[len(out)-1] == '0' {
 		out = out[:len(out)-1]
 	}
@@ -66,12 +67,22 @@ func (c *csvAnswers) appendStart(out []byte) []byte {
 	if c.trace {
 		names = append(names, "trace")
 	}
+	for i := 0; c.probabilities && i < len(c.classes); i++ {
+		names = append(names, "p_"+c.classes[i])
+	}
+	for rank := range c.reasons {
+		names = append(names, fmt.Sprint("reason_", rank+1))
+	}
+	const cause = "out_of_range_cause"
 	for _, name := range c.kept {
 		// Under a repeated name, a reader would take a kept label for the answer.
-		for slices.Contains(names, name) {
+		for slices.Contains(names, name) || c.uncertain && name == cause {
 			name = "input_" + name
 		}
 		names = append(names, name)
+	}
+	if c.uncertain {
+		names = append(names, cause)
 	}
 	for _, name := range names {
 		out = append(appendCell(out, name), ',')
@@ -80,9 +91,10 @@ func (c *csvAnswers) appendStart(out []byte) []byte {
 }
 
 func (c *csvAnswers) appendRows(out []byte, answers *svmtreev1.PackedPredictions, kept [][]string) []byte {
+	causes := causeReader{answers: answers}
 	for row, class := range answers.GetClassIndices() {
 		out = append(append(out, c.labels.byIndex[class]...), ',')
-		out = appendMembership(out, answers.Memberships[row])
+		out = appendShare(out, answers.Memberships[row])
 		if c.uncertain {
 			out = strconv.AppendBool(append(out, ','), answers.Uncertain[row])
 			out = strconv.AppendBool(append(out, ','), answers.OutOfRange[row])
@@ -94,8 +106,21 @@ func (c *csvAnswers) appendRows(out []byte, answers *svmtreev1.PackedPredictions
 			c.steps = appendSteps(c.steps[:0], detailOf(answers, row).GetTrace())
 			out = appendCell(append(out, ','), string(c.steps))
 		}
+		if c.probabilities {
+			for _, p := range answers.Probabilities[row*len(c.classes):][:len(c.classes)] {
+				out = appendShare(append(out, ','), p)
+			}
+		}
+		if c.reasons > 0 {
+			out = c.appendReasons(out, detailOf(answers, row).GetReasons())
+		}
 		for _, column := range kept {
 			out = appendCell(append(out, ','), column[row])
+		}
+		if c.uncertain {
+			if out = append(out, ','); answers.OutOfRange[row] {
+				out = appendCell(out, describeCause(causes.next()))
+			}
 		}
 		out = append(out, '\n')
 	}
@@ -105,12 +130,24 @@ func (c *csvAnswers) appendRows(out []byte, answers *svmtreev1.PackedPredictions
 func (c *csvAnswers) appendRunnersUp(out []byte, runnersUp []*svmtreev1.Candidate) []byte {
 	for _, candidate := range runnersUp {
 		out = append(append(out, ','), c.labels.byName[candidate.GetLabel()]...)
-		out = appendMembership(append(out, ','), candidate.GetMembership())
+		out = appendShare(append(out, ','), candidate.GetMembership())
 	}
 	for range c.topK - 1 - len(runnersUp) {
 		out = append(out, ",,"...)
 	}
 	return out
+}
+
+// appendReasons writes cells such as "amount (+0.83)" and "review: refund (+0.41)".
+func (c *csvAnswers) appendReasons(out []byte, reasons []*svmtreev1.Reason) []byte {
+	for _, reason := range reasons {
+		name := reason.GetColumn()
+		if reason.GetWord() != "" {
+			name += ": " + reason.GetWord()
+		}
+		out = appendCell(append(out, ','), fmt.Sprintf("%s (%+.2f)", name, reason.GetPush()))
+	}
+	return append(out, strings.Repeat(",", max(c.reasons-len(reasons), 0))...)
 }
 
 // appendSteps writes "node 0: f=0.5 left=0.75 right=0.25 | bus vs van: ...".

@@ -34,11 +34,23 @@ func (j *jsonAnswers) appendStart(out []byte) []byte {
 }
 
 func (j *jsonAnswers) appendRows(out []byte, answers *svmtreev1.PackedPredictions, kept [][]string) []byte {
+	causes := causeReader{answers: answers}
 	for row, class := range answers.GetClassIndices() {
 		out = appendCandidate(append(out, j.separator...), j.labels.byIndex[class], answers.Memberships[row])
 		j.separator = ",\n"
 		out = strconv.AppendBool(append(out, `,"uncertain":`...), answers.Uncertain[row])
 		out = strconv.AppendBool(append(out, `,"out_of_range":`...), answers.OutOfRange[row])
+		if answers.OutOfRange[row] {
+			cause := causes.next()
+			out = appendJSONString(append(out, `,"out_of_range_cause":{"column":`...), cause.GetColumn())
+			out = append(appendJSONString(append(out, `,"reason":`...), cause.GetReason()), '}')
+		}
+		if j.probabilities {
+			out = j.appendProbabilities(out, answers.Probabilities[row*len(j.labels.byIndex):])
+		}
+		if j.reasons > 0 {
+			out = appendJSONReasons(out, detailOf(answers, row).GetReasons())
+		}
 		if j.topK > 1 {
 			out = append(out, `,"runners_up":[`...)
 			for _, candidate := range detailOf(answers, row).GetRunnersUp() {
@@ -64,6 +76,26 @@ func (j *jsonAnswers) appendRows(out []byte, answers *svmtreev1.PackedPrediction
 		out = append(out, '}')
 	}
 	return out
+}
+
+func (j *jsonAnswers) appendProbabilities(out []byte, probabilities []float64) []byte {
+	out = append(out, `,"probabilities":{`...)
+	for class, label := range j.labels.byIndex {
+		out = append(appendJSONNumber(append(append(out, label...), ':'), probabilities[class]), ',')
+	}
+	return closeWith(out, '}')
+}
+
+func appendJSONReasons(out []byte, reasons []*svmtreev1.Reason) []byte {
+	out = append(out, `,"reasons":[`...)
+	for _, reason := range reasons {
+		out = appendJSONString(append(out, `{"column":`...), reason.GetColumn())
+		if reason.GetWord() != "" {
+			out = appendJSONString(append(out, `,"word":`...), reason.GetWord())
+		}
+		out = append(appendJSONNumber(append(out, `,"push":`...), reason.GetPush()), "},"...)
+	}
+	return closeWith(out, ']')
 }
 
 // closeWith ends a list or an object, in place of its last comma.

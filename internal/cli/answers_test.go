@@ -31,7 +31,7 @@ func BenchmarkAnswers(b *testing.B) {
 	}
 	measure("share/ours", func() {
 		for _, membership := range answers.Memberships {
-			out = appendMembership(out, membership)
+			out = appendShare(out, membership)
 		}
 	})
 	measure("share/strconv", func() {

@@ -3,12 +3,14 @@ package cli
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
-	"slices"
+	"strings"
 
 	"github.com/spf13/cobra"
 	"google.golang.org/protobuf/proto"
 
+	"github.com/svmtree/svmtree/internal/routing"
 	"github.com/svmtree/svmtree/internal/tablefile"
 	"github.com/svmtree/svmtree/internal/wire"
 	svmtreev1 "github.com/svmtree/svmtree/proto/svmtree/v1"
@@ -17,7 +19,7 @@ import (
 const (
 	// callsAhead keeps the server busy while an answer is being written.
 	callsAhead = 3
-	// replyEntries bounds the runners-up and trace steps in one reply.
+	// replyEntries bounds the runners-up, trace steps, reasons and probabilities in one reply.
 	replyEntries = 1 << 16
 	maxBatchRows = 8192
 )
@@ -34,11 +36,14 @@ func (a *app) classifyCommand() *cobra.Command {
 	c := &classification{app: a, request: &svmtreev1.ClassifyRequest{}}
 	cmd := a.command("classify REF FILE", "Label a file's rows, as CSV that starts with label,membership", c.run)
 	cmd.Example = `  svmtree classify vehicle new.csv
-  svmtree classify vehicle@stable new.xlsx --keep id --top-k 2 --min-membership 0.8`
+  svmtree classify vehicle@stable new.xlsx --keep id --top-k 2 --min-membership 0.8
+  svmtree classify ./churn.svmtree new.csv --probabilities --threshold yes=0.3 --explain 3`
 	addRoutingFlags(cmd, c.request)
 	f := cmd.Flags()
 	f.Var(into(&c.request.TopK, atLeast[int32](1)), "top-k", "give the best `K` classes (default 1)")
 	f.BoolVar(&c.request.Trace, "trace", false, "list the nodes that each row visited")
+	f.BoolVar(&c.request.Probabilities, "probabilities", false, "add each class's probability, as p_LABEL")
+	f.Var(into(&c.request.Explain, atLeast[int32](1)), "explain", "add the `N` columns that pushed hardest toward the label, as reason_1 and on")
 	f.Var(optional(&c.minMembership, share), "min-membership", "mark rows under `M`, or out of range, as uncertain")
 	f.StringArrayVar(&c.file.Keep, "keep", nil, "copy `COL` to the output; repeatable")
 	f.Var(into(&c.file.Label, nonEmpty), "label", "the `COL` of labels to ignore, in a file without a header")
@@ -49,6 +54,27 @@ func (a *app) classifyCommand() *cobra.Command {
 func addRoutingFlags(cmd *cobra.Command, request *svmtreev1.ClassifyRequest) {
 	enumFlag(cmd, &request.Routing, "routing", "the `RULE` inside a margin band: membership (default), hard or piecewise")
 	cmd.Flags().Var(optional(&request.Band, positive), "band", "the half-width `W` of the margin band (default 1)")
+	request.Thresholds = map[string]float64{}
+	cmd.Flags().Var(thresholds(request.Thresholds), "threshold", "for `LABEL=P`, answer LABEL when its probability is at least P; repeatable")
+}
+
+// thresholds is the --threshold flag.
+type thresholds map[string]float64
+
+func (thresholds) String() string { return "" }
+func (thresholds) Type() string   { return "thresholds" }
+
+func (t thresholds) Set(text string) (err error) {
+	equals := strings.LastIndex(text, "=")
+	if equals <= 0 {
+		return errors.New("want a label and a probability, such as fraud=0.2")
+	}
+	label := text[:equals]
+	if _, repeated := t[label]; repeated {
+		return fmt.Errorf("%q has two thresholds", label)
+	}
+	t[label], err = share(text[equals+1:])
+	return err
 }
 
 // pin points a request at the version that ref names now, so that an alias
@@ -59,6 +85,10 @@ func (a *app) pin(ctx context.Context, ref string, request *svmtreev1.ClassifyRe
 		return nil, err
 	}
 	request.Model = reference(model.GetName(), model.GetVersion())
+	// An older server would ignore the options, and says of no model that it is calibrated.
+	if (request.GetProbabilities() || len(request.GetThresholds()) > 0) && !model.GetSummary().GetCalibrated() {
+		return nil, routing.ErrUncalibrated
+	}
 	routed := request.GetRouting() != svmtreev1.Routing_ROUTING_UNSPECIFIED || request.Band != nil
 	if routed && len(model.GetSummary().GetNodes()) == 0 {
 		a.say("Warning: %s is not a tree, so --routing and --band do not apply.", request.GetModel())
@@ -71,6 +101,9 @@ func (c *classification) run(ctx context.Context, args []string) error {
 	if err != nil {
 		return err
 	}
+	if c.request.GetExplain() > routing.MaxReasons {
+		return fmt.Errorf("--explain gives at most %d reasons", routing.MaxReasons)
+	}
 	c.fitTo(model)
 	reader, err := tablefile.Open(args[1], c.file)
 	if err != nil {
@@ -80,7 +113,7 @@ func (c *classification) run(ctx context.Context, args []string) error {
 	defer cancel()
 
 	format := c.format(model)
-	var totals tally
+	totals := tally{causes: map[string]*causeTally{}}
 	// The start waits for the first answers: an early failure prints nothing.
 	out := format.appendStart(nil)
 	for pending := range c.startCalls(ctx, reader) {
@@ -98,7 +131,7 @@ func (c *classification) run(ctx context.Context, args []string) error {
 	if _, err := c.stdout.Write(format.appendEnd(out, totals)); err != nil {
 		return err
 	}
-	c.sayTotals(totals, reader)
+	c.sayTotals(totals, reader.Place)
 	return nil
 }
 
@@ -110,7 +143,10 @@ func (c *classification) fitTo(model *svmtreev1.Model) {
 	if c.minMembership != nil {
 		c.request.MinMembership = *c.minMembership
 	}
-	entries := int(c.request.GetTopK())
+	entries := int(c.request.GetTopK()) + int(c.request.GetExplain())
+	if c.request.GetProbabilities() {
+		entries += len(summary.GetClasses()) / 4 // which are far smaller than the others
+	}
 	if c.request.GetTrace() {
 		entries += int(summary.GetMachines())
 	}
@@ -118,7 +154,10 @@ func (c *classification) fitTo(model *svmtreev1.Model) {
 }
 
 func (c *classification) format(model *svmtreev1.Model) answerFormat {
-	shape := answerShape{topK: int(c.request.GetTopK()), trace: c.request.GetTrace(), uncertain: c.minMembership != nil, kept: c.file.Keep}
+	shape := answerShape{
+		topK: int(c.request.GetTopK()), trace: c.request.GetTrace(), uncertain: c.minMembership != nil, kept: c.file.Keep,
+		probabilities: c.request.GetProbabilities(), reasons: int(c.request.GetExplain()),
+	}
 	if c.json {
 		return newJSONAnswers(model, shape)
 	}
@@ -167,46 +206,9 @@ func (c *classification) call(ctx context.Context, batch *tablefile.Batch, reade
 		lines.add(batch.Lines)
 		return answered{err: lines.locate(err)}
 	}
-	return answered{batch: batch, answers: reply.GetPacked()}
-}
-
-// tally counts the rows answered so far.
-type tally struct {
-	rows, uncertain, outOfRange int
-	firstOutOfRangeLine         int
-}
-
-func (t *tally) add(answers *svmtreev1.PackedPredictions, lines []int) {
-	if first := slices.Index(answers.GetOutOfRange(), true); first >= 0 && t.outOfRange == 0 {
-		t.firstOutOfRangeLine = lines[first]
+	answers := reply.GetPacked()
+	if request.GetExplain() > 0 && len(answers.GetDetails()) == 0 {
+		return answered{err: errors.New("the server is too old for --explain; upgrade it")}
 	}
-	t.rows += len(lines)
-	t.uncertain += countTrue(answers.GetUncertain())
-	t.outOfRange += countTrue(answers.GetOutOfRange())
-}
-
-func countTrue(flags []bool) (n int) {
-	for _, flag := range flags {
-		if flag {
-			n++
-		}
-	}
-	return n
-}
-
-func (t *tally) stoppedBy(err error) error {
-	if t.rows == 0 {
-		return err
-	}
-	return fmt.Errorf("%w (the output stops after %s)", err, count(t.rows, "row"))
-}
-
-func (c *classification) sayTotals(t tally, reader *tablefile.Reader) {
-	if t.outOfRange > 0 {
-		c.say("Warning: far outside the training range: %d of %s, the first at %s. Such answers have no basis: "+
-			"check units and the spelling of categories. '--min-membership 0' marks the rows.", t.outOfRange, count(t.rows, "row"), reader.Place(t.firstOutOfRangeLine))
-	}
-	if c.minMembership != nil {
-		c.say("Uncertain: %d of %s.", t.uncertain, count(t.rows, "row"))
-	}
+	return answered{batch: batch, answers: answers}
 }

@@ -132,7 +132,7 @@ func TestMembershipsPrintAsStrconvDoes(t *testing.T) {
 		values = append(values, float64(i)/10007)
 	}
 	for _, value := range values {
-		if got, want := string(appendMembership(nil, value)), strconv.FormatFloat(value, 'g', membershipDigits, 64); got != want {
+		if got, want := string(appendShare(nil, value)), strconv.FormatFloat(value, 'g', membershipDigits, 64); got != want {
 			t.Fatalf("%v prints as %s, want %s", value, got, want)
 		}
 	}

@@ -62,7 +62,7 @@ func (a *app) watchJob(ctx context.Context, args []string) error {
 	if job.GetModel() == "" {
 		return a.printComparison(job)
 	}
-	return a.printTrained(job)
+	return a.printTrained(job, &lineIndex{})
 }
 
 func (a *app) cancelJob(ctx context.Context, args []string) error {

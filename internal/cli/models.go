@@ -90,10 +90,12 @@ func (a *app) showCommand() *cobra.Command {
 		case svg:
 			return report.SVG(a.stdout, model.GetSummary())
 		case a.json:
-			return a.printJSON(objectOf(model))
+			result := objectOf(model)
+			result["importance"] = objectsOf(model.GetSummary().GetTraining().GetImportance())
+			return a.printJSON(result)
 		}
 		a.printModel(model)
-		return report.Tree(a.stdout, model.GetSummary())
+		return cmp.Or(report.Tree(a.stdout, model.GetSummary()), report.Importance(a.stdout, model.GetSummary()))
 	})
 	cmd.Flags().BoolVar(&svg, "svg", false, "write the tree to standard output as SVG")
 	cmd.PreRunE = func(*cobra.Command, []string) error {
@@ -123,6 +125,9 @@ func (a *app) printModel(model *svmtreev1.Model) {
 	}
 	a.printField("Input", "%s", features)
 	a.printTraining(model.GetSummary().GetTraining())
+	for _, finding := range model.GetSummary().GetTraining().GetFindings() {
+		a.printField("Finding", "%s", describeFinding(finding, &lineIndex{}))
+	}
 	for _, warning := range model.GetSummary().GetTraining().GetWarnings() {
 		a.printField("Warning", "%s", warning)
 	}

@@ -118,7 +118,7 @@ func (t *training) run(ctx context.Context, _ []string) error {
 			err = fmt.Errorf("%s is stored, but its report is not written: %w", ref, err)
 		}
 	}
-	return cmp.Or(err, t.printTrained(job))
+	return cmp.Or(err, t.printTrained(job, &t.rows.training.lines))
 }
 
 // checkDestination has the server judge the name and the alias, and shows that

@@ -22,6 +22,7 @@ func jobObject(job *svmtreev1.Job) object {
 	result["train_seconds"] = training.GetSeconds()
 	result["tune_seconds"] = training.GetTuning().GetSeconds()
 	result["warnings"] = append([]string{}, training.GetWarnings()...)
+	result["findings"] = objectsOf(training.GetFindings())
 	result["cv_accuracy"] = nil
 	if tuning := training.GetTuning(); tuning != nil {
 		result["cv_accuracy"] = tuning.GetScore()
@@ -30,7 +31,10 @@ func jobObject(job *svmtreev1.Job) object {
 }
 
 // printTrained prints the result of a Train job that succeeded.
-func (a *app) printTrained(job *svmtreev1.Job) error {
+func (a *app) printTrained(job *svmtreev1.Job, lines *lineIndex) error {
+	for _, finding := range job.GetTraining().GetFindings() {
+		a.say("Finding: %s", describeFinding(finding, lines))
+	}
 	for _, warning := range job.GetTraining().GetWarnings() {
 		a.say("Warning: %s", warning)
 	}

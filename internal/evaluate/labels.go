@@ -24,6 +24,7 @@ type labels struct {
 	spell        func(label string) string
 	unknown      map[string]int32
 	unknownBytes int
+	anyKnown     bool
 }
 
 func newLabels(classes []string) *labels {
@@ -42,6 +43,7 @@ func (l *labels) identify(t *table.Table) ([]int32, error) {
 	for row, label := range t.Labels {
 		var known bool
 		if ids[row], known = l.match(label); known {
+			l.anyKnown = true
 			continue
 		}
 		var err error
@@ -67,6 +69,20 @@ func (l *labels) identifyUnknown(label string, row int) (int32, error) {
 	l.unknown[label] = int32(len(l.names))
 	l.names = append(l.names, label)
 	return l.unknown[label], nil
+}
+
+// checkAnyKnown refuses rows on which every model would score 0.
+func (l *labels) checkAnyKnown() error {
+	if l.anyKnown {
+		return nil
+	}
+	classes, unknown := l.names[:l.classes], l.sortedUnknown()
+	const none = "no row has one of the model's labels: the rows have %s, and the model %s"
+	if near := table.NearMatches(unknown, classes); near != "" {
+		return problem.Invalid.Errorf(none+"; %s", table.QuoteList(unknown), table.QuoteList(classes), near)
+	}
+	return problem.Invalid.Errorf(none+"; if the labels are in another column, name it with %v",
+		table.QuoteList(unknown), table.QuoteList(classes), problem.Option("label"))
 }
 
 func (l *labels) sortedUnknown() []string {

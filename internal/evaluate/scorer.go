@@ -22,6 +22,7 @@ type Scorer struct {
 	labels    *labels
 	confusion confusion
 	coverage  coverage
+	forecasts *forecasts // nil if the model gives no probabilities
 	nodes     []routing.Visits
 
 	work                              routing.Work
@@ -31,14 +32,18 @@ type Scorer struct {
 // New returns a scorer for m, whose classifier is c. It ignores the options
 // that only add detail to an answer.
 func New(m *model.Model, c *routing.Classifier, o routing.Options) *Scorer {
-	return &Scorer{
+	s := &Scorer{
 		model:      m,
 		classifier: c,
-		options:    routing.Options{Rule: o.Rule, Band: o.Band, Budget: o.Budget},
+		options:    routing.Options{Rule: o.Rule, Band: o.Band, Thresholds: o.Thresholds, Budget: o.Budget},
 		labels:     newLabels(m.Classes),
 		confusion:  confusion{classes: len(m.Classes)},
 		nodes:      make([]routing.Visits, len(m.Tree)),
 	}
+	if m.Calibration != nil {
+		s.options.Probabilities, s.forecasts = true, newForecasts(len(m.Classes), m.Training.GetClassRows())
+	}
+	return s
 }
 
 // Add scores a batch. An error counts rows from the first batch, and ends the
@@ -68,6 +73,9 @@ func (s *Scorer) add(ctx context.Context, t *table.Table) error {
 		} else {
 			s.coverage.add(result.Membership[row], answer == truth[row])
 		}
+		if classes := len(s.model.Classes); s.forecasts != nil {
+			s.forecasts.add(result.Probabilities[row*classes:][:classes], int(truth[row]))
+		}
 	}
 	s.addWork(result)
 	s.rows += int64(t.Rows)
@@ -79,7 +87,7 @@ func (s *Scorer) compareWithHard(ctx context.Context, t *table.Table, truth []in
 	if s.model.Scheme != model.Tree || s.options.Rule == routing.Hard || banded.BandRows == 0 {
 		return nil
 	}
-	hard, err := s.classifier.Classify(ctx, t, routing.Options{Rule: routing.Hard, Budget: s.options.Budget})
+	hard, err := s.classifier.Classify(ctx, t, routing.Options{Rule: routing.Hard, Thresholds: s.options.Thresholds, Budget: s.options.Budget})
 	if err != nil {
 		return err
 	}
@@ -111,6 +119,9 @@ func (s *Scorer) Result() (*modelv1.Evaluation, error) {
 	if s.rows == 0 {
 		return nil, problem.Invalid.Errorf("there are no rows to evaluate")
 	}
+	if err := s.labels.checkAnyKnown(); err != nil {
+		return nil, err
+	}
 	e := &modelv1.Evaluation{
 		Rows:             s.rows,
 		Accuracy:         ratio(s.confusion.right(), s.rows),
@@ -125,6 +136,12 @@ func (s *Scorer) Result() (*modelv1.Evaluation, error) {
 		OutOfRangeRows:   s.outOfRange,
 	}
 	e.BalancedAccuracy = meanRecall(e.Classes)
+	for _, class := range e.Classes {
+		e.BaselineAccuracy = max(e.BaselineAccuracy, ratio(class.Rows, s.rows))
+	}
+	if s.forecasts != nil {
+		s.forecasts.report(e, s.model.Classes)
+	}
 	for i, node := range s.nodes {
 		e.Nodes = append(e.Nodes, &modelv1.NodeScore{
 			Left: node.Left, Right: node.Right, Both: node.Both, Errors: s.confusion.across(s.model.Tree, i),

@@ -50,7 +50,7 @@ func newTestSet(rows *table.Table, schema *features.Schema, classes []string, li
 	if err != nil {
 		return nil, err
 	}
-	return &testSet{rows, truth, labels.sortedUnknown()}, nil
+	return &testSet{rows, truth, labels.sortedUnknown()}, labels.checkAnyKnown()
 }
 
 // contenders measures a tree under each routing, or a baseline once.

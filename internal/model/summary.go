@@ -17,6 +17,7 @@ func (m *Model) Summary() *modelv1.Summary {
 		Nodes:                m.nodeSummaries(),
 		Machines:             int32(len(m.Machines) + len(m.Pairs)),
 		UniqueSupportVectors: int64(m.Centres.Rows + m.FoldedVectors),
+		Calibrated:           m.Calibration != nil,
 		Training:             m.Training,
 	}
 	for _, machine := range m.allMachines() {

@@ -40,7 +40,7 @@ func comparisonWarnings(comparison *modelv1.Comparison) []string {
 		lines = append(lines, strings.Join(slices.Compact(names), ", ")+": "+warning)
 	}
 	slices.Sort(lines)
-	return append(lines, unknownWarning(comparison.GetUnknownLabels())...)
+	return append(lines, unknownWarning(comparison.GetUnknownLabels(), nil)...)
 }
 
 func structureName(options *modelv1.TrainOptions) string {

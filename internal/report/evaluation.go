@@ -10,6 +10,7 @@ import (
 
 	"github.com/dustin/go-humanize"
 
+	"github.com/svmtree/svmtree/internal/table"
 	modelv1 "github.com/svmtree/svmtree/proto/svmtree/model/v1"
 )
 
@@ -31,21 +32,23 @@ func Evaluation(w io.Writer, e *modelv1.Evaluation) error {
 	if !fits {
 		confusions = worstConfusions(e)
 	}
-	return writeGrids(w, headline, notes(unknownWarning(e.GetUnknownLabels())...),
-		classScores(e), confusions, worstNodes(e), coverageSteps(e))
+	return writeGrids(w, headline, notes(unknownWarning(e.GetUnknownLabels(), modelClasses(e))...),
+		classScores(e), confusions, worstNodes(e), coverageSteps(e), thresholdSteps(e))
 }
 
 // figure is one headline number.
 type figure struct{ Name, Value string }
 
 func figures(e *modelv1.Evaluation) []figure {
-	all := []figure{
+	all := slices.Concat([]figure{
 		{"accuracy", percent(e.GetAccuracy())},
 		{"balanced accuracy", percent(e.GetBalancedAccuracy())},
+		{"always the largest class", percent(e.GetBaselineAccuracy())},
+	}, probabilityFigures(e), []figure{
 		{"rows", humanize.Comma(e.GetRows())},
 		{"nodes per row", fmt.Sprintf("%.2f", e.GetMeanNodesVisited())},
 		{"kernel values per row", humanize.FormatFloat("#,###.#", e.GetMeanKernelValues())},
-	}
+	})
 	if len(e.GetNodes()) > 0 {
 		all = append(all,
 			figure{"rows in a band", percent(e.GetBandShare())},
@@ -61,6 +64,22 @@ func figures(e *modelv1.Evaluation) []figure {
 // modelClasses leaves out the labels that the model never saw.
 func modelClasses(e *modelv1.Evaluation) []*modelv1.ClassScore {
 	return e.GetClasses()[:len(e.GetClasses())-len(e.GetUnknownLabels())]
+}
+
+// unknownWarning is nil when there is no unknown label.
+func unknownWarning(labels []string, known []*modelv1.ClassScore) []string {
+	if len(labels) == 0 {
+		return nil
+	}
+	var classes []string
+	for _, class := range known {
+		classes = append(classes, class.GetLabel())
+	}
+	warning := "labels never seen in training count as errors: " + labelList(labels, len(labels), 20*listWidth)
+	if near := table.NearMatches(labels, classes); near != "" {
+		warning += " (" + Printable(near) + ")"
+	}
+	return []string{warning}
 }
 
 // answers returns how many rows were given each of the model's classes.

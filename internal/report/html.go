@@ -2,6 +2,7 @@ package report
 
 import (
 	"embed"
+	"errors"
 	"fmt"
 	"html/template"
 	"io"
@@ -31,6 +32,7 @@ type page struct {
 	Tree            picture
 	Tuning          *tuning
 	Classes         grid
+	Importance      grid
 	Scores          *pageScores
 }
 
@@ -40,6 +42,9 @@ type pageScores struct {
 	WorstConfusions grid
 	CoveragePlot    template.HTML
 	CoverageSteps   grid
+
+	Positive                     string // the label that the next two are about, if there are two classes
+	Calibration, PrecisionRecall plotted
 }
 
 // HTML writes one page that needs no other file and runs no script. Without an
@@ -62,26 +67,35 @@ func writePage(w io.Writer, title string, summary *modelv1.Summary, e *modelv1.E
 		return problem.Conflict.Errorf("the evaluation is of another model than the one to draw; name a version and run again")
 	}
 	p := page{
-		Title:    Printable(title),
-		Settings: settings(summary),
-		Warnings: warnings(summary, e),
-		Tree:     draw(summary, e),
-		Tuning:   newTuning(summary.GetTraining()),
+		Title:      Printable(title),
+		Settings:   settings(summary),
+		Warnings:   warnings(summary, e),
+		Importance: importance(summary),
+		Tree:       draw(summary, e),
+		Tuning:     newTuning(summary.GetTraining()),
 	}
 	if e == nil {
 		p.Figures, p.Classes = trainingFigures(summary), trainingClasses(summary)
 	} else {
-		plot, err := coveragePlot(distinctCoverage(e.GetCoverage()))
-		if err != nil {
-			return fmt.Errorf("plotting coverage: %w", err)
-		}
 		p.Figures, p.Classes = headline(summary.GetTraining(), e, ownRows), classScores(e)
-		p.Scores = &pageScores{newMatrix(e), worstConfusions(e), plot, coverageSteps(e)}
+		var err error
+		if p.Scores, err = newPageScores(e); err != nil {
+			return fmt.Errorf("plotting: %w", err)
+		}
 	}
 	if ownRows {
 		p.Warnings = append(p.Warnings, ownRowsWarning)
 	}
 	return templates().ExecuteTemplate(w, "page.html", p)
+}
+
+func newPageScores(e *modelv1.Evaluation) (*pageScores, error) {
+	s := &pageScores{Matrix: newMatrix(e), WorstConfusions: worstConfusions(e), CoverageSteps: coverageSteps(e), Positive: shortLabel(e.GetPositiveLabel())}
+	var errs [3]error
+	s.CoveragePlot, errs[0] = coveragePlot(distinctCoverage(e.GetCoverage()))
+	s.Calibration, errs[1] = calibration(e)
+	s.PrecisionRecall, errs[2] = precisionRecall(e)
+	return s, errors.Join(errs[:]...)
 }
 
 // headline leads with the figure that best predicts accuracy on new rows.
@@ -91,7 +105,7 @@ func headline(training *modelv1.Training, e *modelv1.Evaluation, ownRows bool) [
 		return slices.Insert(all, 1, crossValidated(training)...)
 	}
 	for i := range all {
-		if strings.HasSuffix(all[i].Name, "accuracy") {
+		if strings.HasSuffix(all[i].Name, "accuracy") || slices.Contains(probabilityFigures(e), all[i]) {
 			all[i].Name += " on training rows"
 		}
 	}
@@ -139,7 +153,10 @@ func trainingFigures(summary *modelv1.Summary) []figure {
 }
 
 func warnings(summary *modelv1.Summary, e *modelv1.Evaluation) []string {
-	all := unknownWarning(e.GetUnknownLabels())
+	all := unknownWarning(e.GetUnknownLabels(), modelClasses(e))
+	for _, finding := range summary.GetTraining().GetFindings() {
+		all = append(all, Printable(finding.GetMessage()))
+	}
 	for _, warning := range summary.GetTraining().GetWarnings() {
 		all = append(all, Printable(warning))
 	}

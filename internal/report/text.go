@@ -80,14 +80,6 @@ func labelList(labels []string, total, limit int) string {
 	return list
 }
 
-// unknownWarning is nil when there is no unknown label.
-func unknownWarning(labels []string) []string {
-	if len(labels) == 0 {
-		return nil
-	}
-	return []string{"labels never seen in training count as errors: " + labelList(labels, len(labels), 20*listWidth)}
-}
-
 func percent(share float64) string { return fmt.Sprintf("%.2f%%", 100*share) }
 
 // counted returns a number with its noun, as in "1 row" and "2,000 rows".

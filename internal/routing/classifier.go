@@ -18,6 +18,7 @@ type Classifier struct {
 	width   int
 	rowCost int // roughly, in multiply-adds
 	chunks  sync.Pool
+	typical func() kernel.Matrix // rows for explanations to compare with
 }
 
 // New lays a model out for classifying.
@@ -25,6 +26,8 @@ func New(m *model.Model) *Classifier {
 	c := &Classifier{model: m, width: m.Centres.Width}
 	const bookkeeping = 100 // its cost, in kernel values
 	c.rowCost = (m.Centres.Rows/2 + len(m.Pairs) + bookkeeping) * kernel.Cost(c.width)
+
+	c.typical = sync.OnceValue(func() kernel.Matrix { return typicalRows(m) })
 
 	var newAnswerer func() answerer
 	if m.Scheme == model.Tree {
@@ -43,7 +46,17 @@ func (c *Classifier) Classify(ctx context.Context, t *table.Table, o Options) (*
 	if err != nil {
 		return nil, err
 	}
-	return c.run(ctx, source{rows: t.Rows, encoder: encoder}, o)
+	result, err := c.run(ctx, source{rows: t.Rows, encoder: encoder}, o)
+	if err == nil && o.Explain != 0 {
+		err = c.explain(ctx, t, result, o)
+	}
+	if err != nil {
+		return nil, err
+	}
+	if o.Marks {
+		result.Marks = c.model.Schema.Marks(t, result.OutOfRange)
+	}
+	return result, nil
 }
 
 // ClassifyScaled answers rows that are already encoded and scaled.
@@ -74,7 +87,7 @@ func (c *Classifier) run(ctx context.Context, in source, o Options) (*Result, er
 	result := newResult(in.rows, o)
 	if o.Probabilities = o.Probabilities || len(o.Thresholds) > 0; o.Probabilities {
 		if c.model.Calibration == nil {
-			return nil, errUncalibrated
+			return nil, ErrUncalibrated
 		}
 		result.Probabilities = make([]float64, in.rows*len(c.model.Classes))
 	}

@@ -16,7 +16,8 @@ type Threshold struct {
 	Probability float64
 }
 
-var errUncalibrated = problem.Conflict.Errorf(
+// ErrUncalibrated refuses probabilities and thresholds from a model that has none.
+var ErrUncalibrated = problem.Conflict.Errorf(
 	"the model gives no probabilities, since it was not cross-validated: train it again with %v", problem.Option("calibrate"))
 
 // surest bounds log odds, so that neither side's probability rounds to 0 or 1.

@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/svmtree/svmtree/internal/compute"
+	"github.com/svmtree/svmtree/internal/features"
 )
 
 // Rule says what a row does inside the margin band.
@@ -44,6 +45,8 @@ type Options struct {
 	// Probabilities fills Result.Probabilities. It and Thresholds need a calibrated model.
 	Probabilities bool
 	Thresholds    []Threshold
+	Explain       int             // reasons wanted for each row; not for scaled rows
+	Marks         bool            // fill Result.Marks; not for scaled rows
 	Timed         bool            // fill Visits.Elapsed
 	Budget        *compute.Budget // the cores for a large batch; nil means one
 }
@@ -53,9 +56,11 @@ type Result struct {
 	Class         []int32
 	Membership    []float64
 	OutOfRange    []bool
-	RunnersUp     [][]Candidate // if TopK > 1; never a class without membership
-	Trace         [][]Step      // if asked for
-	Probabilities []float64     // of each class, row after row, if asked for or needed by thresholds
+	RunnersUp     [][]Candidate   // if TopK > 1; never a class without membership
+	Trace         [][]Step        // if asked for
+	Probabilities []float64       // of each class, row after row, if asked for or needed by thresholds
+	Reasons       [][]Reason      // if asked for, strongest first
+	Marks         []features.Mark // if asked for, why each row that is out of range is
 
 	Nodes []Visits // the tree's nodes that were visited, in order
 	Work

@@ -77,6 +77,7 @@ func (w *walker) evaluate(c *chunk, index int32) error {
 		return err
 	}
 	c.Machines += int64(len(w.rows))
+	c.KernelValues += int64(len(w.rows) * len(w.machines[index].Centres))
 
 	if int(index) >= len(w.nodes) {
 		w.settle(c, int(index)-len(w.nodes))
@@ -97,7 +98,6 @@ func (w *walker) evaluate(c *chunk, index int32) error {
 func (w *walker) decide(c *chunk, index int32, rows []int32) error {
 	m := w.machines[index]
 	m.decide(&w.batch, c.x, rows, w.decisions)
-	c.KernelValues += int64(len(rows) * len(m.Centres))
 	for i, row := range rows {
 		if !finite(w.decisions[i]) {
 			return c.overflow(int(row))

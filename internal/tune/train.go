@@ -64,7 +64,10 @@ func Train(ctx context.Context, t *table.Table, options *modelv1.TrainOptions, e
 	}
 	m := s.Assemble(p, machines)
 	record.Warnings = append(record.Warnings, s.ConvergenceWarnings(machines)...)
-	record.Seconds = time.Since(began).Seconds()
 	m.Training = record
+	if err := train.RecordImportance(ctx, env.Budget, m, e.X, e.Class); err != nil {
+		return nil, err
+	}
+	record.Seconds = time.Since(began).Seconds()
 	return m, nil
 }

@@ -10,7 +10,11 @@ import (
 
 // RoutingOptions converts and checks a request's options, for a model with these classes.
 func RoutingOptions(request *svmtreev1.ClassifyRequest, classes []string) (routing.Options, error) {
-	options := routing.Options{Band: request.GetBand(), TopK: min(int(request.GetTopK()), len(classes)), Trace: request.GetTrace()}
+	thresholds, err := routing.Thresholds(classes, request.GetThresholds())
+	options := routing.Options{
+		Band: request.GetBand(), TopK: min(int(request.GetTopK()), len(classes)), Trace: request.GetTrace(),
+		Probabilities: request.GetProbabilities(), Thresholds: thresholds, Explain: int(request.GetExplain()), Marks: true,
+	}
 	switch request.GetRouting() {
 	case svmtreev1.Routing_ROUTING_UNSPECIFIED, svmtreev1.Routing_ROUTING_MEMBERSHIP:
 		options.Rule = routing.Membership
@@ -32,5 +36,5 @@ func RoutingOptions(request *svmtreev1.ClassifyRequest, classes []string) (routi
 	case options.TopK < 0:
 		return options, problem.Invalid.Errorf("top_k is %d; it cannot be negative", options.TopK)
 	}
-	return options, nil
+	return options, err
 }

@@ -99,6 +99,12 @@ type ClassifyRequest struct {
 	Trace bool `protobuf:"varint,8,opt,name=trace,proto3" json:"trace,omitempty"`
 	// A row whose membership is lower is marked uncertain.
 	MinMembership float64 `protobuf:"fixed64,9,opt,name=min_membership,json=minMembership,proto3" json:"min_membership,omitempty"`
+	// Also return every class's probability. The model must be calibrated.
+	Probabilities bool `protobuf:"varint,10,opt,name=probabilities,proto3" json:"probabilities,omitempty"`
+	// Answer each of these labels exactly when it is at least this probable.
+	Thresholds map[string]float64 `protobuf:"bytes,11,rep,name=thresholds,proto3" json:"thresholds,omitempty" protobuf_key:"bytes,1,opt,name=key" protobuf_val:"fixed64,2,opt,name=value"`
+	// Also return this many reasons for each label, up to 100.
+	Explain       int32 `protobuf:"varint,12,opt,name=explain,proto3" json:"explain,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -196,6 +202,27 @@ func (x *ClassifyRequest) GetMinMembership() float64 {
 	return 0
 }
 
+func (x *ClassifyRequest) GetProbabilities() bool {
+	if x != nil {
+		return x.Probabilities
+	}
+	return false
+}
+
+func (x *ClassifyRequest) GetThresholds() map[string]float64 {
+	if x != nil {
+		return x.Thresholds
+	}
+	return nil
+}
+
+func (x *ClassifyRequest) GetExplain() int32 {
+	if x != nil {
+		return x.Explain
+	}
+	return 0
+}
+
 // The answers, in the order of the rows.
 type ClassifyResponse struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
@@ -204,7 +231,9 @@ type ClassifyResponse struct {
 	// The answers to rows.
 	Predictions []*Prediction `protobuf:"bytes,2,rep,name=predictions,proto3" json:"predictions,omitempty"`
 	// The answers to packed.
-	Packed        *PackedPredictions `protobuf:"bytes,3,opt,name=packed,proto3" json:"packed,omitempty"`
+	Packed *PackedPredictions `protobuf:"bytes,3,opt,name=packed,proto3" json:"packed,omitempty"`
+	// The model's labels, sorted, when predictions have probabilities.
+	Classes       []string `protobuf:"bytes,4,rep,name=classes,proto3" json:"classes,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -260,10 +289,17 @@ func (x *ClassifyResponse) GetPacked() *PackedPredictions {
 	return nil
 }
 
+func (x *ClassifyResponse) GetClasses() []string {
+	if x != nil {
+		return x.Classes
+	}
+	return nil
+}
+
 // The answer for one row.
 type Prediction struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
-	// The class with the highest membership.
+	// The class with the highest membership, unless a threshold moved it.
 	Label string `protobuf:"bytes,1,opt,name=label,proto3" json:"label,omitempty"`
 	// Its membership: a degree from 0 to 1, not a calibrated probability.
 	Membership float64 `protobuf:"fixed64,2,opt,name=membership,proto3" json:"membership,omitempty"`
@@ -274,9 +310,15 @@ type Prediction struct {
 	// The next classes, highest first. Those with no membership are left out.
 	RunnersUp []*Candidate `protobuf:"bytes,5,rep,name=runners_up,json=runnersUp,proto3" json:"runners_up,omitempty"`
 	// The machines evaluated, in order, if asked for.
-	Trace         []*Step `protobuf:"bytes,6,rep,name=trace,proto3" json:"trace,omitempty"`
-	unknownFields protoimpl.UnknownFields
-	sizeCache     protoimpl.SizeCache
+	Trace []*Step `protobuf:"bytes,6,rep,name=trace,proto3" json:"trace,omitempty"`
+	// If asked for, one for each of the reply's classes. They sum to 1.
+	Probabilities []float64 `protobuf:"fixed64,7,rep,packed,name=probabilities,proto3" json:"probabilities,omitempty"`
+	// If asked for, the columns that pushed hardest toward the label, strongest first.
+	Reasons []*Reason `protobuf:"bytes,8,rep,name=reasons,proto3" json:"reasons,omitempty"`
+	// Why the row is out of range, if it is.
+	OutOfRangeCause *Cause `protobuf:"bytes,9,opt,name=out_of_range_cause,json=outOfRangeCause,proto3" json:"out_of_range_cause,omitempty"`
+	unknownFields   protoimpl.UnknownFields
+	sizeCache       protoimpl.SizeCache
 }
 
 func (x *Prediction) Reset() {
@@ -351,6 +393,147 @@ func (x *Prediction) GetTrace() []*Step {
 	return nil
 }
 
+func (x *Prediction) GetProbabilities() []float64 {
+	if x != nil {
+		return x.Probabilities
+	}
+	return nil
+}
+
+func (x *Prediction) GetReasons() []*Reason {
+	if x != nil {
+		return x.Reasons
+	}
+	return nil
+}
+
+func (x *Prediction) GetOutOfRangeCause() *Cause {
+	if x != nil {
+		return x.OutOfRangeCause
+	}
+	return nil
+}
+
+// A column that bore on a row's label.
+type Reason struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// The column's name, or "column 3" if it has none.
+	Column string `protobuf:"bytes,1,opt,name=column,proto3" json:"column,omitempty"`
+	// What it added, in decision values, to the machines that lead to the label.
+	// Under 0 it spoke against the label.
+	Push float64 `protobuf:"fixed64,2,opt,name=push,proto3" json:"push,omitempty"`
+	// In a column of free text, the word.
+	Word          string `protobuf:"bytes,3,opt,name=word,proto3" json:"word,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Reason) Reset() {
+	*x = Reason{}
+	mi := &file_svmtree_v1_classify_proto_msgTypes[3]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Reason) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Reason) ProtoMessage() {}
+
+func (x *Reason) ProtoReflect() protoreflect.Message {
+	mi := &file_svmtree_v1_classify_proto_msgTypes[3]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Reason.ProtoReflect.Descriptor instead.
+func (*Reason) Descriptor() ([]byte, []int) {
+	return file_svmtree_v1_classify_proto_rawDescGZIP(), []int{3}
+}
+
+func (x *Reason) GetColumn() string {
+	if x != nil {
+		return x.Column
+	}
+	return ""
+}
+
+func (x *Reason) GetPush() float64 {
+	if x != nil {
+		return x.Push
+	}
+	return 0
+}
+
+func (x *Reason) GetWord() string {
+	if x != nil {
+		return x.Word
+	}
+	return ""
+}
+
+// Why a row is out of range.
+type Cause struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// The column most at fault; empty if no one column is.
+	Column string `protobuf:"bytes,1,opt,name=column,proto3" json:"column,omitempty"`
+	// What is wrong with it.
+	Reason        string `protobuf:"bytes,2,opt,name=reason,proto3" json:"reason,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Cause) Reset() {
+	*x = Cause{}
+	mi := &file_svmtree_v1_classify_proto_msgTypes[4]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Cause) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Cause) ProtoMessage() {}
+
+func (x *Cause) ProtoReflect() protoreflect.Message {
+	mi := &file_svmtree_v1_classify_proto_msgTypes[4]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Cause.ProtoReflect.Descriptor instead.
+func (*Cause) Descriptor() ([]byte, []int) {
+	return file_svmtree_v1_classify_proto_rawDescGZIP(), []int{4}
+}
+
+func (x *Cause) GetColumn() string {
+	if x != nil {
+		return x.Column
+	}
+	return ""
+}
+
+func (x *Cause) GetReason() string {
+	if x != nil {
+		return x.Reason
+	}
+	return ""
+}
+
 // A class and its membership.
 type Candidate struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
@@ -364,7 +547,7 @@ type Candidate struct {
 
 func (x *Candidate) Reset() {
 	*x = Candidate{}
-	mi := &file_svmtree_v1_classify_proto_msgTypes[3]
+	mi := &file_svmtree_v1_classify_proto_msgTypes[5]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -376,7 +559,7 @@ func (x *Candidate) String() string {
 func (*Candidate) ProtoMessage() {}
 
 func (x *Candidate) ProtoReflect() protoreflect.Message {
-	mi := &file_svmtree_v1_classify_proto_msgTypes[3]
+	mi := &file_svmtree_v1_classify_proto_msgTypes[5]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -389,7 +572,7 @@ func (x *Candidate) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Candidate.ProtoReflect.Descriptor instead.
 func (*Candidate) Descriptor() ([]byte, []int) {
-	return file_svmtree_v1_classify_proto_rawDescGZIP(), []int{3}
+	return file_svmtree_v1_classify_proto_rawDescGZIP(), []int{5}
 }
 
 func (x *Candidate) GetLabel() string {
@@ -427,7 +610,7 @@ type Step struct {
 
 func (x *Step) Reset() {
 	*x = Step{}
-	mi := &file_svmtree_v1_classify_proto_msgTypes[4]
+	mi := &file_svmtree_v1_classify_proto_msgTypes[6]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -439,7 +622,7 @@ func (x *Step) String() string {
 func (*Step) ProtoMessage() {}
 
 func (x *Step) ProtoReflect() protoreflect.Message {
-	mi := &file_svmtree_v1_classify_proto_msgTypes[4]
+	mi := &file_svmtree_v1_classify_proto_msgTypes[6]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -452,7 +635,7 @@ func (x *Step) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Step.ProtoReflect.Descriptor instead.
 func (*Step) Descriptor() ([]byte, []int) {
-	return file_svmtree_v1_classify_proto_rawDescGZIP(), []int{4}
+	return file_svmtree_v1_classify_proto_rawDescGZIP(), []int{6}
 }
 
 func (x *Step) GetNode() int32 {
@@ -510,15 +693,21 @@ type PackedPredictions struct {
 	OutOfRange []bool `protobuf:"varint,4,rep,packed,name=out_of_range,json=outOfRange,proto3" json:"out_of_range,omitempty"`
 	// Whether each row is out of range or under min_membership.
 	Uncertain []bool `protobuf:"varint,5,rep,packed,name=uncertain,proto3" json:"uncertain,omitempty"`
-	// One entry a row when top_k is over 1 or trace is set.
-	Details       []*RowDetail `protobuf:"bytes,6,rep,name=details,proto3" json:"details,omitempty"`
-	unknownFields protoimpl.UnknownFields
-	sizeCache     protoimpl.SizeCache
+	// One entry a row when top_k is over 1, or trace or explain is set.
+	Details []*RowDetail `protobuf:"bytes,6,rep,name=details,proto3" json:"details,omitempty"`
+	// If asked for, a probability for each of classes, row after row.
+	Probabilities []float64 `protobuf:"fixed64,7,rep,packed,name=probabilities,proto3" json:"probabilities,omitempty"`
+	// The different reasons for which rows are out of range.
+	OutOfRangeCauses []*Cause `protobuf:"bytes,8,rep,name=out_of_range_causes,json=outOfRangeCauses,proto3" json:"out_of_range_causes,omitempty"`
+	// For each row that is out of range, in order, its position in those.
+	OutOfRangeCauseIndices []int32 `protobuf:"varint,9,rep,packed,name=out_of_range_cause_indices,json=outOfRangeCauseIndices,proto3" json:"out_of_range_cause_indices,omitempty"`
+	unknownFields          protoimpl.UnknownFields
+	sizeCache              protoimpl.SizeCache
 }
 
 func (x *PackedPredictions) Reset() {
 	*x = PackedPredictions{}
-	mi := &file_svmtree_v1_classify_proto_msgTypes[5]
+	mi := &file_svmtree_v1_classify_proto_msgTypes[7]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -530,7 +719,7 @@ func (x *PackedPredictions) String() string {
 func (*PackedPredictions) ProtoMessage() {}
 
 func (x *PackedPredictions) ProtoReflect() protoreflect.Message {
-	mi := &file_svmtree_v1_classify_proto_msgTypes[5]
+	mi := &file_svmtree_v1_classify_proto_msgTypes[7]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -543,7 +732,7 @@ func (x *PackedPredictions) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use PackedPredictions.ProtoReflect.Descriptor instead.
 func (*PackedPredictions) Descriptor() ([]byte, []int) {
-	return file_svmtree_v1_classify_proto_rawDescGZIP(), []int{5}
+	return file_svmtree_v1_classify_proto_rawDescGZIP(), []int{7}
 }
 
 func (x *PackedPredictions) GetClasses() []string {
@@ -588,20 +777,43 @@ func (x *PackedPredictions) GetDetails() []*RowDetail {
 	return nil
 }
 
+func (x *PackedPredictions) GetProbabilities() []float64 {
+	if x != nil {
+		return x.Probabilities
+	}
+	return nil
+}
+
+func (x *PackedPredictions) GetOutOfRangeCauses() []*Cause {
+	if x != nil {
+		return x.OutOfRangeCauses
+	}
+	return nil
+}
+
+func (x *PackedPredictions) GetOutOfRangeCauseIndices() []int32 {
+	if x != nil {
+		return x.OutOfRangeCauseIndices
+	}
+	return nil
+}
+
 // The optional parts of a packed row's answer.
 type RowDetail struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	// As in Prediction.
 	RunnersUp []*Candidate `protobuf:"bytes,1,rep,name=runners_up,json=runnersUp,proto3" json:"runners_up,omitempty"`
 	// As in Prediction.
-	Trace         []*Step `protobuf:"bytes,2,rep,name=trace,proto3" json:"trace,omitempty"`
+	Trace []*Step `protobuf:"bytes,2,rep,name=trace,proto3" json:"trace,omitempty"`
+	// As in Prediction.
+	Reasons       []*Reason `protobuf:"bytes,3,rep,name=reasons,proto3" json:"reasons,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
 
 func (x *RowDetail) Reset() {
 	*x = RowDetail{}
-	mi := &file_svmtree_v1_classify_proto_msgTypes[6]
+	mi := &file_svmtree_v1_classify_proto_msgTypes[8]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -613,7 +825,7 @@ func (x *RowDetail) String() string {
 func (*RowDetail) ProtoMessage() {}
 
 func (x *RowDetail) ProtoReflect() protoreflect.Message {
-	mi := &file_svmtree_v1_classify_proto_msgTypes[6]
+	mi := &file_svmtree_v1_classify_proto_msgTypes[8]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -626,7 +838,7 @@ func (x *RowDetail) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use RowDetail.ProtoReflect.Descriptor instead.
 func (*RowDetail) Descriptor() ([]byte, []int) {
-	return file_svmtree_v1_classify_proto_rawDescGZIP(), []int{6}
+	return file_svmtree_v1_classify_proto_rawDescGZIP(), []int{8}
 }
 
 func (x *RowDetail) GetRunnersUp() []*Candidate {
@@ -643,6 +855,13 @@ func (x *RowDetail) GetTrace() []*Step {
 	return nil
 }
 
+func (x *RowDetail) GetReasons() []*Reason {
+	if x != nil {
+		return x.Reasons
+	}
+	return nil
+}
+
 // Labelled rows to score. The options are read from the first message.
 type EvaluateRequest struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
@@ -654,7 +873,7 @@ type EvaluateRequest struct {
 
 func (x *EvaluateRequest) Reset() {
 	*x = EvaluateRequest{}
-	mi := &file_svmtree_v1_classify_proto_msgTypes[7]
+	mi := &file_svmtree_v1_classify_proto_msgTypes[9]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -666,7 +885,7 @@ func (x *EvaluateRequest) String() string {
 func (*EvaluateRequest) ProtoMessage() {}
 
 func (x *EvaluateRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_svmtree_v1_classify_proto_msgTypes[7]
+	mi := &file_svmtree_v1_classify_proto_msgTypes[9]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -679,7 +898,7 @@ func (x *EvaluateRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use EvaluateRequest.ProtoReflect.Descriptor instead.
 func (*EvaluateRequest) Descriptor() ([]byte, []int) {
-	return file_svmtree_v1_classify_proto_rawDescGZIP(), []int{7}
+	return file_svmtree_v1_classify_proto_rawDescGZIP(), []int{9}
 }
 
 func (x *EvaluateRequest) GetBatch() *ClassifyRequest {
@@ -694,7 +913,7 @@ var File_svmtree_v1_classify_proto protoreflect.FileDescriptor
 const file_svmtree_v1_classify_proto_rawDesc = "" +
 	"\n" +
 	"\x19svmtree/v1/classify.proto\x12\n" +
-	"svmtree.v1\x1a\x15svmtree/v1/rows.proto\"\xc4\x02\n" +
+	"svmtree.v1\x1a\x15svmtree/v1/rows.proto\"\x90\x04\n" +
 	"\x0fClassifyRequest\x12\x14\n" +
 	"\x05model\x18\x01 \x01(\tR\x05model\x12#\n" +
 	"\x04rows\x18\x02 \x03(\v2\x0f.svmtree.v1.RowR\x04rows\x12.\n" +
@@ -704,12 +923,22 @@ const file_svmtree_v1_classify_proto_rawDesc = "" +
 	"\x04band\x18\x06 \x01(\x01H\x00R\x04band\x88\x01\x01\x12\x13\n" +
 	"\x05top_k\x18\a \x01(\x05R\x04topK\x12\x14\n" +
 	"\x05trace\x18\b \x01(\bR\x05trace\x12%\n" +
-	"\x0emin_membership\x18\t \x01(\x01R\rminMembershipB\a\n" +
-	"\x05_band\"\x9d\x01\n" +
+	"\x0emin_membership\x18\t \x01(\x01R\rminMembership\x12$\n" +
+	"\rprobabilities\x18\n" +
+	" \x01(\bR\rprobabilities\x12K\n" +
+	"\n" +
+	"thresholds\x18\v \x03(\v2+.svmtree.v1.ClassifyRequest.ThresholdsEntryR\n" +
+	"thresholds\x12\x18\n" +
+	"\aexplain\x18\f \x01(\x05R\aexplain\x1a=\n" +
+	"\x0fThresholdsEntry\x12\x10\n" +
+	"\x03key\x18\x01 \x01(\tR\x03key\x12\x14\n" +
+	"\x05value\x18\x02 \x01(\x01R\x05value:\x028\x01B\a\n" +
+	"\x05_band\"\xb7\x01\n" +
 	"\x10ClassifyResponse\x12\x18\n" +
 	"\aversion\x18\x01 \x01(\x05R\aversion\x128\n" +
 	"\vpredictions\x18\x02 \x03(\v2\x16.svmtree.v1.PredictionR\vpredictions\x125\n" +
-	"\x06packed\x18\x03 \x01(\v2\x1d.svmtree.v1.PackedPredictionsR\x06packed\"\xe0\x01\n" +
+	"\x06packed\x18\x03 \x01(\v2\x1d.svmtree.v1.PackedPredictionsR\x06packed\x12\x18\n" +
+	"\aclasses\x18\x04 \x03(\tR\aclasses\"\xf4\x02\n" +
 	"\n" +
 	"Prediction\x12\x14\n" +
 	"\x05label\x18\x01 \x01(\tR\x05label\x12\x1e\n" +
@@ -721,7 +950,17 @@ const file_svmtree_v1_classify_proto_rawDesc = "" +
 	"\tuncertain\x18\x04 \x01(\bR\tuncertain\x124\n" +
 	"\n" +
 	"runners_up\x18\x05 \x03(\v2\x15.svmtree.v1.CandidateR\trunnersUp\x12&\n" +
-	"\x05trace\x18\x06 \x03(\v2\x10.svmtree.v1.StepR\x05trace\"A\n" +
+	"\x05trace\x18\x06 \x03(\v2\x10.svmtree.v1.StepR\x05trace\x12$\n" +
+	"\rprobabilities\x18\a \x03(\x01R\rprobabilities\x12,\n" +
+	"\areasons\x18\b \x03(\v2\x12.svmtree.v1.ReasonR\areasons\x12>\n" +
+	"\x12out_of_range_cause\x18\t \x01(\v2\x11.svmtree.v1.CauseR\x0foutOfRangeCause\"H\n" +
+	"\x06Reason\x12\x16\n" +
+	"\x06column\x18\x01 \x01(\tR\x06column\x12\x12\n" +
+	"\x04push\x18\x02 \x01(\x01R\x04push\x12\x12\n" +
+	"\x04word\x18\x03 \x01(\tR\x04word\"7\n" +
+	"\x05Cause\x12\x16\n" +
+	"\x06column\x18\x01 \x01(\tR\x06column\x12\x16\n" +
+	"\x06reason\x18\x02 \x01(\tR\x06reason\"A\n" +
 	"\tCandidate\x12\x14\n" +
 	"\x05label\x18\x01 \x01(\tR\x05label\x12\x1e\n" +
 	"\n" +
@@ -736,7 +975,7 @@ const file_svmtree_v1_classify_proto_rawDesc = "" +
 	"left_label\x18\x05 \x01(\tR\tleftLabel\x12\x1f\n" +
 	"\vright_label\x18\x06 \x01(\tR\n" +
 	"rightLabelB\a\n" +
-	"\x05_node\"\xe5\x01\n" +
+	"\x05_node\"\x89\x03\n" +
 	"\x11PackedPredictions\x12\x18\n" +
 	"\aclasses\x18\x01 \x03(\tR\aclasses\x12#\n" +
 	"\rclass_indices\x18\x02 \x03(\x05R\fclassIndices\x12 \n" +
@@ -744,11 +983,15 @@ const file_svmtree_v1_classify_proto_rawDesc = "" +
 	"\fout_of_range\x18\x04 \x03(\bR\n" +
 	"outOfRange\x12\x1c\n" +
 	"\tuncertain\x18\x05 \x03(\bR\tuncertain\x12/\n" +
-	"\adetails\x18\x06 \x03(\v2\x15.svmtree.v1.RowDetailR\adetails\"i\n" +
+	"\adetails\x18\x06 \x03(\v2\x15.svmtree.v1.RowDetailR\adetails\x12$\n" +
+	"\rprobabilities\x18\a \x03(\x01R\rprobabilities\x12@\n" +
+	"\x13out_of_range_causes\x18\b \x03(\v2\x11.svmtree.v1.CauseR\x10outOfRangeCauses\x12:\n" +
+	"\x1aout_of_range_cause_indices\x18\t \x03(\x05R\x16outOfRangeCauseIndices\"\x97\x01\n" +
 	"\tRowDetail\x124\n" +
 	"\n" +
 	"runners_up\x18\x01 \x03(\v2\x15.svmtree.v1.CandidateR\trunnersUp\x12&\n" +
-	"\x05trace\x18\x02 \x03(\v2\x10.svmtree.v1.StepR\x05trace\"D\n" +
+	"\x05trace\x18\x02 \x03(\v2\x10.svmtree.v1.StepR\x05trace\x12,\n" +
+	"\areasons\x18\x03 \x03(\v2\x12.svmtree.v1.ReasonR\areasons\"D\n" +
 	"\x0fEvaluateRequest\x121\n" +
 	"\x05batch\x18\x01 \x01(\v2\x1b.svmtree.v1.ClassifyRequestR\x05batch*c\n" +
 	"\aRouting\x12\x17\n" +
@@ -770,37 +1013,45 @@ func file_svmtree_v1_classify_proto_rawDescGZIP() []byte {
 }
 
 var file_svmtree_v1_classify_proto_enumTypes = make([]protoimpl.EnumInfo, 1)
-var file_svmtree_v1_classify_proto_msgTypes = make([]protoimpl.MessageInfo, 8)
+var file_svmtree_v1_classify_proto_msgTypes = make([]protoimpl.MessageInfo, 11)
 var file_svmtree_v1_classify_proto_goTypes = []any{
 	(Routing)(0),              // 0: svmtree.v1.Routing
 	(*ClassifyRequest)(nil),   // 1: svmtree.v1.ClassifyRequest
 	(*ClassifyResponse)(nil),  // 2: svmtree.v1.ClassifyResponse
 	(*Prediction)(nil),        // 3: svmtree.v1.Prediction
-	(*Candidate)(nil),         // 4: svmtree.v1.Candidate
-	(*Step)(nil),              // 5: svmtree.v1.Step
-	(*PackedPredictions)(nil), // 6: svmtree.v1.PackedPredictions
-	(*RowDetail)(nil),         // 7: svmtree.v1.RowDetail
-	(*EvaluateRequest)(nil),   // 8: svmtree.v1.EvaluateRequest
-	(*Row)(nil),               // 9: svmtree.v1.Row
-	(*PackedRows)(nil),        // 10: svmtree.v1.PackedRows
+	(*Reason)(nil),            // 4: svmtree.v1.Reason
+	(*Cause)(nil),             // 5: svmtree.v1.Cause
+	(*Candidate)(nil),         // 6: svmtree.v1.Candidate
+	(*Step)(nil),              // 7: svmtree.v1.Step
+	(*PackedPredictions)(nil), // 8: svmtree.v1.PackedPredictions
+	(*RowDetail)(nil),         // 9: svmtree.v1.RowDetail
+	(*EvaluateRequest)(nil),   // 10: svmtree.v1.EvaluateRequest
+	nil,                       // 11: svmtree.v1.ClassifyRequest.ThresholdsEntry
+	(*Row)(nil),               // 12: svmtree.v1.Row
+	(*PackedRows)(nil),        // 13: svmtree.v1.PackedRows
 }
 var file_svmtree_v1_classify_proto_depIdxs = []int32{
-	9,  // 0: svmtree.v1.ClassifyRequest.rows:type_name -> svmtree.v1.Row
-	10, // 1: svmtree.v1.ClassifyRequest.packed:type_name -> svmtree.v1.PackedRows
+	12, // 0: svmtree.v1.ClassifyRequest.rows:type_name -> svmtree.v1.Row
+	13, // 1: svmtree.v1.ClassifyRequest.packed:type_name -> svmtree.v1.PackedRows
 	0,  // 2: svmtree.v1.ClassifyRequest.routing:type_name -> svmtree.v1.Routing
-	3,  // 3: svmtree.v1.ClassifyResponse.predictions:type_name -> svmtree.v1.Prediction
-	6,  // 4: svmtree.v1.ClassifyResponse.packed:type_name -> svmtree.v1.PackedPredictions
-	4,  // 5: svmtree.v1.Prediction.runners_up:type_name -> svmtree.v1.Candidate
-	5,  // 6: svmtree.v1.Prediction.trace:type_name -> svmtree.v1.Step
-	7,  // 7: svmtree.v1.PackedPredictions.details:type_name -> svmtree.v1.RowDetail
-	4,  // 8: svmtree.v1.RowDetail.runners_up:type_name -> svmtree.v1.Candidate
-	5,  // 9: svmtree.v1.RowDetail.trace:type_name -> svmtree.v1.Step
-	1,  // 10: svmtree.v1.EvaluateRequest.batch:type_name -> svmtree.v1.ClassifyRequest
-	11, // [11:11] is the sub-list for method output_type
-	11, // [11:11] is the sub-list for method input_type
-	11, // [11:11] is the sub-list for extension type_name
-	11, // [11:11] is the sub-list for extension extendee
-	0,  // [0:11] is the sub-list for field type_name
+	11, // 3: svmtree.v1.ClassifyRequest.thresholds:type_name -> svmtree.v1.ClassifyRequest.ThresholdsEntry
+	3,  // 4: svmtree.v1.ClassifyResponse.predictions:type_name -> svmtree.v1.Prediction
+	8,  // 5: svmtree.v1.ClassifyResponse.packed:type_name -> svmtree.v1.PackedPredictions
+	6,  // 6: svmtree.v1.Prediction.runners_up:type_name -> svmtree.v1.Candidate
+	7,  // 7: svmtree.v1.Prediction.trace:type_name -> svmtree.v1.Step
+	4,  // 8: svmtree.v1.Prediction.reasons:type_name -> svmtree.v1.Reason
+	5,  // 9: svmtree.v1.Prediction.out_of_range_cause:type_name -> svmtree.v1.Cause
+	9,  // 10: svmtree.v1.PackedPredictions.details:type_name -> svmtree.v1.RowDetail
+	5,  // 11: svmtree.v1.PackedPredictions.out_of_range_causes:type_name -> svmtree.v1.Cause
+	6,  // 12: svmtree.v1.RowDetail.runners_up:type_name -> svmtree.v1.Candidate
+	7,  // 13: svmtree.v1.RowDetail.trace:type_name -> svmtree.v1.Step
+	4,  // 14: svmtree.v1.RowDetail.reasons:type_name -> svmtree.v1.Reason
+	1,  // 15: svmtree.v1.EvaluateRequest.batch:type_name -> svmtree.v1.ClassifyRequest
+	16, // [16:16] is the sub-list for method output_type
+	16, // [16:16] is the sub-list for method input_type
+	16, // [16:16] is the sub-list for extension type_name
+	16, // [16:16] is the sub-list for extension extendee
+	0,  // [0:16] is the sub-list for field type_name
 }
 
 func init() { file_svmtree_v1_classify_proto_init() }
@@ -810,14 +1061,14 @@ func file_svmtree_v1_classify_proto_init() {
 	}
 	file_svmtree_v1_rows_proto_init()
 	file_svmtree_v1_classify_proto_msgTypes[0].OneofWrappers = []any{}
-	file_svmtree_v1_classify_proto_msgTypes[4].OneofWrappers = []any{}
+	file_svmtree_v1_classify_proto_msgTypes[6].OneofWrappers = []any{}
 	type x struct{}
 	out := protoimpl.TypeBuilder{
 		File: protoimpl.DescBuilder{
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_svmtree_v1_classify_proto_rawDesc), len(file_svmtree_v1_classify_proto_rawDesc)),
 			NumEnums:      1,
-			NumMessages:   8,
+			NumMessages:   11,
 			NumExtensions: 0,
 			NumServices:   0,
 		},

@@ -50,8 +50,24 @@ type Evaluation struct {
 	Coverage []*Coverage `protobuf:"bytes,12,rep,name=coverage,proto3" json:"coverage,omitempty"`
 	// Rows far outside the training range.
 	OutOfRangeRows int64 `protobuf:"varint,13,opt,name=out_of_range_rows,json=outOfRangeRows,proto3" json:"out_of_range_rows,omitempty"`
-	unknownFields  protoimpl.UnknownFields
-	sizeCache      protoimpl.SizeCache
+	// The accuracy of always answering the commonest label of these rows.
+	BaselineAccuracy float64 `protobuf:"fixed64,14,opt,name=baseline_accuracy,json=baselineAccuracy,proto3" json:"baseline_accuracy,omitempty"`
+	// The mean of -ln of the true label's probability, floored at 0.0001.
+	LogLoss *float64 `protobuf:"fixed64,15,opt,name=log_loss,json=logLoss,proto3,oneof" json:"log_loss,omitempty"`
+	// The area under the ROC curve: each class against the rest, averaged.
+	// Absent too if the rows have one label.
+	Auc *float64 `protobuf:"fixed64,16,opt,name=auc,proto3,oneof" json:"auc,omitempty"`
+	// The mean gap in calibration between probability and what was observed.
+	CalibrationError *float64 `protobuf:"fixed64,17,opt,name=calibration_error,json=calibrationError,proto3,oneof" json:"calibration_error,omitempty"`
+	// Rows by the probability of positive_label or, without one, of their
+	// likeliest class, in tenths.
+	Calibration []*CalibrationBin `protobuf:"bytes,18,rep,name=calibration,proto3" json:"calibration,omitempty"`
+	// Of two classes, the one that was rarer in training.
+	PositiveLabel string `protobuf:"bytes,19,opt,name=positive_label,json=positiveLabel,proto3" json:"positive_label,omitempty"`
+	// For positive_label, by rising threshold in steps of 0.01.
+	PrecisionRecall []*PrecisionRecall `protobuf:"bytes,20,rep,name=precision_recall,json=precisionRecall,proto3" json:"precision_recall,omitempty"`
+	unknownFields   protoimpl.UnknownFields
+	sizeCache       protoimpl.SizeCache
 }
 
 func (x *Evaluation) Reset() {
@@ -175,6 +191,183 @@ func (x *Evaluation) GetOutOfRangeRows() int64 {
 	return 0
 }
 
+func (x *Evaluation) GetBaselineAccuracy() float64 {
+	if x != nil {
+		return x.BaselineAccuracy
+	}
+	return 0
+}
+
+func (x *Evaluation) GetLogLoss() float64 {
+	if x != nil && x.LogLoss != nil {
+		return *x.LogLoss
+	}
+	return 0
+}
+
+func (x *Evaluation) GetAuc() float64 {
+	if x != nil && x.Auc != nil {
+		return *x.Auc
+	}
+	return 0
+}
+
+func (x *Evaluation) GetCalibrationError() float64 {
+	if x != nil && x.CalibrationError != nil {
+		return *x.CalibrationError
+	}
+	return 0
+}
+
+func (x *Evaluation) GetCalibration() []*CalibrationBin {
+	if x != nil {
+		return x.Calibration
+	}
+	return nil
+}
+
+func (x *Evaluation) GetPositiveLabel() string {
+	if x != nil {
+		return x.PositiveLabel
+	}
+	return ""
+}
+
+func (x *Evaluation) GetPrecisionRecall() []*PrecisionRecall {
+	if x != nil {
+		return x.PrecisionRecall
+	}
+	return nil
+}
+
+// The rows that gave a class a similar probability.
+type CalibrationBin struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// How many they are.
+	Rows int64 `protobuf:"varint,1,opt,name=rows,proto3" json:"rows,omitempty"`
+	// Their mean probability.
+	Probability float64 `protobuf:"fixed64,2,opt,name=probability,proto3" json:"probability,omitempty"`
+	// The share of them that are of that class.
+	Observed      float64 `protobuf:"fixed64,3,opt,name=observed,proto3" json:"observed,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *CalibrationBin) Reset() {
+	*x = CalibrationBin{}
+	mi := &file_svmtree_model_v1_evaluation_proto_msgTypes[1]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *CalibrationBin) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*CalibrationBin) ProtoMessage() {}
+
+func (x *CalibrationBin) ProtoReflect() protoreflect.Message {
+	mi := &file_svmtree_model_v1_evaluation_proto_msgTypes[1]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use CalibrationBin.ProtoReflect.Descriptor instead.
+func (*CalibrationBin) Descriptor() ([]byte, []int) {
+	return file_svmtree_model_v1_evaluation_proto_rawDescGZIP(), []int{1}
+}
+
+func (x *CalibrationBin) GetRows() int64 {
+	if x != nil {
+		return x.Rows
+	}
+	return 0
+}
+
+func (x *CalibrationBin) GetProbability() float64 {
+	if x != nil {
+		return x.Probability
+	}
+	return 0
+}
+
+func (x *CalibrationBin) GetObserved() float64 {
+	if x != nil {
+		return x.Observed
+	}
+	return 0
+}
+
+// What answering a label from one probability up would do.
+type PrecisionRecall struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// The probability.
+	Threshold float64 `protobuf:"fixed64,1,opt,name=threshold,proto3" json:"threshold,omitempty"`
+	// The share of the rows given the label that have it.
+	Precision float64 `protobuf:"fixed64,2,opt,name=precision,proto3" json:"precision,omitempty"`
+	// The share of its rows that are given it.
+	Recall        float64 `protobuf:"fixed64,3,opt,name=recall,proto3" json:"recall,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *PrecisionRecall) Reset() {
+	*x = PrecisionRecall{}
+	mi := &file_svmtree_model_v1_evaluation_proto_msgTypes[2]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *PrecisionRecall) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*PrecisionRecall) ProtoMessage() {}
+
+func (x *PrecisionRecall) ProtoReflect() protoreflect.Message {
+	mi := &file_svmtree_model_v1_evaluation_proto_msgTypes[2]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use PrecisionRecall.ProtoReflect.Descriptor instead.
+func (*PrecisionRecall) Descriptor() ([]byte, []int) {
+	return file_svmtree_model_v1_evaluation_proto_rawDescGZIP(), []int{2}
+}
+
+func (x *PrecisionRecall) GetThreshold() float64 {
+	if x != nil {
+		return x.Threshold
+	}
+	return 0
+}
+
+func (x *PrecisionRecall) GetPrecision() float64 {
+	if x != nil {
+		return x.Precision
+	}
+	return 0
+}
+
+func (x *PrecisionRecall) GetRecall() float64 {
+	if x != nil {
+		return x.Recall
+	}
+	return 0
+}
+
 // How the rows of one label fared.
 type ClassScore struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
@@ -196,7 +389,7 @@ type ClassScore struct {
 
 func (x *ClassScore) Reset() {
 	*x = ClassScore{}
-	mi := &file_svmtree_model_v1_evaluation_proto_msgTypes[1]
+	mi := &file_svmtree_model_v1_evaluation_proto_msgTypes[3]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -208,7 +401,7 @@ func (x *ClassScore) String() string {
 func (*ClassScore) ProtoMessage() {}
 
 func (x *ClassScore) ProtoReflect() protoreflect.Message {
-	mi := &file_svmtree_model_v1_evaluation_proto_msgTypes[1]
+	mi := &file_svmtree_model_v1_evaluation_proto_msgTypes[3]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -221,7 +414,7 @@ func (x *ClassScore) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ClassScore.ProtoReflect.Descriptor instead.
 func (*ClassScore) Descriptor() ([]byte, []int) {
-	return file_svmtree_model_v1_evaluation_proto_rawDescGZIP(), []int{1}
+	return file_svmtree_model_v1_evaluation_proto_rawDescGZIP(), []int{3}
 }
 
 func (x *ClassScore) GetLabel() string {
@@ -283,7 +476,7 @@ type NodeScore struct {
 
 func (x *NodeScore) Reset() {
 	*x = NodeScore{}
-	mi := &file_svmtree_model_v1_evaluation_proto_msgTypes[2]
+	mi := &file_svmtree_model_v1_evaluation_proto_msgTypes[4]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -295,7 +488,7 @@ func (x *NodeScore) String() string {
 func (*NodeScore) ProtoMessage() {}
 
 func (x *NodeScore) ProtoReflect() protoreflect.Message {
-	mi := &file_svmtree_model_v1_evaluation_proto_msgTypes[2]
+	mi := &file_svmtree_model_v1_evaluation_proto_msgTypes[4]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -308,7 +501,7 @@ func (x *NodeScore) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use NodeScore.ProtoReflect.Descriptor instead.
 func (*NodeScore) Descriptor() ([]byte, []int) {
-	return file_svmtree_model_v1_evaluation_proto_rawDescGZIP(), []int{2}
+	return file_svmtree_model_v1_evaluation_proto_rawDescGZIP(), []int{4}
 }
 
 func (x *NodeScore) GetLeft() int64 {
@@ -354,7 +547,7 @@ type Coverage struct {
 
 func (x *Coverage) Reset() {
 	*x = Coverage{}
-	mi := &file_svmtree_model_v1_evaluation_proto_msgTypes[3]
+	mi := &file_svmtree_model_v1_evaluation_proto_msgTypes[5]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -366,7 +559,7 @@ func (x *Coverage) String() string {
 func (*Coverage) ProtoMessage() {}
 
 func (x *Coverage) ProtoReflect() protoreflect.Message {
-	mi := &file_svmtree_model_v1_evaluation_proto_msgTypes[3]
+	mi := &file_svmtree_model_v1_evaluation_proto_msgTypes[5]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -379,7 +572,7 @@ func (x *Coverage) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Coverage.ProtoReflect.Descriptor instead.
 func (*Coverage) Descriptor() ([]byte, []int) {
-	return file_svmtree_model_v1_evaluation_proto_rawDescGZIP(), []int{3}
+	return file_svmtree_model_v1_evaluation_proto_rawDescGZIP(), []int{5}
 }
 
 func (x *Coverage) GetMinMembership() float64 {
@@ -416,7 +609,7 @@ type Comparison struct {
 
 func (x *Comparison) Reset() {
 	*x = Comparison{}
-	mi := &file_svmtree_model_v1_evaluation_proto_msgTypes[4]
+	mi := &file_svmtree_model_v1_evaluation_proto_msgTypes[6]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -428,7 +621,7 @@ func (x *Comparison) String() string {
 func (*Comparison) ProtoMessage() {}
 
 func (x *Comparison) ProtoReflect() protoreflect.Message {
-	mi := &file_svmtree_model_v1_evaluation_proto_msgTypes[4]
+	mi := &file_svmtree_model_v1_evaluation_proto_msgTypes[6]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -441,7 +634,7 @@ func (x *Comparison) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Comparison.ProtoReflect.Descriptor instead.
 func (*Comparison) Descriptor() ([]byte, []int) {
-	return file_svmtree_model_v1_evaluation_proto_rawDescGZIP(), []int{4}
+	return file_svmtree_model_v1_evaluation_proto_rawDescGZIP(), []int{6}
 }
 
 func (x *Comparison) GetContenders() []*Contender {
@@ -485,7 +678,7 @@ type Contender struct {
 
 func (x *Contender) Reset() {
 	*x = Contender{}
-	mi := &file_svmtree_model_v1_evaluation_proto_msgTypes[5]
+	mi := &file_svmtree_model_v1_evaluation_proto_msgTypes[7]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -497,7 +690,7 @@ func (x *Contender) String() string {
 func (*Contender) ProtoMessage() {}
 
 func (x *Contender) ProtoReflect() protoreflect.Message {
-	mi := &file_svmtree_model_v1_evaluation_proto_msgTypes[5]
+	mi := &file_svmtree_model_v1_evaluation_proto_msgTypes[7]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -510,7 +703,7 @@ func (x *Contender) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Contender.ProtoReflect.Descriptor instead.
 func (*Contender) Descriptor() ([]byte, []int) {
-	return file_svmtree_model_v1_evaluation_proto_rawDescGZIP(), []int{5}
+	return file_svmtree_model_v1_evaluation_proto_rawDescGZIP(), []int{7}
 }
 
 func (x *Contender) GetOptions() *TrainOptions {
@@ -580,7 +773,7 @@ var File_svmtree_model_v1_evaluation_proto protoreflect.FileDescriptor
 
 const file_svmtree_model_v1_evaluation_proto_rawDesc = "" +
 	"\n" +
-	"!svmtree/model/v1/evaluation.proto\x12\x10svmtree.model.v1\x1a\x1fsvmtree/model/v1/training.proto\"\x9d\x04\n" +
+	"!svmtree/model/v1/evaluation.proto\x12\x10svmtree.model.v1\x1a\x1fsvmtree/model/v1/training.proto\"\x97\a\n" +
 	"\n" +
 	"Evaluation\x12\x12\n" +
 	"\x04rows\x18\x01 \x01(\x03R\x04rows\x12\x1a\n" +
@@ -598,7 +791,25 @@ const file_svmtree_model_v1_evaluation_proto_rawDesc = "" +
 	"bandCaused\x121\n" +
 	"\x05nodes\x18\v \x03(\v2\x1b.svmtree.model.v1.NodeScoreR\x05nodes\x126\n" +
 	"\bcoverage\x18\f \x03(\v2\x1a.svmtree.model.v1.CoverageR\bcoverage\x12)\n" +
-	"\x11out_of_range_rows\x18\r \x01(\x03R\x0eoutOfRangeRows\"\x9a\x01\n" +
+	"\x11out_of_range_rows\x18\r \x01(\x03R\x0eoutOfRangeRows\x12+\n" +
+	"\x11baseline_accuracy\x18\x0e \x01(\x01R\x10baselineAccuracy\x12\x1e\n" +
+	"\blog_loss\x18\x0f \x01(\x01H\x00R\alogLoss\x88\x01\x01\x12\x15\n" +
+	"\x03auc\x18\x10 \x01(\x01H\x01R\x03auc\x88\x01\x01\x120\n" +
+	"\x11calibration_error\x18\x11 \x01(\x01H\x02R\x10calibrationError\x88\x01\x01\x12B\n" +
+	"\vcalibration\x18\x12 \x03(\v2 .svmtree.model.v1.CalibrationBinR\vcalibration\x12%\n" +
+	"\x0epositive_label\x18\x13 \x01(\tR\rpositiveLabel\x12L\n" +
+	"\x10precision_recall\x18\x14 \x03(\v2!.svmtree.model.v1.PrecisionRecallR\x0fprecisionRecallB\v\n" +
+	"\t_log_lossB\x06\n" +
+	"\x04_aucB\x14\n" +
+	"\x12_calibration_error\"b\n" +
+	"\x0eCalibrationBin\x12\x12\n" +
+	"\x04rows\x18\x01 \x01(\x03R\x04rows\x12 \n" +
+	"\vprobability\x18\x02 \x01(\x01R\vprobability\x12\x1a\n" +
+	"\bobserved\x18\x03 \x01(\x01R\bobserved\"e\n" +
+	"\x0fPrecisionRecall\x12\x1c\n" +
+	"\tthreshold\x18\x01 \x01(\x01R\tthreshold\x12\x1c\n" +
+	"\tprecision\x18\x02 \x01(\x01R\tprecision\x12\x16\n" +
+	"\x06recall\x18\x03 \x01(\x01R\x06recall\"\x9a\x01\n" +
 	"\n" +
 	"ClassScore\x12\x14\n" +
 	"\x05label\x18\x01 \x01(\tR\x05label\x12\x12\n" +
@@ -645,27 +856,31 @@ func file_svmtree_model_v1_evaluation_proto_rawDescGZIP() []byte {
 	return file_svmtree_model_v1_evaluation_proto_rawDescData
 }
 
-var file_svmtree_model_v1_evaluation_proto_msgTypes = make([]protoimpl.MessageInfo, 6)
+var file_svmtree_model_v1_evaluation_proto_msgTypes = make([]protoimpl.MessageInfo, 8)
 var file_svmtree_model_v1_evaluation_proto_goTypes = []any{
-	(*Evaluation)(nil),   // 0: svmtree.model.v1.Evaluation
-	(*ClassScore)(nil),   // 1: svmtree.model.v1.ClassScore
-	(*NodeScore)(nil),    // 2: svmtree.model.v1.NodeScore
-	(*Coverage)(nil),     // 3: svmtree.model.v1.Coverage
-	(*Comparison)(nil),   // 4: svmtree.model.v1.Comparison
-	(*Contender)(nil),    // 5: svmtree.model.v1.Contender
-	(*TrainOptions)(nil), // 6: svmtree.model.v1.TrainOptions
+	(*Evaluation)(nil),      // 0: svmtree.model.v1.Evaluation
+	(*CalibrationBin)(nil),  // 1: svmtree.model.v1.CalibrationBin
+	(*PrecisionRecall)(nil), // 2: svmtree.model.v1.PrecisionRecall
+	(*ClassScore)(nil),      // 3: svmtree.model.v1.ClassScore
+	(*NodeScore)(nil),       // 4: svmtree.model.v1.NodeScore
+	(*Coverage)(nil),        // 5: svmtree.model.v1.Coverage
+	(*Comparison)(nil),      // 6: svmtree.model.v1.Comparison
+	(*Contender)(nil),       // 7: svmtree.model.v1.Contender
+	(*TrainOptions)(nil),    // 8: svmtree.model.v1.TrainOptions
 }
 var file_svmtree_model_v1_evaluation_proto_depIdxs = []int32{
-	1, // 0: svmtree.model.v1.Evaluation.classes:type_name -> svmtree.model.v1.ClassScore
-	2, // 1: svmtree.model.v1.Evaluation.nodes:type_name -> svmtree.model.v1.NodeScore
-	3, // 2: svmtree.model.v1.Evaluation.coverage:type_name -> svmtree.model.v1.Coverage
-	5, // 3: svmtree.model.v1.Comparison.contenders:type_name -> svmtree.model.v1.Contender
-	6, // 4: svmtree.model.v1.Contender.options:type_name -> svmtree.model.v1.TrainOptions
-	5, // [5:5] is the sub-list for method output_type
-	5, // [5:5] is the sub-list for method input_type
-	5, // [5:5] is the sub-list for extension type_name
-	5, // [5:5] is the sub-list for extension extendee
-	0, // [0:5] is the sub-list for field type_name
+	3, // 0: svmtree.model.v1.Evaluation.classes:type_name -> svmtree.model.v1.ClassScore
+	4, // 1: svmtree.model.v1.Evaluation.nodes:type_name -> svmtree.model.v1.NodeScore
+	5, // 2: svmtree.model.v1.Evaluation.coverage:type_name -> svmtree.model.v1.Coverage
+	1, // 3: svmtree.model.v1.Evaluation.calibration:type_name -> svmtree.model.v1.CalibrationBin
+	2, // 4: svmtree.model.v1.Evaluation.precision_recall:type_name -> svmtree.model.v1.PrecisionRecall
+	7, // 5: svmtree.model.v1.Comparison.contenders:type_name -> svmtree.model.v1.Contender
+	8, // 6: svmtree.model.v1.Contender.options:type_name -> svmtree.model.v1.TrainOptions
+	7, // [7:7] is the sub-list for method output_type
+	7, // [7:7] is the sub-list for method input_type
+	7, // [7:7] is the sub-list for extension type_name
+	7, // [7:7] is the sub-list for extension extendee
+	0, // [0:7] is the sub-list for field type_name
 }
 
 func init() { file_svmtree_model_v1_evaluation_proto_init() }
@@ -674,13 +889,14 @@ func file_svmtree_model_v1_evaluation_proto_init() {
 		return
 	}
 	file_svmtree_model_v1_training_proto_init()
+	file_svmtree_model_v1_evaluation_proto_msgTypes[0].OneofWrappers = []any{}
 	type x struct{}
 	out := protoimpl.TypeBuilder{
 		File: protoimpl.DescBuilder{
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_svmtree_model_v1_evaluation_proto_rawDesc), len(file_svmtree_model_v1_evaluation_proto_rawDesc)),
 			NumEnums:      0,
-			NumMessages:   6,
+			NumMessages:   8,
 			NumExtensions: 0,
 			NumServices:   0,
 		},

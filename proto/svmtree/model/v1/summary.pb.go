@@ -39,7 +39,9 @@ type Summary struct {
 	// How the model was trained.
 	Training *Training `protobuf:"bytes,7,opt,name=training,proto3" json:"training,omitempty"`
 	// How the training rows were written; absent if that is not known.
-	Reading       *Reading `protobuf:"bytes,8,opt,name=reading,proto3" json:"reading,omitempty"`
+	Reading *Reading `protobuf:"bytes,8,opt,name=reading,proto3" json:"reading,omitempty"`
+	// The model gives probabilities.
+	Calibrated    bool `protobuf:"varint,9,opt,name=calibrated,proto3" json:"calibrated,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -128,6 +130,13 @@ func (x *Summary) GetReading() *Reading {
 		return x.Reading
 	}
 	return nil
+}
+
+func (x *Summary) GetCalibrated() bool {
+	if x != nil {
+		return x.Calibrated
+	}
+	return false
 }
 
 // One column of a model's input.
@@ -354,7 +363,7 @@ var File_svmtree_model_v1_summary_proto protoreflect.FileDescriptor
 
 const file_svmtree_model_v1_summary_proto_rawDesc = "" +
 	"\n" +
-	"\x1esvmtree/model/v1/summary.proto\x12\x10svmtree.model.v1\x1a\x1esvmtree/model/v1/reading.proto\x1a\x1fsvmtree/model/v1/training.proto\"\x89\x03\n" +
+	"\x1esvmtree/model/v1/summary.proto\x12\x10svmtree.model.v1\x1a\x1esvmtree/model/v1/reading.proto\x1a\x1fsvmtree/model/v1/training.proto\"\xa9\x03\n" +
 	"\aSummary\x12<\n" +
 	"\bfeatures\x18\x01 \x03(\v2 .svmtree.model.v1.FeatureSummaryR\bfeatures\x12\x18\n" +
 	"\aclasses\x18\x02 \x03(\tR\aclasses\x123\n" +
@@ -363,7 +372,10 @@ const file_svmtree_model_v1_summary_proto_rawDesc = "" +
 	"\x15total_support_vectors\x18\x05 \x01(\x03R\x13totalSupportVectors\x124\n" +
 	"\x16unique_support_vectors\x18\x06 \x01(\x03R\x14uniqueSupportVectors\x126\n" +
 	"\btraining\x18\a \x01(\v2\x1a.svmtree.model.v1.TrainingR\btraining\x123\n" +
-	"\areading\x18\b \x01(\v2\x19.svmtree.model.v1.ReadingR\areading\"\x8e\x01\n" +
+	"\areading\x18\b \x01(\v2\x19.svmtree.model.v1.ReadingR\areading\x12\x1e\n" +
+	"\n" +
+	"calibrated\x18\t \x01(\bR\n" +
+	"calibrated\"\x8e\x01\n" +
 	"\x0eFeatureSummary\x12\x12\n" +
 	"\x04name\x18\x01 \x01(\tR\x04name\x12\x1e\n" +
 	"\n" +

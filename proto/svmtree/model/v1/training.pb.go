@@ -749,7 +749,9 @@ type Training struct {
 	// What the caller should know, such as a machine that did not converge.
 	Warnings []string `protobuf:"bytes,7,rep,name=warnings,proto3" json:"warnings,omitempty"`
 	// What training noticed about the columns, the labels and the score.
-	Findings      []*Finding `protobuf:"bytes,8,rep,name=findings,proto3" json:"findings,omitempty"`
+	Findings []*Finding `protobuf:"bytes,8,rep,name=findings,proto3" json:"findings,omitempty"`
+	// The columns that matter, largest first; at most 1000.
+	Importance    []*Importance `protobuf:"bytes,15,rep,name=importance,proto3" json:"importance,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -836,6 +838,13 @@ func (x *Training) GetWarnings() []string {
 func (x *Training) GetFindings() []*Finding {
 	if x != nil {
 		return x.Findings
+	}
+	return nil
+}
+
+func (x *Training) GetImportance() []*Importance {
+	if x != nil {
+		return x.Importance
 	}
 	return nil
 }
@@ -1138,7 +1147,7 @@ var File_svmtree_model_v1_training_proto protoreflect.FileDescriptor
 
 const file_svmtree_model_v1_training_proto_rawDesc = "" +
 	"\n" +
-	"\x1fsvmtree/model/v1/training.proto\x12\x10svmtree.model.v1\x1a\x1esvmtree/model/v1/finding.proto\"\xbc\a\n" +
+	"\x1fsvmtree/model/v1/training.proto\x12\x10svmtree.model.v1\x1a\x1esvmtree/model/v1/finding.proto\x1a!svmtree/model/v1/importance.proto\"\xbc\a\n" +
 	"\fTrainOptions\x120\n" +
 	"\x06kernel\x18\x01 \x01(\x0e2\x18.svmtree.model.v1.KernelR\x06kernel\x12\x17\n" +
 	"\x04cost\x18\x02 \x01(\x01H\x00R\x04cost\x88\x01\x01\x12\x19\n" +
@@ -1175,7 +1184,7 @@ const file_svmtree_model_v1_training_proto_rawDesc = "" +
 	"\x06gammas\x18\x03 \x03(\x01R\x06gammas\x12\x14\n" +
 	"\x05folds\x18\x04 \x01(\x05R\x05folds\x12\x12\n" +
 	"\x04seed\x18\x05 \x01(\x04R\x04seed\x124\n" +
-	"\x06metric\x18\x06 \x01(\x0e2\x1c.svmtree.model.v1.TuneMetricR\x06metric\"\xb9\x02\n" +
+	"\x06metric\x18\x06 \x01(\x0e2\x1c.svmtree.model.v1.TuneMetricR\x06metric\"\xf7\x02\n" +
 	"\bTraining\x128\n" +
 	"\aoptions\x18\x01 \x01(\v2\x1e.svmtree.model.v1.TrainOptionsR\aoptions\x12\x12\n" +
 	"\x04rows\x18\x02 \x01(\x03R\x04rows\x12\x1d\n" +
@@ -1185,7 +1194,10 @@ const file_svmtree_model_v1_training_proto_rawDesc = "" +
 	"\aseconds\x18\x05 \x01(\x01R\aseconds\x120\n" +
 	"\x06tuning\x18\x06 \x01(\v2\x18.svmtree.model.v1.TuningR\x06tuning\x12\x1a\n" +
 	"\bwarnings\x18\a \x03(\tR\bwarnings\x125\n" +
-	"\bfindings\x18\b \x03(\v2\x19.svmtree.model.v1.FindingR\bfindings\"\xe9\x01\n" +
+	"\bfindings\x18\b \x03(\v2\x19.svmtree.model.v1.FindingR\bfindings\x12<\n" +
+	"\n" +
+	"importance\x18\x0f \x03(\v2\x1c.svmtree.model.v1.ImportanceR\n" +
+	"importance\"\xe9\x01\n" +
 	"\x06Tuning\x12/\n" +
 	"\x06trials\x18\x01 \x03(\v2\x17.svmtree.model.v1.TrialR\x06trials\x12\x14\n" +
 	"\x05score\x18\x02 \x01(\x01R\x05score\x12\x18\n" +
@@ -1286,6 +1298,7 @@ var file_svmtree_model_v1_training_proto_goTypes = []any{
 	(*Progress)(nil),     // 12: svmtree.model.v1.Progress
 	nil,                  // 13: svmtree.model.v1.TrainOptions.ClassWeightsEntry
 	(*Finding)(nil),      // 14: svmtree.model.v1.Finding
+	(*Importance)(nil),   // 15: svmtree.model.v1.Importance
 }
 var file_svmtree_model_v1_training_proto_depIdxs = []int32{
 	0,  // 0: svmtree.model.v1.TrainOptions.kernel:type_name -> svmtree.model.v1.Kernel
@@ -1302,13 +1315,14 @@ var file_svmtree_model_v1_training_proto_depIdxs = []int32{
 	7,  // 11: svmtree.model.v1.Training.options:type_name -> svmtree.model.v1.TrainOptions
 	10, // 12: svmtree.model.v1.Training.tuning:type_name -> svmtree.model.v1.Tuning
 	14, // 13: svmtree.model.v1.Training.findings:type_name -> svmtree.model.v1.Finding
-	11, // 14: svmtree.model.v1.Tuning.trials:type_name -> svmtree.model.v1.Trial
-	7,  // 15: svmtree.model.v1.Trial.recipe:type_name -> svmtree.model.v1.TrainOptions
-	16, // [16:16] is the sub-list for method output_type
-	16, // [16:16] is the sub-list for method input_type
-	16, // [16:16] is the sub-list for extension type_name
-	16, // [16:16] is the sub-list for extension extendee
-	0,  // [0:16] is the sub-list for field type_name
+	15, // 14: svmtree.model.v1.Training.importance:type_name -> svmtree.model.v1.Importance
+	11, // 15: svmtree.model.v1.Tuning.trials:type_name -> svmtree.model.v1.Trial
+	7,  // 16: svmtree.model.v1.Trial.recipe:type_name -> svmtree.model.v1.TrainOptions
+	17, // [17:17] is the sub-list for method output_type
+	17, // [17:17] is the sub-list for method input_type
+	17, // [17:17] is the sub-list for extension type_name
+	17, // [17:17] is the sub-list for extension extendee
+	0,  // [0:17] is the sub-list for field type_name
 }
 
 func init() { file_svmtree_model_v1_training_proto_init() }
@@ -1317,6 +1331,7 @@ func file_svmtree_model_v1_training_proto_init() {
 		return
 	}
 	file_svmtree_model_v1_finding_proto_init()
+	file_svmtree_model_v1_importance_proto_init()
 	file_svmtree_model_v1_training_proto_msgTypes[0].OneofWrappers = []any{}
 	file_svmtree_model_v1_training_proto_msgTypes[5].OneofWrappers = []any{}
 	type x struct{}

@@ -13,31 +13,48 @@ import (
 	modelv1 "github.com/svmtree/svmtree/proto/svmtree/model/v1"
 )
 
+// curve is points in percent.
+type curve struct{ x, y []float64 }
+
+func (c *curve) add(x, y float64) { c.x, c.y = append(c.x, 100*x), append(c.y, 100*y) }
+
 // coveragePlot draws accuracy against coverage. One point makes no curve, and
 // so no plot.
 func coveragePlot(steps []*modelv1.Coverage) (template.HTML, error) {
 	if len(steps) < 2 {
 		return "", nil
 	}
-	blue := drawing.ColorFromHex("1d4f91")
-	curve := chartdraw.ContinuousSeries{
-		YAxis: chartdraw.YAxisSecondary, // the one on the left
-		Style: chartdraw.Style{StrokeColor: blue, StrokeWidth: 2, DotColor: blue, DotWidth: 3},
-	}
+	var c curve
 	for _, step := range steps {
-		curve.XValues = append(curve.XValues, 100*step.GetCoverage())
-		curve.YValues = append(curve.YValues, 100*step.GetAccuracy())
+		c.add(step.GetCoverage(), step.GetAccuracy())
 	}
+	return plot("coverage", c, curve{})
+}
+
+// plot draws a curve over a dashed guide, which may be empty.
+func plot(xName string, c, guide curve) (template.HTML, error) {
+	if len(c.x) == 0 {
+		return "", nil
+	}
+	var series []chartdraw.Series
+	draw := func(c curve, style chartdraw.Style) {
+		if len(c.x) > 0 { // the secondary axis is the one on the left
+			series = append(series, chartdraw.ContinuousSeries{YAxis: chartdraw.YAxisSecondary, XValues: c.x, YValues: c.y, Style: style})
+		}
+	}
+	blue := drawing.ColorFromHex("1d4f91")
+	draw(guide, chartdraw.Style{StrokeColor: drawing.ColorFromHex("9aa5b4"), StrokeWidth: 1, StrokeDashArray: []float64{4, 4}})
+	draw(c, chartdraw.Style{StrokeColor: blue, StrokeWidth: 2, DotColor: blue, DotWidth: 3})
 	rule := chartdraw.Style{StrokeColor: drawing.ColorFromHex("e2e7ee"), StrokeWidth: 1}
 	axis := rule
 	axis.FontStyle = chartdraw.FontStyle{FontSize: 9, FontColor: drawing.ColorFromHex("5b6675")}
-	xTicks, yTicks := percentTicks(slices.Min(curve.XValues)), percentTicks(slices.Min(curve.YValues))
+	xTicks, yTicks := percentTicks(slices.Min(slices.Concat(c.x, guide.x))), percentTicks(slices.Min(slices.Concat(c.y, guide.y)))
 	chart := chartdraw.Chart{
 		Width: 680, Height: 330,
 		Background: chartdraw.Style{Padding: chartdraw.NewBox(12, 2, 12, 8)},
-		Series:     []chartdraw.Series{curve},
+		Series:     series,
 		XAxis: chartdraw.XAxis{
-			Name: "coverage", NameStyle: axis, Style: axis, Ticks: xTicks, GridMajorStyle: rule, GridMinorStyle: rule,
+			Name: xName, NameStyle: axis, Style: axis, Ticks: xTicks, GridMajorStyle: rule, GridMinorStyle: rule,
 		},
 		YAxis:          chartdraw.YAxis{Style: chartdraw.Hidden(), Ticks: yTicks},
 		YAxisSecondary: chartdraw.YAxis{Style: axis, Ticks: yTicks, GridMajorStyle: rule, GridMinorStyle: rule},
