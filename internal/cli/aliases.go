@@ -5,7 +5,9 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"math/rand/v2"
 	"slices"
+	"strings"
 	"unicode"
 
 	"github.com/spf13/cobra"
@@ -108,6 +110,18 @@ func (a *app) candidateCommand(name, short string, request *svmtreev1.SplitAlias
 	})
 	cmd.Flags().BoolVar(&stop, "stop", false, "leave the alias with its own version alone")
 	return cmd
+}
+
+// drawCandidate gives a split's candidate its share of whole files, since the
+// server sees only the version that a file is pinned to.
+func drawCandidate(ref string, m *svmtreev1.Model) (candidate string, drawn bool) {
+	_, alias, _ := strings.Cut(ref, "@")
+	for _, split := range m.GetSplits() {
+		if split.GetAlias() == cmp.Or(alias, "default") && rand.Float64() < split.GetShare() { //nolint:gosec // no secret depends on it
+			return reference(m.GetName(), split.GetCandidate()), true
+		}
+	}
+	return "", false
 }
 
 func percentage(share float64) string { return fmt.Sprintf("%.6g%%", 100*share) }

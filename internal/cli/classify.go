@@ -98,6 +98,9 @@ func (a *app) pin(ctx context.Context, ref string, request *svmtreev1.ClassifyRe
 
 func (c *classification) run(ctx context.Context, args []string) error {
 	model, err := c.pin(ctx, args[0], c.request)
+	if candidate, drawn := drawCandidate(args[0], model); drawn {
+		model, err = c.pin(ctx, candidate, c.request)
+	}
 	if err != nil {
 		return err
 	}

@@ -36,7 +36,7 @@ func (q *Queue) perform(ctx context.Context, t task) (made result, err error) {
 		if t.Model == "" {
 			made, err = compare(ctx, t, trainRows, testRows, env)
 		} else {
-			made, err = fit(ctx, t, trainRows, testRows, env)
+			made, err = q.fit(ctx, t, trainRows, testRows, env)
 		}
 		return err
 	})
@@ -64,15 +64,24 @@ func compare(ctx context.Context, t task, trainRows, testRows *table.Table, env 
 	return result{outcome: &svmtreev1.Job{Comparison: comparison}}, err
 }
 
-func fit(ctx context.Context, t task, trainRows, gateRows *table.Table, env tune.Env) (result, error) {
+func (q *Queue) fit(ctx context.Context, t task, trainRows, gateRows *table.Table, env tune.Env) (result, error) {
 	req := &svmtreev1.TrainRequest{}
 	if err := proto.Unmarshal(t.Request, req); err != nil {
 		return result{}, err
 	}
+	if gateRows != nil && gateRows.Names() == nil && len(gateRows.Columns) == len(trainRows.Columns) {
+		for j, column := range trainRows.Columns { // so that they follow when Arrange moves these
+			gateRows.Columns[j].Name = column.Name
+		}
+	}
+	reordered := q.models.Arrange(ctx, req.GetModel(), req.GetAlias(), trainRows)
 	gate := evaluate.Gate{Rows: gateRows, MinScore: req.GetGate().GetMinAccuracy(), MinRecall: req.GetGate().GetMinRecall()}
 	trained, err := gate.Fit(ctx, trainRows, req.GetOptions(), env)
 	if trained.Model == nil {
 		return result{}, err
+	}
+	if reordered != "" {
+		trained.Model.Training.Warnings = append(trained.Model.Training.Warnings, reordered)
 	}
 	made := result{outcome: &svmtreev1.Job{Training: trained.Model.Training, GateAccuracy: trained.Accuracy, Gate: trained.Scores}}
 	if err != nil {

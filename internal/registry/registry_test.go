@@ -84,6 +84,29 @@ func TestVersionsOnDemandStayWithinTheBudget(t *testing.T) {
 	r.wantLoaded("m@6")
 }
 
+func TestAliasedVersionsStayWithinTheBudget(t *testing.T) {
+	s := newStore(t)
+	writer := newReplica(t, s, Config{})
+	for _, name := range []string{"a", "b", "c", "d", "e"} {
+		writer.addVersion(name, "")
+	}
+	r := newReplica(t, s, Config{MemoryBytes: writer.Stats().Bytes / 2})
+	check(t, r.Refresh(t.Context()))
+	<-r.Complete()
+	if loaded := r.Stats().Loaded; loaded != 2 {
+		t.Errorf("%d versions were loaded at the start", loaded)
+	}
+	for _, name := range []string{"a", "b", "c", "d", "e", "a", "e"} {
+		r.wantVersion(name, 1)
+	}
+	r.wantLoaded("a@1", "e@1")
+	r.addVersion("a", "") // a busy alias moves although the budget is full
+	r.wantLoaded("a@2", "e@1")
+	if missing := r.missing(); len(missing) > 0 {
+		t.Errorf("%v would be loaded, only to be unloaded", missing)
+	}
+}
+
 func TestCallersShareOneLoad(t *testing.T) {
 	r := newReplica(t, newStore(t), Config{Lazy: true})
 	r.addVersion("m", "")
@@ -139,6 +162,13 @@ func TestDamagedVersionHarmsNoOther(t *testing.T) {
 	check(t, started.Refresh(ctx))
 	started.wantLoaded("other@1")
 	started.wantProblem("m", problem.Corrupt)
+	select {
+	case <-started.Complete():
+		t.Error("a replica with a broken alias is complete")
+	default:
+	}
+	started.addVersion("m", "")
+	<-started.Complete()
 }
 
 func TestOutageKeepsServing(t *testing.T) {
@@ -158,11 +188,17 @@ func TestOutageKeepsServing(t *testing.T) {
 	r.wantVersion("m@1", 1)
 }
 
-func TestResolveDoesNotAllocate(t *testing.T) {
+func TestRouteNeitherLocksNorAllocates(t *testing.T) {
 	r, ctx := newReplica(t, newStore(t), Config{}), t.Context()
 	r.addVersion("m", "")
+	r.addVersion("m", "")
+	alias, err := r.store.AliasState(ctx, "m", store.DefaultAlias)
+	check(t, errors.Join(err, r.store.ChangeAlias(ctx, alias, store.Change{Action: store.SplitAlias, Version: 1, Share: 0.5})))
+	r.Changed(ctx, "m")
+	r.mu.Lock() // which a call must not need
+	defer r.mu.Unlock()
 	for _, ref := range []string{"m", "m@1", "m@default"} {
-		if allocations := testing.AllocsPerRun(100, func() { _, _ = r.Resolve(ctx, ref) }); allocations > 0 {
+		if allocations := testing.AllocsPerRun(100, func() { _, _, _ = r.Route(ctx, ref) }); allocations > 0 {
 			t.Errorf("resolving %s allocates %v times", ref, allocations)
 		}
 	}

@@ -4,16 +4,12 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"slices"
 	"strings"
-
-	"google.golang.org/protobuf/proto"
 
 	"github.com/svmtree/svmtree/internal/model"
 	"github.com/svmtree/svmtree/internal/problem"
 	"github.com/svmtree/svmtree/internal/registry"
 	"github.com/svmtree/svmtree/internal/store"
-	"github.com/svmtree/svmtree/internal/table"
 	modelv1 "github.com/svmtree/svmtree/proto/svmtree/model/v1"
 )
 
@@ -119,24 +115,4 @@ func (m *Manager) live(ctx context.Context, ref store.Ref) (*registry.Loaded, er
 		return nil, nil
 	}
 	return loaded, err
-}
-
-// inOrderOf returns next with live's order of columns, if they are the same
-// columns, so that rows sent by position keep their meaning.
-func inOrderOf(live *registry.Loaded, next *model.Model) (_ *model.Model, err error) {
-	was, is := columnNames(live.Model), columnNames(next)
-	positions, unmatched := table.MatchNames(was, is)
-	if unmatched != nil || len(was) != len(is) || slices.IsSorted(positions) {
-		return next, nil //nolint:nilerr // differences names the columns
-	}
-	names := make([]string, len(positions))
-	for i, j := range positions {
-		names[i] = is[j]
-	}
-	reordered := *next
-	reordered.Training = proto.CloneOf(cmp.Or(next.Training, &modelv1.Training{}))
-	reordered.Training.Warnings = append(reordered.Training.Warnings,
-		fmt.Sprintf("the columns came in another order than those of %s@%d; rows without names keep its order: %s", live.Name, live.Version, table.QuoteList(names)))
-	reordered.Schema, err = next.Schema.InOrder(names)
-	return &reordered, err
 }

@@ -12,8 +12,33 @@ import (
 
 	"github.com/svmtree/svmtree/internal/problem"
 	"github.com/svmtree/svmtree/internal/store"
+	"github.com/svmtree/svmtree/internal/testenv"
 	svmtreev1 "github.com/svmtree/svmtree/proto/svmtree/v1"
 )
+
+func TestConformance(t *testing.T) {
+	cases := map[string]func(*testing.T, *replica){
+		"roll back walks back":                                 rollBackWalksBack,
+		"history outlives the model":                           historyOutlivesTheModel,
+		"prune keeps what an alias or rollback needs":          pruneKeepsWhatAnAliasOrRollbackNeeds,
+		"retention prunes every model":                         retentionPrunesEveryModel,
+		"scores of older versions are read":                    scoresOfOlderVersionsAreRead,
+		"reordered columns keep the old order":                 reorderedColumnsKeepTheOldOrder,
+		"changed version is stored without the alias":          changedVersionIsStoredWithoutTheAlias,
+		"version is judged again if the alias moves meanwhile": versionIsJudgedAgainIfTheAliasMovesMeanwhile,
+		"import dir follows the file":                          importDirFollowsTheFile,
+		"shadow is compared and never answers":                 shadowIsComparedAndNeverAnswers,
+		"split gives its share":                                splitGivesItsShare,
+	}
+	testenv.OnEachStore(t, func(t *testing.T, newStore func(testing.TB) string) {
+		for name, test := range cases {
+			t.Run(name, func(t *testing.T) {
+				t.Parallel()
+				test(t, newReplica(t, openStore(t, newStore(t))))
+			})
+		}
+	})
+}
 
 func TestWriterReadsItsWrites(t *testing.T) {
 	r, ctx := newReplica(t, newStore(t)), t.Context()

@@ -45,8 +45,8 @@ type pairKey struct {
 type Tally struct {
 	Name               string
 	Version, Candidate int32
-	// Failed counts the rows that one version answered and the other refused.
-	Agreed, Disagreed, Failed int64
+	// Refused counts the rows that one version answered and the other refused.
+	Agreed, Disagreed, Refused int64
 }
 
 // answered is a call that one version of a pair has answered.
@@ -121,7 +121,7 @@ func (a *answered) compare(ctx context.Context, first, count int) Tally {
 	}
 	result, err := a.classify(ctx, other, first, count)
 	if err != nil {
-		tally.Failed = int64(count)
+		tally.Refused = int64(count)
 		return tally
 	}
 	for i, class := range result.Class {
@@ -156,7 +156,7 @@ func (c *Comparer) count(more Tally) {
 	defer c.mu.Unlock()
 	key := pairKey{more.Name, more.Version, more.Candidate}
 	if tally, ok := c.tallies[key]; ok {
-		more.Agreed, more.Disagreed, more.Failed = more.Agreed+tally.Agreed, more.Disagreed+tally.Disagreed, more.Failed+tally.Failed
+		more.Agreed, more.Disagreed, more.Refused = more.Agreed+tally.Agreed, more.Disagreed+tally.Disagreed, more.Refused+tally.Refused
 	} else if c.tallies == nil {
 		c.tallies = map[pairKey]Tally{}
 	}

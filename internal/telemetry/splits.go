@@ -32,7 +32,7 @@ func (c splitCollector) Collect(out chan<- prometheus.Metric) {
 	tallies, skipped := c.models.Tallies()
 	out <- prometheus.MustNewConstMetric(uncomparedRows, prometheus.CounterValue, float64(skipped))
 	for _, t := range tallies {
-		for outcome, rows := range map[string]int64{"agree": t.Agreed, "disagree": t.Disagreed, "refused": t.Failed} {
+		for outcome, rows := range map[string]int64{"agree": t.Agreed, "disagree": t.Disagreed, "refused": t.Refused} {
 			out <- prometheus.MustNewConstMetric(comparedRows, prometheus.CounterValue, float64(rows),
 				t.Name, strconv.Itoa(int(t.Version)), strconv.Itoa(int(t.Candidate)), outcome)
 		}

@@ -3,6 +3,7 @@ package deploy
 import (
 	"fmt"
 	"os/exec"
+	"path/filepath"
 	"regexp"
 	"slices"
 	"strings"
@@ -38,10 +39,18 @@ func TestMonitoring(t *testing.T) {
 		lint.Stdin = strings.NewReader(server.Metrics())
 		run(t, lint)
 	})
-	t.Run("every dashboard query has data", func(t *testing.T) { checkDashboards(t, prom) })
 	t.Run("the node graph is the tree", func(t *testing.T) { checkNodeGraph(t, prom) })
 	t.Run("alerts read metrics that exist", func(t *testing.T) { checkAlertMetrics(t, prom) })
 	t.Run("only shifted rows trip the drift alerts", func(t *testing.T) { checkDrift(t, prom) })
+
+	file := filepath.Join(t.TempDir(), "steady.svmtree")
+	run(t, client(t, steady, "models", "export", "steady", file))
+	run(t, client(t, steady, "models", "import", "steady", file, "--alias", "canary"))
+	run(t, client(t, steady, "models", "shadow", "steady", "default", "canary"))
+	prom.await(t, `svmtree_compared_rows_total{outcome="agree"} == 0`)
+	example(t, steady, "traffic")
+	prom.await(t, fmt.Sprintf(`svmtree_compared_rows_total{outcome="agree"} == %d`, exampleRows))
+	t.Run("every dashboard query has data", func(t *testing.T) { checkDashboards(t, prom) })
 }
 
 func checkDrift(t *testing.T, prom prometheus) {

@@ -22,6 +22,9 @@ func modelDashboard() *dashboard.DashboardBuilder {
 		expectedBand = "max(" + chosen("svmtree_expected_band_ratio") + ")"
 		outOfRange   = ratio(chosen("svmtree_out_of_range_rows_total"), rows, "")
 		timePerRow   = ratio(chosen("svmtree_node_duration_seconds_sum"), chosen("svmtree_node_duration_seconds_count"), "node")
+		// A pair has two versions, so the chosen one does not narrow these.
+		compared     = `svmtree_compared_rows_total{model="$model"}`
+		disagreement = ratio(`svmtree_compared_rows_total{model="$model", outcome!="agree"}`, compared, "version, candidate")
 	)
 	return newDashboard("svmtree-model", "svmtree model").
 		WithVariable(labelVariable("model", "svmtree_model_info", dashboard.VariableSortAlphabeticalAsc)).
@@ -42,6 +45,11 @@ func modelDashboard() *dashboard.DashboardBuilder {
 			Stacking(common.NewStackingConfigBuilder().Mode(common.StackingModePercent)).FillOpacity(70)).
 		WithPanel(chart("Nodes per row", "short", line{"nodes", nodesPerRow})).
 		WithPanel(chart("Latency by rows in the call", "s", quantiles(chosen("svmtree_classify_duration_seconds_bucket"), "batch")...)).
+		WithRow(dashboard.NewRowBuilder("Splits and shadows")).
+		WithPanel(chart("Disagreement", "percentunit", line{"{{version}} and {{candidate}}", disagreement}).Span(12).
+			Description("The share of live rows on which the two versions of a split or shadow give different labels, or one refuses the row.")).
+		WithPanel(chart("Rows compared", "rowsps", line{"{{version}} and {{candidate}}", rate(compared, "version, candidate")},
+			line{"skipped, of all models", rate("svmtree_uncompared_rows_total", "")}).Span(12)).
 		WithRow(dashboard.NewRowBuilder("Drift")).
 		WithPanel(chart("Rows in the root's band", "percentunit", line{"live", rootBand}, line{"expected", expectedBand}).Span(12).
 			Description("On data like the training data, the live share is near the root's share of support vectors.")).
