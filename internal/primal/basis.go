@@ -88,9 +88,12 @@ func (b *Basis) factor(centres []int32) error {
 	return err
 }
 
+// leastRidge, as a share of a matrix's diagonal, outweighs float32's rounding.
+const leastRidge = 1e-5
+
 // invert has the matrix filled with ever larger ridges until it can be factored.
 func invert(inversion kernel.Inversion, fill func(ridge float32)) error {
-	for ridge := float32(1e-5); ridge < 1e6; ridge *= 10 {
+	for ridge := float32(leastRidge); ridge < 1e6; ridge *= 10 {
 		if fill(ridge); inversion.Run() {
 			return nil
 		}
