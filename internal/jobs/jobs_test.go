@@ -1,10 +1,12 @@
 package jobs
 
 import (
+	"context"
 	"fmt"
 	"math"
 	"path/filepath"
 	"strings"
+	"sync"
 	"testing"
 	"time"
 
@@ -232,7 +234,7 @@ func deadWorkersCostAttempts(t *testing.T, location string) {
 	claimAndDie := func(id string, times int32) {
 		for range times {
 			ticket := ticketOf(replica)
-			_, err := replica.records.Claim(t.Context(), id, ticket, time.Millisecond)
+			_, err := replica.records.Claim(t.Context(), id, ticket, time.Millisecond, false)
 			check(t, err)
 			testenv.Eventually(t, func() error {
 				if row, err := replica.river.JobGet(t.Context(), ticket); err != nil || row.State != rivertype.JobStateCancelled {
@@ -260,6 +262,17 @@ func lostTicketIsReplaced(t *testing.T, location string) {
 	ticketOf(replica)
 	replica.stop()
 	newProcess(t, location, Config{Workers: 1}).start().wantSuccess(id, 1, 1)
+}
+
+func TestAnIdleProcessNeedsNoDeliveryToStartItsOwnJob(t *testing.T) {
+	p := newProcess(t, filepath.Join(t.TempDir(), "s.db"), Config{Workers: 1})
+	p.offered = make(chan *store.Job, 1) // the worker below may not be listening yet
+	ctx, stop := context.WithCancel(t.Context())
+	var worker sync.WaitGroup
+	worker.Go(func() { p.workOffers(ctx) })
+	defer worker.Wait()
+	defer stop()
+	p.wantSuccess(p.submit(request("m")), 1, 1)
 }
 
 func TestJobOutlastsAnOutage(t *testing.T) {

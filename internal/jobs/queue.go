@@ -12,6 +12,7 @@ import (
 
 	"github.com/riverqueue/river"
 	"go.uber.org/zap"
+	"golang.org/x/sync/singleflight"
 	"google.golang.org/grpc/codes"
 
 	"github.com/svmtree/svmtree/internal/compute"
@@ -70,7 +71,9 @@ type Queue struct {
 	river   *river.Client[*sql.Tx]
 	slots   chan struct{} // one for each job that is computing
 	memory  rowMemory
-	changes broadcast // this process changed some job
+	offered chan *store.Job
+	working singleflight.Group // by ticket
+	changes broadcast          // this process changed some job
 
 	// compute is a field so that tests can run jobs that block, fail or panic.
 	compute func(context.Context, task) (result, error)
@@ -90,7 +93,7 @@ func New(s *store.Store, models *rollout.Manager, config Config) (*Queue, error)
 	case config.Retention < time.Second:
 		return nil, problem.Invalid.Errorf("the job retention is %v; it must be at least 1s", config.Retention)
 	}
-	q := &Queue{config: config, store: s, models: models, slots: make(chan struct{}, config.Workers)}
+	q := &Queue{config: config, store: s, models: models, slots: make(chan struct{}, config.Workers), offered: make(chan *store.Job)}
 	q.memory = newRowMemory(config.Budget.MemoryLeft())
 	var err error
 	q.river, err = q.newRiver()
@@ -114,9 +117,15 @@ func (q *Queue) Run(ctx context.Context) error {
 			return nil
 		}
 	}
+	stopped := make(chan struct{})
+	go func() {
+		defer close(stopped)
+		q.workOffers(ctx)
+		<-q.river.Stopped()
+	}()
 	<-ctx.Done()
 	select {
-	case <-q.river.Stopped():
+	case <-stopped:
 	case <-time.After(stopTimeout):
 		q.config.Log.Warn("left without putting every running job back; their leases will run out")
 	}

@@ -49,7 +49,7 @@ func (q *Queue) newRiver() (*river.Client[*sql.Tx], error) {
 		}
 		config.Workers = river.NewWorkers()
 		river.AddWorker(config.Workers, river.WorkFunc(func(ctx context.Context, t *river.Job[ticket]) error {
-			q.work(ctx, t.Args.Job, t.ID)
+			q.workOnce(ctx, t.Args.Job, t.ID)
 			return nil
 		}))
 	}

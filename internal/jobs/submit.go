@@ -137,7 +137,11 @@ func (q *Queue) add(ctx context.Context, n store.NewJob, request proto.Message) 
 		return nil, problem.Limit.Errorf("the options take %d bytes; the limit is %d", len(n.Request), maxRequestBytes)
 	}
 	n.MaxQueued = q.config.MaxQueued
-	job, err = describe(q.records.Add(ctx, n))
+	record, err := q.records.Add(ctx, n)
+	if err == nil {
+		q.offer(ctx, record)
+	}
+	job, err = describe(record, err)
 	q.serve(ctx, job) // a retry may find it ended
 	return job, err
 }

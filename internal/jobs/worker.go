@@ -39,8 +39,10 @@ type attempt struct {
 // ticket is voided.
 func (q *Queue) work(ctx context.Context, id string, ticket int64) {
 	a := &attempt{Queue: q, log: q.config.Log.With(zap.String("job", id))}
+	again := false
 	err := q.persist(ctx, func(ctx context.Context) (err error) {
-		a.lease, err = q.records.Claim(ctx, id, ticket, q.config.Lease)
+		a.lease, err = q.records.Claim(ctx, id, ticket, q.config.Lease, again)
+		again = true
 		return err
 	})
 	if err == nil {

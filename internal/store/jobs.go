@@ -27,13 +27,14 @@ type Job struct {
 	Model    string // empty unless the job makes a version
 	State    JobState
 	Attempts int32
+	Ticket   int64 // the valid one; zero once it has ended
 	// Report is the job's progress or, at the end, its results. The store does not read it.
 	Report  []byte
 	Created time.Time
 	Ended   time.Time // zero until the state is final
 }
 
-const jobColumns = `id, model, state, attempts, report, created_at, ended_at`
+const jobColumns = `id, model, state, attempts, coalesce(ticket, 0), report, created_at, ended_at`
 
 // Outcome is how a job ended.
 type Outcome struct {
@@ -70,6 +71,7 @@ func (j Jobs) issueTicket(c *session, job *Job) error {
 	if err != nil {
 		return err
 	}
+	job.Ticket = ticket
 	return c.exec(`UPDATE jobs SET state = $2, ticket = $3, attempts = $4, lease_ends_at = NULL, report = NULL WHERE id = $1`,
 		job.ID, Queued, ticket, job.Attempts)
 }
@@ -110,7 +112,7 @@ func (j Jobs) end(c *session, id string, outcome Outcome) (*Job, error) {
 func scanJob(row scanner) (*Job, error) {
 	var job Job
 	var created, ended sql.NullInt64
-	if err := row.Scan(&job.ID, &job.Model, &job.State, &job.Attempts, &job.Report, &created, &ended); err != nil {
+	if err := row.Scan(&job.ID, &job.Model, &job.State, &job.Attempts, &job.Ticket, &job.Report, &created, &ended); err != nil {
 		return nil, err
 	}
 	job.Created, job.Ended = asTime(created), asTime(ended)

@@ -54,8 +54,9 @@ func addJob(t *testing.T, j Jobs, n NewJob) string {
 
 func claim(t *testing.T, j Jobs, id string) *Lease {
 	t.Helper()
-	ticket := count(t, j.store, `SELECT ticket FROM jobs WHERE id = '`+id+`'`)
-	lease, err := j.Claim(t.Context(), id, int64(ticket), time.Hour)
+	job, err := j.Get(t.Context(), id)
+	check(t, err)
+	lease, err := j.Claim(t.Context(), id, job.Ticket, time.Hour, false)
 	check(t, err)
 	return lease
 }
@@ -172,6 +173,11 @@ func lostLeaseCannotCommit(t *testing.T, location string) {
 	released := claim(t, j, id)
 	check(t, released.Release(ctx))
 	paused := claim(t, j, id)
+	if _, err := j.Claim(ctx, id, paused.ticket, time.Hour, false); !errors.Is(err, ErrLeaseLost) {
+		t.Fatalf("a second worker's claim gave %v", err)
+	}
+	_, err := j.Claim(ctx, id, paused.ticket, time.Hour, true)
+	check(t, err)
 	if requeue(t, j) != 0 {
 		t.Fatal("a live lease was rescued")
 	}

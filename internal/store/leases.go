@@ -25,16 +25,17 @@ type Lease struct {
 	term   time.Duration
 }
 
-// Claim starts an attempt at a job, for a term that each Renew begins anew.
-func (j Jobs) Claim(ctx context.Context, id string, ticket int64, term time.Duration) (*Lease, error) {
+// Claim starts an attempt at a job, for a term that each Renew begins anew. Only
+// one worker can, but it may try again after a commit whose answer was lost.
+func (j Jobs) Claim(ctx context.Context, id string, ticket int64, term time.Duration, again bool) (*Lease, error) {
 	l := &Lease{jobs: j, id: id, ticket: ticket, term: term}
 	var left sql.NullInt64
 	err := j.store.writeAlone(ctx, func(c *session) error {
-		// Claiming again, after a commit whose answer was lost, is no new attempt.
 		return orIfAbsent(c.row(`UPDATE jobs
 			SET attempts = attempts + CASE WHEN state = $3 THEN 0 ELSE 1 END, state = $3, lease_ends_at = now_ms() + $4
-			WHERE id = $1 AND ticket = $2 RETURNING model, request, role, request_number, train_dataset, test_dataset, deadline_at - now_ms()`,
-			id, ticket, Running, term.Milliseconds()).Scan(&l.Model, &l.Request, &l.Origin.Role, &l.Origin.Number, &l.TrainDataset, &l.TestDataset, &left), ErrLeaseLost)
+			WHERE id = $1 AND ticket = $2 AND (state <> $3 OR $5)
+			RETURNING model, request, role, request_number, train_dataset, test_dataset, deadline_at - now_ms()`,
+			id, ticket, Running, term.Milliseconds(), again).Scan(&l.Model, &l.Request, &l.Origin.Role, &l.Origin.Number, &l.TrainDataset, &l.TestDataset, &left), ErrLeaseLost)
 	})
 	if err != nil {
 		return nil, err

@@ -111,5 +111,8 @@ func (s *Store) Size(ctx context.Context) (bytes int64, err error) {
 	return bytes, err
 }
 
+// QueuePolls reports whether River must poll this database to learn of a job.
+func (s *Store) QueuePolls() bool { return s.dialect == goose.DialectSQLite3 }
+
 // QueueDriver returns River's driver for this database.
 func (s *Store) QueueDriver() riverdriver.Driver[*sql.Tx] { return s.queue }
