@@ -61,7 +61,7 @@ func (s *inferenceService) ModelMetadata(ctx context.Context, request *inference
 		Versions: []string{strconv.Itoa(int(loaded.Version))},
 		Platform: platform,
 		Inputs: []*inference.ModelMetadataResponse_TensorMetadata{
-			{Name: inputName, Datatype: fp32, Shape: []int64{-1, int64(len(loaded.Model.Schema.Features()))}},
+			{Name: inputName, Datatype: fp32, Shape: []int64{-1, int64(len(loaded.Model.Schema.Features()) + loaded.Model.Schema.WideFeatures())}},
 		},
 	}
 	if request.GetVersion() == "" {

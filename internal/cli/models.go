@@ -119,7 +119,7 @@ func (a *app) printModel(model *svmtreev1.Model) {
 			names = append(names, feature.GetName())
 		}
 	}
-	features := count(len(model.GetSummary().GetFeatures()), "feature")
+	features := count(len(model.GetSummary().GetFeatures())+int(model.GetSummary().GetWideFeatures()), "feature")
 	if len(names) > 0 {
 		features += ": " + table.QuoteList(names)
 	}

@@ -39,7 +39,7 @@ func newTestSet(rows *table.Table, schema *features.Schema, classes []string, li
 	if rows.Rows == 0 {
 		return nil, problem.Invalid.Errorf("there are no rows")
 	}
-	if err := limits.CheckSize(rows.Rows, schema.Width()); err != nil {
+	if err := limits.CheckSize(rows.Rows, len(schema.Sources())); err != nil {
 		return nil, err
 	}
 	if _, err := schema.Transform(rows); err != nil {

@@ -57,6 +57,8 @@ func (s *Schema) Bind(t *table.Table) (Encoder, error) {
 	var err error
 	asIs, hasText := s.glance(t)
 	switch {
+	case s.wide != nil:
+		return e, s.checkWide(t)
 	case t.Sparse != nil && s.hasText:
 		return e, problem.Invalid.Errorf("the model has text features, which sparse rows cannot hold")
 	case t.Sparse != nil:
@@ -79,7 +81,7 @@ func (s *Schema) Bind(t *table.Table) (Encoder, error) {
 // without names, and whether any is text.
 func (s *Schema) glance(t *table.Table) (asIs, hasText bool) {
 	asIs = len(t.Columns) == len(s.names)
-	named := asIs && t.Columns[0].Name != ""
+	named := asIs && len(s.names) > 0 && t.Columns[0].Name != ""
 	for j := range t.Columns {
 		column := &t.Columns[j]
 		if asIs && (named || column.Name != "") {
@@ -141,7 +143,7 @@ func (e *Encoder) readNumbers() error {
 	s, given := e.schema, e.table
 	for _, f := range s.needed {
 		j, feature := e.columns[f], s.features[f]
-		if !given.Columns[j].Text || hasCategories(feature) {
+		if !given.Columns[j].Text || hasCategories(feature) || isWords(feature) {
 			continue
 		}
 		if e.table == given {

@@ -2,6 +2,7 @@ package features
 
 import (
 	"cmp"
+	"context"
 	"fmt"
 	"math"
 
@@ -12,6 +13,9 @@ import (
 
 // Transform encodes all the rows of a table.
 func (s *Schema) Transform(t *table.Table) (kernel.Matrix, error) {
+	if s.Sparse() {
+		return s.TransformOn(context.Background(), nil, t)
+	}
 	e, err := s.Bind(t)
 	if err != nil {
 		return kernel.Matrix{}, err
@@ -36,7 +40,7 @@ func (b *block) rawRow(i int) []float64 { return b.cells[i*b.stride : (i+1)*b.st
 
 func (b *block) outRow(i int) []float32 { return b.out[i*b.width : (i+1)*b.width] }
 
-// Encode fills into with the encoded rows that start at row from. If outOfRange
+// Encode fills into with the dense columns of the rows that start at row from. If outOfRange
 // is not nil, outOfRange[i] tells whether row i of into is unlike the training
 // rows; Marks says why.
 func (e Encoder) Encode(from int, into kernel.Matrix, outOfRange []bool) error {
@@ -176,6 +180,8 @@ func (e *Encoder) refusal(i int, v *verdict) error {
 		return e.cellError(i, int(v.feature), "the value is missing (NaN), and this model has nothing to fill it with")
 	case refusedNumber:
 		return e.cellError(i, int(v.feature), "the model needs text here, not a number")
+	case refusedLength:
+		return e.cellError(i, int(v.feature), faultLength)
 	case refusedIndex:
 		return entryError(i, v.feature, fmt.Sprintf("the model was trained on a table, whose features are the indices 1 to %d", len(e.schema.features)))
 	case refusedEntry:

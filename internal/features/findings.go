@@ -26,7 +26,7 @@ func (c *Columns) Findings(s *Schema, classes []string, class []int32) []*modelv
 	byClass := sampleClasses(class, len(classes))
 	few, many := interleave(byClass, 64), interleave(byClass, leakRows)
 	for j, f := range s.features {
-		if isUnused(f) {
+		if isUnused(f) || isWords(f) {
 			continue
 		}
 		if f.GetCodes() {

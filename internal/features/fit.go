@@ -22,6 +22,9 @@ func Fit(t *table.Table, o *modelv1.TrainOptions, limits table.Limits) (*Schema,
 
 // Fit returns the encoding of the columns under a scale, by default min-max.
 func (c *Columns) Fit(scale modelv1.Scale) (*Schema, error) {
+	if c.wide != nil {
+		return c.fitWide(scale)
+	}
 	stored := &modelv1.Schema{FirstIndex: c.firstIndex, FarDistance: c.far, Ranked: scale == modelv1.Scale_SCALE_RANK}
 	if stored.Reading = proto.CloneOf(c.table.Reading); stored.Reading != nil {
 		stored.Reading.Findings = nil
@@ -39,10 +42,10 @@ func (c *Columns) Fit(scale modelv1.Scale) (*Schema, error) {
 	if err != nil {
 		return nil, err
 	}
-	if err := c.limits.CheckSize(c.table.Rows, s.Width()); err != nil {
+	if err := c.limits.CheckSize(c.table.Rows, len(s.sources)); err != nil {
 		return nil, problem.Limit.Errorf("after one-hot encoding, %w; leave out text columns of many values with %v", err, problem.Option("ignore"))
 	}
-	return s, nil
+	return s.balanced(), nil
 }
 
 // feature returns all of column j's feature but its scale.
@@ -52,6 +55,8 @@ func (c *Columns) feature(j int) *modelv1.Feature {
 	switch col.use {
 	case leftOut:
 		f.LeftOut = true
+	case asWords:
+		f.Vocabulary = col.vocabulary
 	case asConstant:
 		f.Constant, f.Min, f.Max = true, col.least, col.least
 	case asCategories:

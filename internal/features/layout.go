@@ -26,6 +26,9 @@ type layout struct {
 	categories []category
 	dates      []datePart
 	curves     kernel.Curves
+	texts      []text
+	wide       *wide
+	terms      int   // the encoded columns of those two
 	summed     []int // the features that count toward the least sum
 
 	// scaling does the work of numbers in one call when plain is set: each
@@ -42,13 +45,17 @@ type output struct {
 
 func newLayout(stored *modelv1.Schema) layout {
 	l := layout{weights: stored.GetWeights()}
+	if l.wide = newWide(stored.GetWide()); l.wide != nil {
+		l.terms = len(l.wide.indices)
+		return l
+	}
 	features, ranked := stored.GetFeatures(), stored.GetRanked()
 	indicator := float32(1)
 	values := make([]output, len(features))
 	if ranked {
 		indicator = rankedIndicator
 		for f, feature := range features {
-			if !hasCategories(feature) && !isUnused(feature) {
+			if !hasCategories(feature) && !isWords(feature) && !isUnused(feature) {
 				if values[f] = l.addColumn(f, 1); values[f].value != 0 {
 					l.curves.Add(feature.GetKnots(), feature.GetHeights(), values[f].value)
 					values[f].value = 1
@@ -58,7 +65,7 @@ func newLayout(stored *modelv1.Schema) layout {
 	}
 	for f, feature := range features {
 		switch {
-		case feature.GetLeftOut():
+		case feature.GetLeftOut(), isWords(feature):
 		case feature.GetConstant():
 			l.addColumn(f, 0)
 		case hasCategories(feature):
@@ -83,6 +90,7 @@ func newLayout(stored *modelv1.Schema) layout {
 	if stored.GetRemainder() {
 		l.addColumn(len(features)-1, 1)
 	}
+	l.addTexts(features)
 	return l
 }
 

@@ -5,6 +5,7 @@ import (
 	"math"
 	"slices"
 
+	"github.com/svmtree/svmtree/internal/kernel"
 	"github.com/svmtree/svmtree/internal/table"
 )
 
@@ -20,6 +21,9 @@ const (
 	newGap
 	newCategory
 	offByOne
+	unknownWords
+	unknownIndices
+	farLarger
 
 	// These make it an error.
 	refusedGap
@@ -27,6 +31,7 @@ const (
 	refusedNumber
 	refusedIndex
 	refusedEntry
+	refusedLength
 )
 
 // certain is the distance of a remark that puts a row out of range alone.
@@ -91,11 +96,16 @@ func (s *Schema) Marks(t *table.Table, outOfRange []bool) []Mark {
 		return nil // Encode cannot have taken this table
 	}
 	var marks []Mark
-	b := block{cells: e.newScratch(1), out: make([]float32, s.Width()), width: s.Width()}
-	verdicts := make([]verdict, 1)
+	b := block{cells: e.newScratch(1), out: make([]float32, len(s.sources)), width: len(s.sources)}
+	var sparse Scratch
 	for i, marked := range outOfRange {
 		if marked {
-			e.encodeBlock(i, &b, verdicts)
+			var verdicts [1]verdict
+			if s.wide == nil {
+				e.encodeBlock(i, &b, verdicts[:])
+			}
+			sparse.values = kernel.Vector{}
+			e.appendSparse(i, &sparse, &verdicts[0])
 			column, reason := e.explain(&verdicts[0])
 			marks = append(marks, Mark{i, column, reason})
 		}
@@ -107,8 +117,14 @@ func (e *Encoder) explain(v *verdict) (column, reason string) {
 	if !e.isFar(v) {
 		return "", "the numbers are together far smaller than in any training row; check their unit"
 	}
-	if v.remark == offByOne {
+	switch v.remark {
+	case offByOne:
 		return fmt.Sprintf("index %d", v.feature), fmt.Sprintf("the indices seem to be off by one: training counted from %d", e.schema.firstIndex())
+	case unknownIndices:
+		return "", "none of the indices was seen in training"
+	case farLarger:
+		return "", "most values are far larger than in training; check their unit"
+	default:
 	}
 	s := e.schema
 	f := s.features[v.feature]
@@ -120,6 +136,8 @@ func (e *Encoder) explain(v *verdict) (column, reason string) {
 		return column, "missing, which it never was in training"
 	case newCategory:
 		return column, "a category not seen in training"
+	case unknownWords:
+		return column, "none of the words was seen in training"
 	case farSmaller:
 		return column, fmt.Sprintf("far smaller than the training range of %.6g to %.6g; check its unit", f.GetMin(), f.GetMax())
 	default:

@@ -182,7 +182,7 @@ const (
 func (c *Columns) findLeastSum(features []*modelv1.Feature) float64 {
 	var summed []int
 	for j, f := range features {
-		if !hasCategories(f) && !isUnused(f) && !f.GetDate() {
+		if !hasCategories(f) && !isWords(f) && !isUnused(f) && !f.GetDate() {
 			if c.columns[j].least < 0 {
 				return 0
 			}

@@ -52,10 +52,11 @@ func newSchema(stored *modelv1.Schema) *Schema {
 func (s *Schema) Proto() *modelv1.Schema { return s.stored }
 
 // Width is the length of an encoded row.
-func (s *Schema) Width() int { return len(s.sources) }
+func (s *Schema) Width() int { return len(s.sources) + s.terms }
 
 // Sources returns the feature that each encoded column comes from, as an index
-// into the stored features. The caller must not change it.
+// into the stored features. Of a sparse row it has only the dense columns, which
+// come first. The caller must not change it.
 func (s *Schema) Sources() []int32 { return s.sources }
 
 // Name returns the name of feature f, or else its position.
@@ -133,13 +134,15 @@ func (s *Schema) indexed() bool { return s.stored.FirstIndex != nil }
 func hasCategories(f *modelv1.Feature) bool { return len(f.GetCategories()) > 0 }
 
 // isText reports whether callers send a feature as text.
-func isText(f *modelv1.Feature) bool { return hasCategories(f) && !f.GetCodes() }
+func isText(f *modelv1.Feature) bool { return isWords(f) || hasCategories(f) && !f.GetCodes() }
 
 // kindOf returns what callers send for a feature, if that is known.
 func kindOf(f *modelv1.Feature) modelv1.ColumnKind {
 	switch {
 	case f.GetLeftOut():
 		return modelv1.ColumnKind_COLUMN_KIND_UNSPECIFIED
+	case isWords(f):
+		return modelv1.ColumnKind_COLUMN_KIND_WORDS
 	case isText(f):
 		return modelv1.ColumnKind_COLUMN_KIND_CATEGORY
 	case f.GetDate():

@@ -13,7 +13,7 @@ import (
 // Columns is what the columns of a training table are, whatever their scale.
 // Goroutines may share it.
 type Columns struct {
-	table      *table.Table // dense
+	table      *table.Table // dense, unless wide is set
 	firstIndex *uint32      // set if the rows came sparse
 	options    *modelv1.TrainOptions
 	limits     table.Limits
@@ -21,6 +21,7 @@ type Columns struct {
 	group      int // a column, or -1
 	far        float64
 	findings   []*modelv1.Finding
+	wide       *modelv1.WideFeatures // in place of columns, if the rows stay sparse
 }
 
 // column is what a survey learned of one column.
@@ -33,6 +34,8 @@ type column struct {
 	sample []float64 // of a number: some of its values, sorted
 	tame   tameRange // of a number
 	levels levels    // of categories
+
+	vocabulary *modelv1.Vocabulary // of free text
 }
 
 type use int
@@ -40,6 +43,7 @@ type use int
 const (
 	asNumber use = iota
 	asCategories
+	asWords
 	asConstant
 	leftOut
 )
@@ -54,6 +58,9 @@ func Survey(t *table.Table, o *modelv1.TrainOptions, limits table.Limits) (*Colu
 	if err := c.takeTable(); err != nil {
 		return nil, err
 	}
+	if c.wide != nil {
+		return c, nil
+	}
 	extents, err := c.measure()
 	if err != nil {
 		return nil, err
@@ -62,7 +69,9 @@ func Survey(t *table.Table, o *modelv1.TrainOptions, limits table.Limits) (*Colu
 	sample := sampleRows(t.Rows, surveyRows)
 	for j, given := range c.table.Columns {
 		c.columns[j] = column{extent: extents[j], name: table.Normalise(given.Name), stated: given.Stated, date: given.Kind == modelv1.ColumnKind_COLUMN_KIND_DATE}
-		c.decide(j, sample)
+		if err := c.decide(j, sample); err != nil {
+			return nil, err
+		}
 	}
 	if !slices.ContainsFunc(c.columns, func(col column) bool { return col.use != leftOut }) {
 		return nil, c.nothingLeft()
@@ -72,7 +81,7 @@ func Survey(t *table.Table, o *modelv1.TrainOptions, limits table.Limits) (*Colu
 }
 
 // takeTable checks the table's shape and size, reads any dates and amounts
-// that came as text, and makes it dense.
+// that came as text, and makes it dense unless it is wide.
 func (c *Columns) takeTable() error {
 	if err := c.table.Validate(); err != nil {
 		return err
@@ -88,7 +97,12 @@ func (c *Columns) takeTable() error {
 			return problem.Invalid.Errorf("the rows have no features")
 		}
 	}
-	if err := c.limits.CheckSize(t.Rows, width); err != nil {
+	switch err := c.limits.CheckSize(t.Rows, width); {
+	case t.Sparse != nil && c.staysSparse(width, err):
+		return c.surveyWide(int(first) + width - 1)
+	case t.Sparse != nil && err != nil:
+		return problem.Limit.Errorf("held densely, as this kernel needs them, %w; the linear kernel keeps them sparse", err)
+	case err != nil:
 		return err
 	}
 	if t.Sparse != nil {
@@ -109,7 +123,10 @@ func (c *Columns) takeTable() error {
 }
 
 // decide is the one place where a column's use is chosen.
-func (c *Columns) decide(j int, sample []int) {
+func (c *Columns) decide(j int, sample []int) error {
+	if decided, err := c.decideWords(j); decided || err != nil {
+		return err
+	}
 	col := &c.columns[j]
 	switch {
 	case j == c.group:
@@ -121,6 +138,7 @@ func (c *Columns) decide(j int, sample []int) {
 	default:
 		c.decideNumber(j, sample)
 	}
+	return nil
 }
 
 func (c *Columns) decideText(j int) {

@@ -4,6 +4,7 @@ import (
 	"math"
 	"slices"
 
+	"github.com/svmtree/svmtree/internal/features/words"
 	"github.com/svmtree/svmtree/internal/kernel"
 	"github.com/svmtree/svmtree/internal/problem"
 	"github.com/svmtree/svmtree/internal/table"
@@ -20,6 +21,12 @@ const (
 
 func validate(stored *modelv1.Schema) error {
 	features := stored.GetFeatures()
+	if stored.GetWide() != nil {
+		if len(features) > 0 || stored.GetRemainder() || len(stored.GetOrder()) > 0 {
+			return problem.Invalid.Errorf("the schema has both wide features and others")
+		}
+		return nil // if they are not sound, the layout has no columns
+	}
 	if len(features) == 0 || len(features) > table.MaxFeatures {
 		return problem.Invalid.Errorf("the schema has %d features", len(features))
 	}
@@ -67,6 +74,10 @@ func featureFault(f *modelv1.Feature, ranked bool) string {
 		return "has a range that ends before it starts"
 	case slices.ContainsFunc(f.GetCalendar(), func(part modelv1.CalendarPart) bool { return !slices.Contains(calendarParts, part) }):
 		return "has an unknown part of a date"
+	case isWords(f) && (hasCategories(f) || isUnused(f)):
+		return "has a vocabulary, but is not free text"
+	case isWords(f):
+		return words.Fault(f.GetVocabulary())
 	case ranked && !hasCategories(f) && !isUnused(f) && !isCurve(f.GetKnots(), f.GetHeights()):
 		return "has a curve whose knots do not rise or match its heights"
 	}

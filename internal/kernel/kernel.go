@@ -26,7 +26,10 @@ type Params struct {
 }
 
 // Exact returns K(x, z) in float64: the definition that the fast paths follow.
-func (p Params) Exact(x, z []float32) float64 {
+func (p Params) Exact(x, z []float32) float64 { return Exact(p, x, z) }
+
+// Exact is Params.Exact for rows of either precision.
+func Exact[T float32 | float64](p Params, x, z []T) float64 {
 	var dot, distance, manhattan float64
 	for f := range x {
 		a, b := float64(x[f]), float64(z[f])

@@ -66,6 +66,9 @@ func (m *Model) content() *modelv1.Content {
 	for i, value := range m.Centres.Data {
 		binary.LittleEndian.PutUint32(c.Vectors[float32Size*i:], math.Float32bits(value))
 	}
+	if m.Float64 != nil {
+		c.Float64 = &modelv1.Float64{Vectors: m.Float64.Centres}
+	}
 	for _, split := range m.Tree {
 		c.Tree = append(c.Tree, &modelv1.Split{Left: int32(split.Left), Right: int32(split.Right)})
 	}
@@ -82,6 +85,7 @@ func (m *Machine) message() *modelv1.Machine {
 	return &modelv1.Machine{
 		Vectors: m.Centres, Coefficients: m.Coefficients, Weights: m.Weights, Bias: new(m.Bias),
 		Rows: int64(m.Rows), SupportVectors: int64(m.SupportVectors), Converged: m.Converged,
+		SparseWeights: sparseMessage(m.SparseWeights),
 	}
 }
 
@@ -114,6 +118,9 @@ func fromContent(c *modelv1.Content) (*Model, error) {
 		Calibration:    c.GetCalibration(),
 		TiesByDecision: c.GetTiesByDecision(),
 	}
+	if exact := c.GetFloat64(); exact != nil {
+		m.Float64 = &Float64{exact.GetVectors()}
+	}
 	for _, split := range c.GetTree() {
 		m.Tree = append(m.Tree, Split{Child(split.GetLeft()), Child(split.GetRight())})
 	}
@@ -130,6 +137,7 @@ func machineFrom(m *modelv1.Machine) Machine {
 	return Machine{
 		Centres: m.GetVectors(), Coefficients: m.GetCoefficients(), Weights: m.GetWeights(), Bias: m.GetBias(),
 		Rows: int(m.GetRows()), SupportVectors: int(m.GetSupportVectors()), Converged: m.GetConverged(),
+		SparseWeights: sparseFrom(m.GetSparseWeights()),
 	}
 }
 

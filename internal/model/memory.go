@@ -18,16 +18,20 @@ func (m *Model) MemoryBytes() int64 {
 	const (
 		decodedPerByte = 4   // of a message
 		perFeature     = 200 // in the schema
+		perTerm        = 32  // of free text or wide rows
 		perMachine     = int(unsafe.Sizeof(Pair{}))
 	)
-	size := float32Size*len(m.Centres.Data) + perFeature*m.Schema.Width() +
+	size := float32Size*len(m.Centres.Data) + perFeature*len(m.Schema.Sources()) + perTerm*m.Schema.Width() +
 		decodedPerByte*(proto.Size(m.Schema.Proto())+proto.Size(m.Training))
 	for _, label := range m.Classes {
 		size += int(unsafe.Sizeof(label)) + len(label)
 	}
+	if m.Float64 != nil {
+		size += 8 * len(m.Float64.Centres)
+	}
 	listed, padded := 0, 0
 	for _, machine := range m.allMachines() {
-		size += perMachine + 4*len(machine.Centres) + 8*(len(machine.Coefficients)+len(machine.Weights))
+		size += perMachine + 4*len(machine.Centres) + 8*(len(machine.Coefficients)+len(machine.Weights)) + m.sparseBytes(machine)
 		listed += len(machine.Centres)
 		padded += kernel.Padded(len(machine.Centres))
 	}

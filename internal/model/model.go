@@ -31,6 +31,7 @@ type Model struct {
 	// TiesByDecision first gives a tied vote to the highest sum of decision values.
 	TiesByDecision bool
 
+	Float64     *Float64             // nil if float32 will do
 	Calibration *modelv1.Calibration // nil if the model gives no probabilities
 
 	Training *modelv1.Training
@@ -54,7 +55,9 @@ type Machine struct {
 	Coefficients []float64
 	// Weights replaces both under the linear kernel: f(x) = Weights·x + Bias.
 	Weights []float64
-	Bias    float64
+	// SparseWeights replaces Weights when the encoded rows are sparse.
+	SparseWeights *kernel.Vector
+	Bias          float64
 
 	Rows           int // that it was trained on
 	SupportVectors int

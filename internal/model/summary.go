@@ -13,6 +13,7 @@ func (m *Model) Summary() *modelv1.Summary {
 	s := &modelv1.Summary{
 		Features:             m.Schema.Features(),
 		Reading:              m.Schema.Proto().GetReading(),
+		WideFeatures:         int32(m.Schema.WideFeatures()),
 		Classes:              m.Classes,
 		Nodes:                m.nodeSummaries(),
 		Machines:             int32(len(m.Machines) + len(m.Pairs)),

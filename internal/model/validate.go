@@ -25,7 +25,8 @@ func inRange[T float32 | float64](value T) bool { return value >= -Largest && va
 // Validate checks everything that classifying and describing a model rely on.
 func (m *Model) Validate() error {
 	for _, check := range []func() error{
-		m.validateClasses, m.validateKernel, m.validateScheme, m.validatePairs, m.validateMachines, m.validateCalibration, m.validateTraining,
+		m.validateClasses, m.validateKernel, m.validateScheme, m.validatePairs, m.validateMachines, m.validateCalibration,
+		m.validateFloat64, m.validateTraining,
 	} {
 		if err := check(); err != nil {
 			return err
@@ -157,9 +158,15 @@ func (m *Model) validateMachines() error {
 }
 
 func (m *Model) validateMachine(machine *Machine, lastUser []*Machine) error {
+	if err := m.validateSparse(machine); err != nil {
+		return err
+	}
 	vectors, weights := len(machine.Centres), 0
 	if m.Kernel.Kind == kernel.Linear {
 		vectors, weights = 0, m.Schema.Width()
+	}
+	if machine.SparseWeights != nil {
+		weights = 0
 	}
 	if len(machine.Centres) != vectors || len(machine.Coefficients) != vectors || len(machine.Weights) != weights {
 		return fmt.Errorf("it has %d support vectors, %d coefficients and %d weights, instead of %d, %[4]d and %d",

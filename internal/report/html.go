@@ -122,7 +122,7 @@ func settings(summary *modelv1.Summary) string {
 	options := summary.GetTraining().GetOptions()
 	kernel := strings.ToLower(strings.TrimPrefix(options.GetKernel().String(), "KERNEL_"))
 	parts := []string{
-		fmt.Sprintf("%d classes", len(summary.GetClasses())), counted(int64(len(summary.GetFeatures())), "feature"),
+		fmt.Sprintf("%d classes", len(summary.GetClasses())), counted(int64(len(summary.GetFeatures()))+int64(summary.GetWideFeatures()), "feature"),
 		"structure " + shortLabel(structureName(options)), kernel + " kernel",
 	}
 	if cost := options.GetCost(); cost > 0 { // a LIBSVM file does not record it

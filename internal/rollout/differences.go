@@ -29,6 +29,8 @@ func inputDifferences(old, next *model.Model) (found []string) {
 	before, after := old.Summary(), next.Summary()
 	was, is := columnNames(old), columnNames(next)
 	switch {
+	case takesAnyIndex(old) && takesAnyIndex(next) && before.GetWideFeatures()+after.GetWideFeatures() > 0:
+		return nil // wide rows gain and lose rare indices from one sample to the next
 	case was == nil && is != nil:
 		return []string{"its columns have names, so they cannot be matched to the old ones, which have none"}
 	case was != nil && is == nil:
@@ -50,6 +52,10 @@ func inputDifferences(old, next *model.Model) (found []string) {
 		found = append(found, "it does not accept missing values")
 	}
 	return found
+}
+
+func takesAnyIndex(m *model.Model) bool {
+	return m.Schema.Proto().FirstIndex != nil || m.Schema.WideFeatures() > 0
 }
 
 // expectsGaps reports whether training met missing values, or was told of them.

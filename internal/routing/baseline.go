@@ -24,12 +24,13 @@ type classMachine struct {
 	*model.Machine
 	left, right int32
 	terms       kernel.Combination
+	sparse      *kernel.Weights
 }
 
 func newBaseline(m *model.Model) *baseline {
 	classes := len(m.Classes)
 	b := &baseline{Model: m, order: m.TieOrder}
-	if m.Centres.Rows > 0 {
+	if m.Centres.Rows > 0 && m.Float64 == nil {
 		b.vectors = kernel.Pack(m.Centres, nil)
 	}
 	if len(b.order) == 0 {
@@ -52,7 +53,7 @@ func newBaseline(m *model.Model) *baseline {
 }
 
 func (b *baseline) addMachine(m *model.Machine, left, right int32) {
-	b.machines = append(b.machines, classMachine{m, left, right, kernel.NewCombination(m.Centres, m.Coefficients)})
+	b.machines = append(b.machines, classMachine{m, left, right, kernel.NewCombination(m.Centres, m.Coefficients), sparseWeights(b.Model, m)})
 }
 
 // voter answers with a baseline, a few rows at a time, so that each machine's
@@ -71,6 +72,7 @@ type voter struct {
 type rowState struct {
 	row     int
 	values  []float32 // of the kernel, by support vector
+	exact   []float64 // for a model in float64: the row, and then those values
 	scores  []float64 // by class
 	margins []float64 // by class: the sum of its decision values, if they settle ties
 }
@@ -113,6 +115,9 @@ func (v *voter) open(first int) []rowState {
 		rows[i].row = first + i
 		clear(rows[i].scores)
 		clear(rows[i].margins)
+		if v.Float64 != nil {
+			v.openFloat64(&rows[i])
+		}
 	}
 	if v.vectors != nil {
 		v.batch.InGroups(len(rows), func(i int) (x, out []float32) { return v.chunk.x.Row(first + i), rows[i].values },
@@ -125,7 +130,12 @@ func (v *voter) open(first int) []rowState {
 // decision returns a machine's decision value for a row.
 func (v *voter) decision(d *classMachine, b *rowState) float64 {
 	f := d.Bias + d.terms.Of(b.values)
-	if d.Weights != nil {
+	switch {
+	case v.Float64 != nil:
+		f = d.Decision(b.exact[:v.Centres.Width], b.exact[v.Centres.Width:])
+	case d.sparse != nil:
+		f += d.sparse.Dot(v.chunk.x.Sparse[b.row])
+	case d.Weights != nil:
 		f += kernel.Dot(v.chunk.x.Row(b.row), d.Weights)
 	}
 	if !finite(f) && v.err == nil {

@@ -4,6 +4,7 @@ import (
 	"math"
 	"slices"
 
+	"github.com/svmtree/svmtree/internal/features"
 	"github.com/svmtree/svmtree/internal/kernel"
 	"github.com/svmtree/svmtree/internal/model"
 	"github.com/svmtree/svmtree/internal/problem"
@@ -22,7 +23,10 @@ type chunk struct {
 	result *Result
 	first  int // of the call's rows
 	x      kernel.Matrix
-	scaled []float32 // behind x, when the call's rows are raw
+	// When the call's rows are raw, their encoder and the memory behind x.
+	raw     bool
+	encoder features.Encoder
+	scratch features.Scratch
 
 	Work
 	visits  []Visits // by node
@@ -85,4 +89,5 @@ func (c *chunk) reset() {
 		c.visits[node] = Visits{}
 	}
 	c.visited, c.Work, c.result, c.x = c.visited[:0], Work{}, nil, kernel.Matrix{}
+	c.encoder = features.Encoder{}
 }

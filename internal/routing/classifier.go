@@ -26,6 +26,10 @@ func New(m *model.Model) *Classifier {
 	c := &Classifier{model: m, width: m.Centres.Width}
 	const bookkeeping = 100 // its cost, in kernel values
 	c.rowCost = (m.Centres.Rows/2 + len(m.Pairs) + bookkeeping) * kernel.Cost(c.width)
+	if m.Schema != nil && m.Schema.Sparse() {
+		const sparseRowCost = 30_000 // a few microseconds
+		c.rowCost = sparseRowCost
+	}
 
 	c.typical = sync.OnceValue(func() kernel.Matrix { return typicalRows(m) })
 
@@ -131,18 +135,11 @@ func (c *Classifier) answerInParts(ctx context.Context, lead *chunk, in source, 
 	return nil
 }
 
-func (c *Classifier) answer(work *chunk, in source, from, to int) error {
-	work.first = from
-	if in.scaled.Data != nil {
+func (c *Classifier) answer(work *chunk, in source, from, to int) (err error) {
+	work.first, work.encoder, work.raw = from, in.encoder, in.scaled.Rows == 0
+	if !work.raw {
 		work.x = in.scaled.Slice(from, to)
-		return work.answer(work)
-	}
-	size := (to - from) * c.width
-	if size > len(work.scaled) {
-		work.scaled = make([]float32, size)
-	}
-	work.x = kernel.Matrix{Rows: to - from, Width: c.width, Data: work.scaled[:size]}
-	if err := in.encoder.Encode(from, work.x, work.result.OutOfRange[from:to]); err != nil {
+	} else if work.x, err = in.encoder.Rows(from, to, &work.scratch, work.result.OutOfRange[from:to]); err != nil {
 		return err
 	}
 	return work.answer(work)

@@ -32,12 +32,13 @@ type runoff struct{ rivalPlace, machine int32 }
 type machine struct {
 	*model.Machine
 	expansion *kernel.Expansion
+	sparse    *kernel.Weights
 }
 
 // addMachine appends a machine, with a copy of its vectors if the model has room.
 func (t *tree) addMachine(m *model.Model, source *model.Machine) {
-	added := machine{Machine: source}
-	if source.Weights == nil {
+	added := machine{Machine: source, sparse: sparseWeights(m, source)}
+	if source.Weights == nil && added.sparse == nil {
 		added.expansion = kernel.NewExpansion(m.Kernel, m.Centres, source.Centres, source.Coefficients)
 		if size := 4 * kernel.Padded(len(source.Centres)) * m.Centres.Width; size <= t.room {
 			added.expansion.Pack()
@@ -47,11 +48,21 @@ func (t *tree) addMachine(m *model.Model, source *model.Machine) {
 	t.machines = append(t.machines, added)
 }
 
+// sparseWeights lays out a machine's sparse weights, if it has any.
+func sparseWeights(m *model.Model, source *model.Machine) *kernel.Weights {
+	if source.SparseWeights == nil {
+		return nil
+	}
+	return kernel.NewWeights(*source.SparseWeights, m.Centres.Width, m.DenseRoom(source))
+}
+
 // decide sets decisions[i] to f(row i of rows).
 func (m machine) decide(batch *kernel.Batch, x kernel.Matrix, rows []int32, decisions []float64) {
 	for i, row := range rows {
 		decisions[i] = m.Bias
-		if m.expansion == nil {
+		if m.sparse != nil {
+			decisions[i] += m.sparse.Dot(x.Sparse[row])
+		} else if m.expansion == nil {
 			decisions[i] += kernel.Dot(x.Row(int(row)), m.Weights)
 		}
 	}

@@ -20,9 +20,7 @@ func (t *Table) Append(more *Table) error {
 		return err
 	}
 	if t.Sparse != nil {
-		for i := range more.Rows {
-			t.Sparse.AppendRow(more.Sparse.Row(i))
-		}
+		t.Sparse.appendRows(more.Sparse)
 	} else {
 		t.appendDense(more)
 	}

@@ -9,6 +9,9 @@ import (
 // MaxFeatures bounds the width of a row whatever the Limits say.
 const MaxFeatures = 1 << 20
 
+// MaxIndex is the highest index of a sparse row. Hashing to 24 bits stays within it.
+const MaxIndex = 1 << 24
+
 // Limits bounds what training accepts. Zero means no bound.
 type Limits struct {
 	Features int   // after one-hot encoding

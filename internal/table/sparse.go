@@ -30,6 +30,13 @@ func (s *Sparse) AppendRow(indices []uint32, values []float64) {
 	s.EndRow()
 }
 
+func (s *Sparse) appendRows(more *Sparse) {
+	for _, end := range more.RowEnds {
+		s.RowEnds = append(s.RowEnds, uint32(len(s.Indices))+end)
+	}
+	s.Indices, s.Values = appendDoubling(s.Indices, more.Indices), appendDoubling(s.Values, more.Values)
+}
+
 // EndRow makes a row of the entries added since the last row.
 func (s *Sparse) EndRow() { s.RowEnds = append(s.RowEnds, uint32(len(s.Indices))) }
 

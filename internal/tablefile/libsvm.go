@@ -151,8 +151,8 @@ func (s *sparseReader) readEntry(into *table.Sparse, word []byte) error {
 	if err != nil || colon >= len(word)-1 {
 		return problem.Invalid.Errorf("is not index:value with an index from 0 to %d", uint32(math.MaxUint32))
 	}
-	if s.options.Model == nil && index > table.MaxFeatures {
-		return problem.Limit.Errorf("has an index over the limit of %d features", table.MaxFeatures)
+	if s.options.Model == nil && index > table.MaxIndex {
+		return problem.Limit.Errorf("has an index over the limit of %d", table.MaxIndex)
 	}
 	value, ok := parsePlain(word[colon+1:], '.')
 	if !ok {

@@ -1,7 +1,6 @@
 package words
 
 import (
-	"context"
 	"math"
 	"math/rand/v2"
 
@@ -64,12 +63,9 @@ type learner struct {
 }
 
 // Learn returns the vocabulary of some texts.
-func Learn(ctx context.Context, texts []string) (*modelv1.Vocabulary, error) {
+func Learn(texts []string) *modelv1.Vocabulary {
 	l := new(learner)
 	for n, i := range rand.New(rand.NewPCG(1, 1)).Perm(len(texts)) {
-		if err := ctx.Err(); err != nil {
-			return nil, err
-		}
 		l.read(texts[i], uint32(n+1))
 	}
 	v := &modelv1.Vocabulary{Texts: uint32(len(texts))}
@@ -81,7 +77,7 @@ func Learn(ctx context.Context, texts []string) (*modelv1.Vocabulary, error) {
 		v.Pairs = append(v.Pairs, uint32(p>>32), uint32(p))
 	}
 	v.Pieces = l.pieces.kept(leastTexts, &v.Counts)
-	return v, nil
+	return v
 }
 
 func (l *learner) read(text string, number uint32) {

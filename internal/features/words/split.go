@@ -1,6 +1,7 @@
 package words
 
 import (
+	"strings"
 	"unicode"
 	"unicode/utf8"
 
@@ -144,4 +145,21 @@ func isUnspaced(word string) bool {
 func isPunctuation(word []byte) bool {
 	first, size := utf8.DecodeRune(word)
 	return size == len(word) && unicode.IsPunct(first)
+}
+
+// Estimate counts roughly the words at the start of a text, from its spaces, or
+// from its length in a script that has none.
+func Estimate(text string) (words float64) {
+	const enough, perCharacter = 10, 0.5
+	for field := range strings.FieldsSeq(text) {
+		if !isUnspaced(field) {
+			words++
+		} else {
+			words += perCharacter * float64(utf8.RuneCountInString(field))
+		}
+		if words >= enough {
+			return enough
+		}
+	}
+	return words
 }

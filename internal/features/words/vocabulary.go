@@ -5,7 +5,6 @@
 package words
 
 import (
-	"errors"
 	"math"
 	"slices"
 
@@ -32,19 +31,25 @@ type pair uint64
 
 func pairOf(first, second int32) pair { return pair(first)<<32 | pair(second) }
 
-// FromProto validates a stored vocabulary, which it keeps.
-func FromProto(stored *modelv1.Vocabulary) (*Vocabulary, error) {
+// Fault says what is wrong with a stored vocabulary, if anything is.
+func Fault(stored *modelv1.Vocabulary) string {
 	words, pairs, pieces := stored.GetWords(), stored.GetPairs(), stored.GetPieces()
 	switch {
 	case len(pairs)%2 != 0 || len(stored.GetCounts()) != len(words)+len(pairs)/2+len(pieces):
-		return nil, errors.New("has a vocabulary without a count for each term")
+		return "has a vocabulary without a count for each term"
 	case max(len(words), len(pairs)/2, len(pieces)) > mostTerms || slices.ContainsFunc(words, func(w string) bool { return len(w) > longestWord }):
-		return nil, errors.New("has a vocabulary with too many terms, or too long a word")
+		return "has a vocabulary with too many terms, or too long a word"
 	case len(stored.GetCounts()) > 0 && slices.Max(stored.GetCounts()) > stored.GetTexts():
-		return nil, errors.New("has a vocabulary with a term in more texts than there were")
+		return "has a vocabulary with a term in more texts than there were"
 	case !(stored.GetPiecesLength() >= 0 && stored.GetPiecesLength() <= 1):
-		return nil, errors.New("has a vocabulary whose pieces have a length that is not from 0 to 1")
+		return "has a vocabulary whose pieces have a length that is not from 0 to 1"
 	}
+	return ""
+}
+
+// New keeps a stored vocabulary that has no fault.
+func New(stored *modelv1.Vocabulary) *Vocabulary {
+	words, pairs, pieces := stored.GetWords(), stored.GetPairs(), stored.GetPieces()
 	v := &Vocabulary{
 		stored: stored, words: columnsOf(words, 0), pieces: columnsOf(pieces, len(words)+len(pairs)/2),
 		pairs: make(map[pair]int32, len(pairs)/2), rarity: make([]float32, len(stored.GetCounts())), starts: make([]int32, 1, len(words)+1),
@@ -62,7 +67,7 @@ func FromProto(stored *modelv1.Vocabulary) (*Vocabulary, error) {
 		}
 		v.starts = append(v.starts, int32(len(v.known)))
 	}
-	return v, nil
+	return v
 }
 
 func columnsOf(terms []string, first int) map[string]int32 {

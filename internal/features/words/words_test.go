@@ -9,17 +9,7 @@ import (
 	"github.com/svmtree/svmtree/internal/kernel"
 )
 
-func learn(tb testing.TB, texts ...string) *Vocabulary {
-	stored, err := Learn(tb.Context(), texts)
-	if err != nil {
-		tb.Fatal(err)
-	}
-	v, err := FromProto(stored)
-	if err != nil {
-		tb.Fatal(err)
-	}
-	return v
-}
+func learn(texts ...string) *Vocabulary { return New(Learn(texts)) }
 
 func encode(v *Vocabulary, text string) (row kernel.Vector, unknown bool) {
 	unknown = new(Encoder).Append(&row, 0, v, text)
@@ -52,7 +42,7 @@ func TestSplitting(t *testing.T) {
 }
 
 func TestValuesAreTFIDF(t *testing.T) {
-	v := learn(t, "a b", "a b", "a c")
+	v := learn("a b", "a b", "a c")
 	row, _ := encode(v, "a b a unheard")
 	got := make([]float32, v.Width())
 	row.AddTo(got, 1)
@@ -69,7 +59,7 @@ func TestValuesAreTFIDF(t *testing.T) {
 }
 
 func TestUnknownTexts(t *testing.T) {
-	v := learn(t, "refund please!", "refund 👍", "退款")
+	v := learn("refund please!", "refund 👍", "退款")
 	for text, want := range map[string]bool{"": false, "?!": false, "zzz REFUND": false, "👍": false, "款": false, "zzz qqq!": true, "refunded": true} {
 		if _, got := encode(v, text); got != want {
 			t.Errorf("%q: unknown is %t", text, got)
@@ -81,7 +71,7 @@ func TestUnknownTexts(t *testing.T) {
 }
 
 func TestPiecesCrossTheCharactersOfUnspacedScripts(t *testing.T) {
-	v := learn(t, "ขอคืนเงินครับ", "อยากคืนเงิน")
+	v := learn("ขอคืนเงินครับ", "อยากคืนเงิน")
 	if row, _ := encode(v, "ไม่คืนเงินเลย"); !slices.Contains(row.Columns, v.pieces["เงิน"]) || v.pieces["เงิน"] == 0 {
 		t.Errorf("the pieces are %q", v.stored.GetPieces())
 	}
@@ -90,7 +80,7 @@ func TestPiecesCrossTheCharactersOfUnspacedScripts(t *testing.T) {
 func FuzzEncode(f *testing.F) {
 	f.Add("Héllo, 世界 👩‍💻", "hello\xff world world")
 	f.Fuzz(func(t *testing.T, known, text string) {
-		row, _ := encode(learn(t, known, known, text), text)
+		row, _ := encode(learn(known, known, text), text)
 		if distinct := slices.Compact(slices.Sorted(slices.Values(row.Columns))); len(distinct) != len(row.Values) || !(row.SquaredNorm() < 2.01) {
 			t.Errorf("got %v", row)
 		}

@@ -194,8 +194,10 @@ type Content struct {
 	// A tied vote goes to the class with the highest sum of decision values, and
 	// only then by tie_order.
 	TiesByDecision bool `protobuf:"varint,13,opt,name=ties_by_decision,json=tiesByDecision,proto3" json:"ties_by_decision,omitempty"`
-	unknownFields  protoimpl.UnknownFields
-	sizeCache      protoimpl.SizeCache
+	// Present if the model must be evaluated in float64.
+	Float64       *Float64 `protobuf:"bytes,14,opt,name=float64,proto3" json:"float64,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
 }
 
 func (x *Content) Reset() {
@@ -319,6 +321,59 @@ func (x *Content) GetTiesByDecision() bool {
 	return false
 }
 
+func (x *Content) GetFloat64() *Float64 {
+	if x != nil {
+		return x.Float64
+	}
+	return nil
+}
+
+// What a model needs to be evaluated in float64.
+type Float64 struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// The support vectors before they were rounded, row after row.
+	Vectors       []float64 `protobuf:"fixed64,1,rep,packed,name=vectors,proto3" json:"vectors,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Float64) Reset() {
+	*x = Float64{}
+	mi := &file_svmtree_model_v1_file_proto_msgTypes[2]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Float64) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Float64) ProtoMessage() {}
+
+func (x *Float64) ProtoReflect() protoreflect.Message {
+	mi := &file_svmtree_model_v1_file_proto_msgTypes[2]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Float64.ProtoReflect.Descriptor instead.
+func (*Float64) Descriptor() ([]byte, []int) {
+	return file_svmtree_model_v1_file_proto_rawDescGZIP(), []int{2}
+}
+
+func (x *Float64) GetVectors() []float64 {
+	if x != nil {
+		return x.Vectors
+	}
+	return nil
+}
+
 // How decision values become probabilities. The odds of a machine's left side
 // are exp(slope * f + offset).
 type Calibration struct {
@@ -335,7 +390,7 @@ type Calibration struct {
 
 func (x *Calibration) Reset() {
 	*x = Calibration{}
-	mi := &file_svmtree_model_v1_file_proto_msgTypes[2]
+	mi := &file_svmtree_model_v1_file_proto_msgTypes[3]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -347,7 +402,7 @@ func (x *Calibration) String() string {
 func (*Calibration) ProtoMessage() {}
 
 func (x *Calibration) ProtoReflect() protoreflect.Message {
-	mi := &file_svmtree_model_v1_file_proto_msgTypes[2]
+	mi := &file_svmtree_model_v1_file_proto_msgTypes[3]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -360,7 +415,7 @@ func (x *Calibration) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Calibration.ProtoReflect.Descriptor instead.
 func (*Calibration) Descriptor() ([]byte, []int) {
-	return file_svmtree_model_v1_file_proto_rawDescGZIP(), []int{2}
+	return file_svmtree_model_v1_file_proto_rawDescGZIP(), []int{3}
 }
 
 func (x *Calibration) GetSlopes() []float64 {
@@ -401,7 +456,7 @@ type KernelFunction struct {
 
 func (x *KernelFunction) Reset() {
 	*x = KernelFunction{}
-	mi := &file_svmtree_model_v1_file_proto_msgTypes[3]
+	mi := &file_svmtree_model_v1_file_proto_msgTypes[4]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -413,7 +468,7 @@ func (x *KernelFunction) String() string {
 func (*KernelFunction) ProtoMessage() {}
 
 func (x *KernelFunction) ProtoReflect() protoreflect.Message {
-	mi := &file_svmtree_model_v1_file_proto_msgTypes[3]
+	mi := &file_svmtree_model_v1_file_proto_msgTypes[4]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -426,7 +481,7 @@ func (x *KernelFunction) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use KernelFunction.ProtoReflect.Descriptor instead.
 func (*KernelFunction) Descriptor() ([]byte, []int) {
-	return file_svmtree_model_v1_file_proto_rawDescGZIP(), []int{3}
+	return file_svmtree_model_v1_file_proto_rawDescGZIP(), []int{4}
 }
 
 func (x *KernelFunction) GetKind() Kernel {
@@ -470,7 +525,7 @@ type Split struct {
 
 func (x *Split) Reset() {
 	*x = Split{}
-	mi := &file_svmtree_model_v1_file_proto_msgTypes[4]
+	mi := &file_svmtree_model_v1_file_proto_msgTypes[5]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -482,7 +537,7 @@ func (x *Split) String() string {
 func (*Split) ProtoMessage() {}
 
 func (x *Split) ProtoReflect() protoreflect.Message {
-	mi := &file_svmtree_model_v1_file_proto_msgTypes[4]
+	mi := &file_svmtree_model_v1_file_proto_msgTypes[5]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -495,7 +550,7 @@ func (x *Split) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Split.ProtoReflect.Descriptor instead.
 func (*Split) Descriptor() ([]byte, []int) {
-	return file_svmtree_model_v1_file_proto_rawDescGZIP(), []int{4}
+	return file_svmtree_model_v1_file_proto_rawDescGZIP(), []int{5}
 }
 
 func (x *Split) GetLeft() int32 {
@@ -528,14 +583,16 @@ type Machine struct {
 	// How many of them are support vectors.
 	SupportVectors int64 `protobuf:"varint,6,opt,name=support_vectors,json=supportVectors,proto3" json:"support_vectors,omitempty"`
 	// False if the solver stopped at its step limit.
-	Converged     bool `protobuf:"varint,7,opt,name=converged,proto3" json:"converged,omitempty"`
+	Converged bool `protobuf:"varint,7,opt,name=converged,proto3" json:"converged,omitempty"`
+	// In place of weights, when the encoded rows are sparse.
+	SparseWeights *SparseWeights `protobuf:"bytes,8,opt,name=sparse_weights,json=sparseWeights,proto3" json:"sparse_weights,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
 
 func (x *Machine) Reset() {
 	*x = Machine{}
-	mi := &file_svmtree_model_v1_file_proto_msgTypes[5]
+	mi := &file_svmtree_model_v1_file_proto_msgTypes[6]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -547,7 +604,7 @@ func (x *Machine) String() string {
 func (*Machine) ProtoMessage() {}
 
 func (x *Machine) ProtoReflect() protoreflect.Message {
-	mi := &file_svmtree_model_v1_file_proto_msgTypes[5]
+	mi := &file_svmtree_model_v1_file_proto_msgTypes[6]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -560,7 +617,7 @@ func (x *Machine) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Machine.ProtoReflect.Descriptor instead.
 func (*Machine) Descriptor() ([]byte, []int) {
-	return file_svmtree_model_v1_file_proto_rawDescGZIP(), []int{5}
+	return file_svmtree_model_v1_file_proto_rawDescGZIP(), []int{6}
 }
 
 func (x *Machine) GetVectors() []int32 {
@@ -612,6 +669,13 @@ func (x *Machine) GetConverged() bool {
 	return false
 }
 
+func (x *Machine) GetSparseWeights() *SparseWeights {
+	if x != nil {
+		return x.SparseWeights
+	}
+	return nil
+}
+
 // A machine that separates two classes.
 type Pair struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
@@ -627,7 +691,7 @@ type Pair struct {
 
 func (x *Pair) Reset() {
 	*x = Pair{}
-	mi := &file_svmtree_model_v1_file_proto_msgTypes[6]
+	mi := &file_svmtree_model_v1_file_proto_msgTypes[7]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -639,7 +703,7 @@ func (x *Pair) String() string {
 func (*Pair) ProtoMessage() {}
 
 func (x *Pair) ProtoReflect() protoreflect.Message {
-	mi := &file_svmtree_model_v1_file_proto_msgTypes[6]
+	mi := &file_svmtree_model_v1_file_proto_msgTypes[7]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -652,7 +716,7 @@ func (x *Pair) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Pair.ProtoReflect.Descriptor instead.
 func (*Pair) Descriptor() ([]byte, []int) {
-	return file_svmtree_model_v1_file_proto_rawDescGZIP(), []int{6}
+	return file_svmtree_model_v1_file_proto_rawDescGZIP(), []int{7}
 }
 
 func (x *Pair) GetLeft() int32 {
@@ -680,7 +744,7 @@ var File_svmtree_model_v1_file_proto protoreflect.FileDescriptor
 
 const file_svmtree_model_v1_file_proto_rawDesc = "" +
 	"\n" +
-	"\x1bsvmtree/model/v1/file.proto\x12\x10svmtree.model.v1\x1a\x1dsvmtree/model/v1/schema.proto\x1a\x1fsvmtree/model/v1/training.proto\"\xe0\x01\n" +
+	"\x1bsvmtree/model/v1/file.proto\x12\x10svmtree.model.v1\x1a\x1dsvmtree/model/v1/schema.proto\x1a\x1dsvmtree/model/v1/sparse.proto\x1a\x1fsvmtree/model/v1/training.proto\"\xe0\x01\n" +
 	"\x04File\x12\x14\n" +
 	"\x05magic\x18\x01 \x01(\tR\x05magic\x12*\n" +
 	"\x0eformat_version\x18\x02 \x01(\aH\x00R\rformatVersion\x88\x01\x01\x12\x17\n" +
@@ -689,7 +753,7 @@ const file_svmtree_model_v1_file_proto_rawDesc = "" +
 	"\acontent\x18\x05 \x01(\v2\x19.svmtree.model.v1.ContentR\acontentB\x11\n" +
 	"\x0f_format_versionB\a\n" +
 	"\x05_sizeB\v\n" +
-	"\t_checksum\"\xd4\x04\n" +
+	"\t_checksum\"\x89\x05\n" +
 	"\aContent\x120\n" +
 	"\x06schema\x18\x01 \x01(\v2\x18.svmtree.model.v1.SchemaR\x06schema\x12\x18\n" +
 	"\aclasses\x18\x02 \x03(\tR\aclasses\x128\n" +
@@ -704,7 +768,10 @@ const file_svmtree_model_v1_file_proto_rawDesc = "" +
 	" \x01(\v2\x1a.svmtree.model.v1.TrainingR\btraining\x12%\n" +
 	"\x0efolded_vectors\x18\v \x01(\x05R\rfoldedVectors\x12?\n" +
 	"\vcalibration\x18\f \x01(\v2\x1d.svmtree.model.v1.CalibrationR\vcalibration\x12(\n" +
-	"\x10ties_by_decision\x18\r \x01(\bR\x0etiesByDecision\"Y\n" +
+	"\x10ties_by_decision\x18\r \x01(\bR\x0etiesByDecision\x123\n" +
+	"\afloat64\x18\x0e \x01(\v2\x19.svmtree.model.v1.Float64R\afloat64\"#\n" +
+	"\aFloat64\x12\x18\n" +
+	"\avectors\x18\x01 \x03(\x01R\avectors\"Y\n" +
 	"\vCalibration\x12\x16\n" +
 	"\x06slopes\x18\x01 \x03(\x01R\x06slopes\x12\x18\n" +
 	"\aoffsets\x18\x02 \x03(\x01R\aoffsets\x12\x18\n" +
@@ -716,7 +783,7 @@ const file_svmtree_model_v1_file_proto_rawDesc = "" +
 	"\x06degree\x18\x04 \x01(\x05R\x06degree\"1\n" +
 	"\x05Split\x12\x12\n" +
 	"\x04left\x18\x01 \x01(\x11R\x04left\x12\x14\n" +
-	"\x05right\x18\x02 \x01(\x11R\x05right\"\xde\x01\n" +
+	"\x05right\x18\x02 \x01(\x11R\x05right\"\xa6\x02\n" +
 	"\aMachine\x12\x18\n" +
 	"\avectors\x18\x01 \x03(\x05R\avectors\x12\"\n" +
 	"\fcoefficients\x18\x02 \x03(\x01R\fcoefficients\x12\x18\n" +
@@ -724,7 +791,8 @@ const file_svmtree_model_v1_file_proto_rawDesc = "" +
 	"\x04bias\x18\x04 \x01(\x01H\x00R\x04bias\x88\x01\x01\x12\x12\n" +
 	"\x04rows\x18\x05 \x01(\x03R\x04rows\x12'\n" +
 	"\x0fsupport_vectors\x18\x06 \x01(\x03R\x0esupportVectors\x12\x1c\n" +
-	"\tconverged\x18\a \x01(\bR\tconvergedB\a\n" +
+	"\tconverged\x18\a \x01(\bR\tconverged\x12F\n" +
+	"\x0esparse_weights\x18\b \x01(\v2\x1f.svmtree.model.v1.SparseWeightsR\rsparseWeightsB\a\n" +
 	"\x05_bias\"e\n" +
 	"\x04Pair\x12\x12\n" +
 	"\x04left\x18\x01 \x01(\x05R\x04left\x12\x14\n" +
@@ -750,37 +818,41 @@ func file_svmtree_model_v1_file_proto_rawDescGZIP() []byte {
 }
 
 var file_svmtree_model_v1_file_proto_enumTypes = make([]protoimpl.EnumInfo, 1)
-var file_svmtree_model_v1_file_proto_msgTypes = make([]protoimpl.MessageInfo, 7)
+var file_svmtree_model_v1_file_proto_msgTypes = make([]protoimpl.MessageInfo, 8)
 var file_svmtree_model_v1_file_proto_goTypes = []any{
 	(Scheme)(0),            // 0: svmtree.model.v1.Scheme
 	(*File)(nil),           // 1: svmtree.model.v1.File
 	(*Content)(nil),        // 2: svmtree.model.v1.Content
-	(*Calibration)(nil),    // 3: svmtree.model.v1.Calibration
-	(*KernelFunction)(nil), // 4: svmtree.model.v1.KernelFunction
-	(*Split)(nil),          // 5: svmtree.model.v1.Split
-	(*Machine)(nil),        // 6: svmtree.model.v1.Machine
-	(*Pair)(nil),           // 7: svmtree.model.v1.Pair
-	(*Schema)(nil),         // 8: svmtree.model.v1.Schema
-	(*Training)(nil),       // 9: svmtree.model.v1.Training
-	(Kernel)(0),            // 10: svmtree.model.v1.Kernel
+	(*Float64)(nil),        // 3: svmtree.model.v1.Float64
+	(*Calibration)(nil),    // 4: svmtree.model.v1.Calibration
+	(*KernelFunction)(nil), // 5: svmtree.model.v1.KernelFunction
+	(*Split)(nil),          // 6: svmtree.model.v1.Split
+	(*Machine)(nil),        // 7: svmtree.model.v1.Machine
+	(*Pair)(nil),           // 8: svmtree.model.v1.Pair
+	(*Schema)(nil),         // 9: svmtree.model.v1.Schema
+	(*Training)(nil),       // 10: svmtree.model.v1.Training
+	(Kernel)(0),            // 11: svmtree.model.v1.Kernel
+	(*SparseWeights)(nil),  // 12: svmtree.model.v1.SparseWeights
 }
 var file_svmtree_model_v1_file_proto_depIdxs = []int32{
 	2,  // 0: svmtree.model.v1.File.content:type_name -> svmtree.model.v1.Content
-	8,  // 1: svmtree.model.v1.Content.schema:type_name -> svmtree.model.v1.Schema
-	4,  // 2: svmtree.model.v1.Content.kernel:type_name -> svmtree.model.v1.KernelFunction
+	9,  // 1: svmtree.model.v1.Content.schema:type_name -> svmtree.model.v1.Schema
+	5,  // 2: svmtree.model.v1.Content.kernel:type_name -> svmtree.model.v1.KernelFunction
 	0,  // 3: svmtree.model.v1.Content.scheme:type_name -> svmtree.model.v1.Scheme
-	5,  // 4: svmtree.model.v1.Content.tree:type_name -> svmtree.model.v1.Split
-	6,  // 5: svmtree.model.v1.Content.machines:type_name -> svmtree.model.v1.Machine
-	7,  // 6: svmtree.model.v1.Content.pairs:type_name -> svmtree.model.v1.Pair
-	9,  // 7: svmtree.model.v1.Content.training:type_name -> svmtree.model.v1.Training
-	3,  // 8: svmtree.model.v1.Content.calibration:type_name -> svmtree.model.v1.Calibration
-	10, // 9: svmtree.model.v1.KernelFunction.kind:type_name -> svmtree.model.v1.Kernel
-	6,  // 10: svmtree.model.v1.Pair.machine:type_name -> svmtree.model.v1.Machine
-	11, // [11:11] is the sub-list for method output_type
-	11, // [11:11] is the sub-list for method input_type
-	11, // [11:11] is the sub-list for extension type_name
-	11, // [11:11] is the sub-list for extension extendee
-	0,  // [0:11] is the sub-list for field type_name
+	6,  // 4: svmtree.model.v1.Content.tree:type_name -> svmtree.model.v1.Split
+	7,  // 5: svmtree.model.v1.Content.machines:type_name -> svmtree.model.v1.Machine
+	8,  // 6: svmtree.model.v1.Content.pairs:type_name -> svmtree.model.v1.Pair
+	10, // 7: svmtree.model.v1.Content.training:type_name -> svmtree.model.v1.Training
+	4,  // 8: svmtree.model.v1.Content.calibration:type_name -> svmtree.model.v1.Calibration
+	3,  // 9: svmtree.model.v1.Content.float64:type_name -> svmtree.model.v1.Float64
+	11, // 10: svmtree.model.v1.KernelFunction.kind:type_name -> svmtree.model.v1.Kernel
+	12, // 11: svmtree.model.v1.Machine.sparse_weights:type_name -> svmtree.model.v1.SparseWeights
+	7,  // 12: svmtree.model.v1.Pair.machine:type_name -> svmtree.model.v1.Machine
+	13, // [13:13] is the sub-list for method output_type
+	13, // [13:13] is the sub-list for method input_type
+	13, // [13:13] is the sub-list for extension type_name
+	13, // [13:13] is the sub-list for extension extendee
+	0,  // [0:13] is the sub-list for field type_name
 }
 
 func init() { file_svmtree_model_v1_file_proto_init() }
@@ -789,16 +861,17 @@ func file_svmtree_model_v1_file_proto_init() {
 		return
 	}
 	file_svmtree_model_v1_schema_proto_init()
+	file_svmtree_model_v1_sparse_proto_init()
 	file_svmtree_model_v1_training_proto_init()
 	file_svmtree_model_v1_file_proto_msgTypes[0].OneofWrappers = []any{}
-	file_svmtree_model_v1_file_proto_msgTypes[5].OneofWrappers = []any{}
+	file_svmtree_model_v1_file_proto_msgTypes[6].OneofWrappers = []any{}
 	type x struct{}
 	out := protoimpl.TypeBuilder{
 		File: protoimpl.DescBuilder{
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_svmtree_model_v1_file_proto_rawDesc), len(file_svmtree_model_v1_file_proto_rawDesc)),
 			NumEnums:      1,
-			NumMessages:   7,
+			NumMessages:   8,
 			NumExtensions: 0,
 			NumServices:   0,
 		},

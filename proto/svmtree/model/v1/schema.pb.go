@@ -101,7 +101,9 @@ type Schema struct {
 	FarDistance float64 `protobuf:"fixed64,8,opt,name=far_distance,json=farDistance,proto3" json:"far_distance,omitempty"`
 	// How the training rows were written, which says how to read text that is
 	// sent for a number or a date.
-	Reading       *Reading `protobuf:"bytes,9,opt,name=reading,proto3" json:"reading,omitempty"`
+	Reading *Reading `protobuf:"bytes,9,opt,name=reading,proto3" json:"reading,omitempty"`
+	// Present, and alone, for rows too wide to hold densely.
+	Wide          *WideFeatures `protobuf:"bytes,10,opt,name=wide,proto3" json:"wide,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -199,6 +201,13 @@ func (x *Schema) GetReading() *Reading {
 	return nil
 }
 
+func (x *Schema) GetWide() *WideFeatures {
+	if x != nil {
+		return x.Wide
+	}
+	return nil
+}
+
 // One column of a raw row.
 type Feature struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
@@ -243,7 +252,9 @@ type Feature struct {
 	// A positive value under this is out of range: it is likely in another unit.
 	Floor float64 `protobuf:"fixed64,19,opt,name=floor,proto3" json:"floor,omitempty"`
 	// The model hardly uses this number. It is held to its range, and never out of it.
-	Minor         bool `protobuf:"varint,20,opt,name=minor,proto3" json:"minor,omitempty"`
+	Minor bool `protobuf:"varint,20,opt,name=minor,proto3" json:"minor,omitempty"`
+	// Present for free text. Its terms follow the encoded columns of other features.
+	Vocabulary    *Vocabulary `protobuf:"bytes,21,opt,name=vocabulary,proto3" json:"vocabulary,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -418,11 +429,18 @@ func (x *Feature) GetMinor() bool {
 	return false
 }
 
+func (x *Feature) GetVocabulary() *Vocabulary {
+	if x != nil {
+		return x.Vocabulary
+	}
+	return nil
+}
+
 var File_svmtree_model_v1_schema_proto protoreflect.FileDescriptor
 
 const file_svmtree_model_v1_schema_proto_rawDesc = "" +
 	"\n" +
-	"\x1dsvmtree/model/v1/schema.proto\x12\x10svmtree.model.v1\x1a\x1esvmtree/model/v1/reading.proto\"\xd0\x02\n" +
+	"\x1dsvmtree/model/v1/schema.proto\x12\x10svmtree.model.v1\x1a\x1esvmtree/model/v1/reading.proto\x1a\x1dsvmtree/model/v1/sparse.proto\"\x84\x03\n" +
 	"\x06Schema\x125\n" +
 	"\bfeatures\x18\x01 \x03(\v2\x19.svmtree.model.v1.FeatureR\bfeatures\x12$\n" +
 	"\vfirst_index\x18\x02 \x01(\rH\x00R\n" +
@@ -433,8 +451,10 @@ const file_svmtree_model_v1_schema_proto_rawDesc = "" +
 	"\aweights\x18\x06 \x03(\x02R\aweights\x12\x14\n" +
 	"\x05order\x18\a \x03(\x05R\x05order\x12!\n" +
 	"\ffar_distance\x18\b \x01(\x01R\vfarDistance\x123\n" +
-	"\areading\x18\t \x01(\v2\x19.svmtree.model.v1.ReadingR\areadingB\x0e\n" +
-	"\f_first_index\"\xaa\x04\n" +
+	"\areading\x18\t \x01(\v2\x19.svmtree.model.v1.ReadingR\areading\x122\n" +
+	"\x04wide\x18\n" +
+	" \x01(\v2\x1e.svmtree.model.v1.WideFeaturesR\x04wideB\x0e\n" +
+	"\f_first_index\"\xe8\x04\n" +
 	"\aFeature\x12\x12\n" +
 	"\x04name\x18\x01 \x01(\tR\x04name\x12\x1e\n" +
 	"\n" +
@@ -458,7 +478,10 @@ const file_svmtree_model_v1_schema_proto_rawDesc = "" +
 	"\bconstant\x18\x11 \x01(\bR\bconstant\x12\x12\n" +
 	"\x04open\x18\x12 \x01(\bR\x04open\x12\x14\n" +
 	"\x05floor\x18\x13 \x01(\x01R\x05floor\x12\x14\n" +
-	"\x05minor\x18\x14 \x01(\bR\x05minorB\a\n" +
+	"\x05minor\x18\x14 \x01(\bR\x05minor\x12<\n" +
+	"\n" +
+	"vocabulary\x18\x15 \x01(\v2\x1c.svmtree.model.v1.VocabularyR\n" +
+	"vocabularyB\a\n" +
 	"\x05_fillB\v\n" +
 	"\t_gap_fill*y\n" +
 	"\fCalendarPart\x12\x1d\n" +
@@ -482,20 +505,24 @@ func file_svmtree_model_v1_schema_proto_rawDescGZIP() []byte {
 var file_svmtree_model_v1_schema_proto_enumTypes = make([]protoimpl.EnumInfo, 1)
 var file_svmtree_model_v1_schema_proto_msgTypes = make([]protoimpl.MessageInfo, 2)
 var file_svmtree_model_v1_schema_proto_goTypes = []any{
-	(CalendarPart)(0), // 0: svmtree.model.v1.CalendarPart
-	(*Schema)(nil),    // 1: svmtree.model.v1.Schema
-	(*Feature)(nil),   // 2: svmtree.model.v1.Feature
-	(*Reading)(nil),   // 3: svmtree.model.v1.Reading
+	(CalendarPart)(0),    // 0: svmtree.model.v1.CalendarPart
+	(*Schema)(nil),       // 1: svmtree.model.v1.Schema
+	(*Feature)(nil),      // 2: svmtree.model.v1.Feature
+	(*Reading)(nil),      // 3: svmtree.model.v1.Reading
+	(*WideFeatures)(nil), // 4: svmtree.model.v1.WideFeatures
+	(*Vocabulary)(nil),   // 5: svmtree.model.v1.Vocabulary
 }
 var file_svmtree_model_v1_schema_proto_depIdxs = []int32{
 	2, // 0: svmtree.model.v1.Schema.features:type_name -> svmtree.model.v1.Feature
 	3, // 1: svmtree.model.v1.Schema.reading:type_name -> svmtree.model.v1.Reading
-	0, // 2: svmtree.model.v1.Feature.calendar:type_name -> svmtree.model.v1.CalendarPart
-	3, // [3:3] is the sub-list for method output_type
-	3, // [3:3] is the sub-list for method input_type
-	3, // [3:3] is the sub-list for extension type_name
-	3, // [3:3] is the sub-list for extension extendee
-	0, // [0:3] is the sub-list for field type_name
+	4, // 2: svmtree.model.v1.Schema.wide:type_name -> svmtree.model.v1.WideFeatures
+	0, // 3: svmtree.model.v1.Feature.calendar:type_name -> svmtree.model.v1.CalendarPart
+	5, // 4: svmtree.model.v1.Feature.vocabulary:type_name -> svmtree.model.v1.Vocabulary
+	5, // [5:5] is the sub-list for method output_type
+	5, // [5:5] is the sub-list for method input_type
+	5, // [5:5] is the sub-list for extension type_name
+	5, // [5:5] is the sub-list for extension extendee
+	0, // [0:5] is the sub-list for field type_name
 }
 
 func init() { file_svmtree_model_v1_schema_proto_init() }
@@ -504,6 +531,7 @@ func file_svmtree_model_v1_schema_proto_init() {
 		return
 	}
 	file_svmtree_model_v1_reading_proto_init()
+	file_svmtree_model_v1_sparse_proto_init()
 	file_svmtree_model_v1_schema_proto_msgTypes[0].OneofWrappers = []any{}
 	file_svmtree_model_v1_schema_proto_msgTypes[1].OneofWrappers = []any{}
 	type x struct{}

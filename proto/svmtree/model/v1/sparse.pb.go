@@ -113,34 +113,34 @@ func (x *Vocabulary) GetPiecesLength() float32 {
 	return 0
 }
 
-// The features of rows that stay sparse. Each has a scaled column, and an index
+// The features of LIBSVM rows that stay sparse. Each has a scaled column, and an index
 // that is not listed is dropped.
-type SparseFeatures struct {
+type WideFeatures struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	// The LIBSVM indices, rising, each as its distance from the one before.
 	IndexSteps []uint32 `protobuf:"varint,1,rep,packed,name=index_steps,json=indexSteps,proto3" json:"index_steps,omitempty"`
 	// For each, the greatest magnitude in training; none if that is not known.
 	Reaches []float32 `protobuf:"fixed32,2,rep,packed,name=reaches,proto3" json:"reaches,omitempty"`
-	// For each, what a value is divided by; none if values stay as they are.
-	Divisors      []float32 `protobuf:"fixed32,3,rep,packed,name=divisors,proto3" json:"divisors,omitempty"`
+	// Each value is divided by its index's reach.
+	Scaled        bool `protobuf:"varint,3,opt,name=scaled,proto3" json:"scaled,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
 
-func (x *SparseFeatures) Reset() {
-	*x = SparseFeatures{}
+func (x *WideFeatures) Reset() {
+	*x = WideFeatures{}
 	mi := &file_svmtree_model_v1_sparse_proto_msgTypes[1]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
 
-func (x *SparseFeatures) String() string {
+func (x *WideFeatures) String() string {
 	return protoimpl.X.MessageStringOf(x)
 }
 
-func (*SparseFeatures) ProtoMessage() {}
+func (*WideFeatures) ProtoMessage() {}
 
-func (x *SparseFeatures) ProtoReflect() protoreflect.Message {
+func (x *WideFeatures) ProtoReflect() protoreflect.Message {
 	mi := &file_svmtree_model_v1_sparse_proto_msgTypes[1]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
@@ -152,30 +152,30 @@ func (x *SparseFeatures) ProtoReflect() protoreflect.Message {
 	return mi.MessageOf(x)
 }
 
-// Deprecated: Use SparseFeatures.ProtoReflect.Descriptor instead.
-func (*SparseFeatures) Descriptor() ([]byte, []int) {
+// Deprecated: Use WideFeatures.ProtoReflect.Descriptor instead.
+func (*WideFeatures) Descriptor() ([]byte, []int) {
 	return file_svmtree_model_v1_sparse_proto_rawDescGZIP(), []int{1}
 }
 
-func (x *SparseFeatures) GetIndexSteps() []uint32 {
+func (x *WideFeatures) GetIndexSteps() []uint32 {
 	if x != nil {
 		return x.IndexSteps
 	}
 	return nil
 }
 
-func (x *SparseFeatures) GetReaches() []float32 {
+func (x *WideFeatures) GetReaches() []float32 {
 	if x != nil {
 		return x.Reaches
 	}
 	return nil
 }
 
-func (x *SparseFeatures) GetDivisors() []float32 {
+func (x *WideFeatures) GetScaled() bool {
 	if x != nil {
-		return x.Divisors
+		return x.Scaled
 	}
-	return nil
+	return false
 }
 
 // The weights of a machine that are not zero.
@@ -245,12 +245,12 @@ const file_svmtree_model_v1_sparse_proto_rawDesc = "" +
 	"\x06pieces\x18\x03 \x03(\tR\x06pieces\x12\x16\n" +
 	"\x06counts\x18\x04 \x03(\rR\x06counts\x12\x14\n" +
 	"\x05texts\x18\x05 \x01(\rR\x05texts\x12#\n" +
-	"\rpieces_length\x18\x06 \x01(\x02R\fpiecesLength\"g\n" +
-	"\x0eSparseFeatures\x12\x1f\n" +
+	"\rpieces_length\x18\x06 \x01(\x02R\fpiecesLength\"a\n" +
+	"\fWideFeatures\x12\x1f\n" +
 	"\vindex_steps\x18\x01 \x03(\rR\n" +
 	"indexSteps\x12\x18\n" +
-	"\areaches\x18\x02 \x03(\x02R\areaches\x12\x1a\n" +
-	"\bdivisors\x18\x03 \x03(\x02R\bdivisors\"J\n" +
+	"\areaches\x18\x02 \x03(\x02R\areaches\x12\x16\n" +
+	"\x06scaled\x18\x03 \x01(\bR\x06scaled\"J\n" +
 	"\rSparseWeights\x12!\n" +
 	"\fcolumn_steps\x18\x01 \x03(\rR\vcolumnSteps\x12\x16\n" +
 	"\x06values\x18\x02 \x03(\x02R\x06valuesBAZ?github.com/svmtree/svmtree/proto/svmtree/model/v1;modelv1b\x06proto3"
@@ -269,9 +269,9 @@ func file_svmtree_model_v1_sparse_proto_rawDescGZIP() []byte {
 
 var file_svmtree_model_v1_sparse_proto_msgTypes = make([]protoimpl.MessageInfo, 3)
 var file_svmtree_model_v1_sparse_proto_goTypes = []any{
-	(*Vocabulary)(nil),     // 0: svmtree.model.v1.Vocabulary
-	(*SparseFeatures)(nil), // 1: svmtree.model.v1.SparseFeatures
-	(*SparseWeights)(nil),  // 2: svmtree.model.v1.SparseWeights
+	(*Vocabulary)(nil),    // 0: svmtree.model.v1.Vocabulary
+	(*WideFeatures)(nil),  // 1: svmtree.model.v1.WideFeatures
+	(*SparseWeights)(nil), // 2: svmtree.model.v1.SparseWeights
 }
 var file_svmtree_model_v1_sparse_proto_depIdxs = []int32{
 	0, // [0:0] is the sub-list for method output_type

@@ -41,7 +41,9 @@ type Summary struct {
 	// How the training rows were written; absent if that is not known.
 	Reading *Reading `protobuf:"bytes,8,opt,name=reading,proto3" json:"reading,omitempty"`
 	// The model gives probabilities.
-	Calibrated    bool `protobuf:"varint,9,opt,name=calibrated,proto3" json:"calibrated,omitempty"`
+	Calibrated bool `protobuf:"varint,9,opt,name=calibrated,proto3" json:"calibrated,omitempty"`
+	// For a model of wide sparse rows, which lists no features: the indices that it spans.
+	WideFeatures  int32 `protobuf:"varint,12,opt,name=wide_features,json=wideFeatures,proto3" json:"wide_features,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -137,6 +139,13 @@ func (x *Summary) GetCalibrated() bool {
 		return x.Calibrated
 	}
 	return false
+}
+
+func (x *Summary) GetWideFeatures() int32 {
+	if x != nil {
+		return x.WideFeatures
+	}
+	return 0
 }
 
 // One column of a model's input.
@@ -363,7 +372,7 @@ var File_svmtree_model_v1_summary_proto protoreflect.FileDescriptor
 
 const file_svmtree_model_v1_summary_proto_rawDesc = "" +
 	"\n" +
-	"\x1esvmtree/model/v1/summary.proto\x12\x10svmtree.model.v1\x1a\x1esvmtree/model/v1/reading.proto\x1a\x1fsvmtree/model/v1/training.proto\"\xa9\x03\n" +
+	"\x1esvmtree/model/v1/summary.proto\x12\x10svmtree.model.v1\x1a\x1esvmtree/model/v1/reading.proto\x1a\x1fsvmtree/model/v1/training.proto\"\xce\x03\n" +
 	"\aSummary\x12<\n" +
 	"\bfeatures\x18\x01 \x03(\v2 .svmtree.model.v1.FeatureSummaryR\bfeatures\x12\x18\n" +
 	"\aclasses\x18\x02 \x03(\tR\aclasses\x123\n" +
@@ -375,7 +384,8 @@ const file_svmtree_model_v1_summary_proto_rawDesc = "" +
 	"\areading\x18\b \x01(\v2\x19.svmtree.model.v1.ReadingR\areading\x12\x1e\n" +
 	"\n" +
 	"calibrated\x18\t \x01(\bR\n" +
-	"calibrated\"\x8e\x01\n" +
+	"calibrated\x12#\n" +
+	"\rwide_features\x18\f \x01(\x05R\fwideFeatures\"\x8e\x01\n" +
 	"\x0eFeatureSummary\x12\x12\n" +
 	"\x04name\x18\x01 \x01(\tR\x04name\x12\x1e\n" +
 	"\n" +
