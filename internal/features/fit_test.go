@@ -103,7 +103,7 @@ func TestIdentifiers(t *testing.T) {
 	}
 	var names []string
 	for i := range 12 {
-		names = append(names, "person "+strconv.Itoa(i))
+		names = append(names, "person-"+strconv.Itoa(i))
 	}
 	_, err := features.Fit(words("name", names...), nil, table.Limits{})
 	checkError(t, err, problem.Invalid, "keep it with `text`")

@@ -1,8 +1,6 @@
 package libsvm
 
 import (
-	"cmp"
-	"io"
 	"math"
 	"slices"
 	"strconv"
@@ -17,15 +15,11 @@ import (
 	modelv1 "github.com/svmtree/svmtree/proto/svmtree/model/v1"
 )
 
-// importLIBSVM returns a LIBSVM classifier as a one-vs-one model.
-func importLIBSVM(source io.Reader, rangeFile []byte, limits table.Limits) (*model.Model, error) {
-	f, err := readLIBSVM(source, limits)
-	if err != nil {
-		return nil, err
-	}
-	m := &model.Model{Kernel: f.kernel, Scheme: model.OneVsOne, Training: &modelv1.Training{Options: f.options()}}
+// model returns the classifier as a one-vs-one model.
+func (f *libsvmFile) model(rangeFile []byte, limits table.Limits) (m *model.Model, err error) {
+	m = &model.Model{Kernel: f.kernel, Scheme: model.OneVsOne, Training: &modelv1.Training{Options: f.options()}}
 	if len(rangeFile) > 0 {
-		m.Schema, err = f.scaledSchema(rangeFile, limits)
+		m.Schema, err = scaledSchema(rangeFile, f.used(), f.first, f.last, limits)
 		m.Training.Options.Scale = modelv1.Scale_SCALE_MINMAX
 	} else {
 		m.Schema, err = f.plainSchema()
@@ -40,20 +34,39 @@ func importLIBSVM(source io.Reader, rangeFile []byte, limits table.Limits) (*mod
 	if err := checkDenseSize(rows, len(m.Schema.Proto().GetFeatures()), limits); err != nil {
 		return nil, err
 	}
-	m.Centres = f.denseVectors(m.Schema.Width())
-	m.Classes, m.TieOrder = f.sortedClasses()
+	m.Classes, m.TieOrder = sortedClasses(f.labels)
 	m.Pairs = f.pairs(m.TieOrder)
-	if f.kernel.Kind == kernel.Linear {
-		for i := range m.Pairs {
-			pair := &m.Pairs[i].Machine
-			pair.Expand(m.Kernel, m.Centres, pair.Centres, pair.Coefficients)
-		}
-		m.Centres, m.FoldedVectors = kernel.NewMatrix(0, m.Centres.Width), f.total
-	}
+	vectors := f.denseVectors(m.Schema)
+	setVectors(m, vectors)
 	if err := m.Validate(); err != nil {
 		return nil, problem.Invalid.Errorf("the LIBSVM model cannot be served: %w", err)
 	}
+	if !float32WillDo(m, vectors) {
+		m.Float64 = &model.Float64{Centres: vectors[:len(m.Centres.Data)]}
+	}
 	return m, nil
+}
+
+// setVectors gives a model its support vectors as centres, or folds them into
+// each machine's weights.
+func setVectors(m *model.Model, vectors []float64) {
+	width := m.Schema.Width()
+	if m.Kernel.Kind != kernel.Linear {
+		m.Centres = kernel.NewMatrix(len(vectors)/width, width)
+		for i, value := range vectors {
+			m.Centres.Data[i] = float32(value)
+		}
+		return
+	}
+	m.Centres, m.FoldedVectors = kernel.NewMatrix(0, width), len(vectors)/width
+	for i := range m.Pairs {
+		pair := &m.Pairs[i]
+		pair.Weights = make([]float64, width)
+		for k, vector := range pair.Centres {
+			floats.AddScaled(pair.Weights, pair.Coefficients[k], vectors[int(vector)*width:][:width])
+		}
+		pair.Centres, pair.Coefficients = nil, nil
+	}
 }
 
 // options returns what the file tells of its training, which leaves out C.
@@ -80,47 +93,30 @@ func (f *libsvmFile) plainSchema() (*features.Schema, error) {
 	return features.IndexedSchema(uint32(f.first), columns, f.kernel.Kind == kernel.RBF)
 }
 
-// scaledSchema scales rows as svm-scale does, dropping features without a range.
-func (f *libsvmFile) scaledSchema(rangeFile []byte, limits table.Limits) (*features.Schema, error) {
-	ranges, err := readRanges(rangeFile, limits)
-	if err != nil {
-		return nil, err
-	}
+// used lists the indices at which a support vector is not zero.
+func (f *libsvmFile) used() (indices []uint32) {
 	for i, index := range f.vectors.Indices {
-		if f.vectors.Values[i] != 0 && ranges[int(index)].GetFactor() == 0 {
-			return nil, problem.Invalid.Errorf(
-				"the model uses feature %d, for which the range file has no range: it is truncated, or belongs to another model", index)
+		if f.vectors.Values[i] != 0 {
+			indices = append(indices, index)
 		}
 	}
-	for index := range ranges {
-		f.first, f.last = min(f.first, index), max(f.last, index)
-	}
-	columns, dropped := make([]*modelv1.Feature, f.last-f.first+1), &modelv1.Feature{}
-	for j := range columns {
-		columns[j] = cmp.Or(ranges[f.first+j], dropped)
-	}
-	return features.IndexedSchema(uint32(f.first), columns, false)
+	return indices
 }
 
-func (f *libsvmFile) denseVectors(width int) kernel.Matrix {
-	vectors := kernel.NewMatrix(f.total, width)
-	for i := range f.total {
-		row := vectors.Row(i)
-		indices, values := f.vectors.Row(i)
-		for k, index := range indices {
-			row[int(index)-f.first] = float32(values[k])
-		}
+func (f *libsvmFile) denseVectors(schema *features.Schema) []float64 {
+	if f.total == 0 {
+		return nil
 	}
-	return vectors
+	return f.vectors.Dense(schema.Proto().GetFirstIndex(), schema.Width()).Values
 }
 
 // sortedClasses returns the labels in order, and where each of the file's went.
-func (f *libsvmFile) sortedClasses() (classes []string, classOf []int32) {
-	for _, label := range f.labels {
+func sortedClasses(labels []int) (classes []string, classOf []int32) {
+	for _, label := range labels {
 		classes = append(classes, strconv.Itoa(label))
 	}
 	slices.Sort(classes)
-	for _, label := range f.labels {
+	for _, label := range labels {
 		class, _ := slices.BinarySearch(classes, strconv.Itoa(label))
 		classOf = append(classOf, int32(class))
 	}

@@ -1,5 +1,5 @@
-// Package libsvm owns the import of models: it converts LIBSVM's to ours, and
-// passes ours through.
+// Package libsvm owns the import of models: it converts LIBSVM's and LIBLINEAR's
+// to ours, and passes ours through.
 package libsvm
 
 import (
@@ -8,6 +8,7 @@ import (
 	"compress/gzip"
 	"errors"
 	"io"
+	"strings"
 
 	"github.com/dustin/go-humanize"
 
@@ -16,8 +17,10 @@ import (
 	"github.com/svmtree/svmtree/internal/table"
 )
 
+const sizeOption = problem.Option("max_model_size")
+
 // Import reads a model that a user brings, plain or gzipped: a model file, or a
-// LIBSVM model with, optionally, the ranges that svm-scale saved for it.
+// LIBSVM or LIBLINEAR model with, optionally, the ranges that svm-scale saved.
 // limits.Bytes bounds each file after decompression, and the support vectors.
 func Import(file, libsvmRange []byte, limits table.Limits) (*model.Model, error) {
 	source, err := open("model file", file, limits.Bytes)
@@ -29,7 +32,7 @@ func Import(file, libsvmRange []byte, limits table.Limits) (*model.Model, error)
 		return nil, err
 	}
 	if !model.IsFile(start) {
-		return importLIBSVM(source, libsvmRange, limits)
+		return importText(source, libsvmRange, limits)
 	}
 	if isGzip(file) {
 		if file, err = io.ReadAll(source); err != nil {
@@ -43,15 +46,37 @@ func Import(file, libsvmRange []byte, limits table.Limits) (*model.Model, error)
 	if len(libsvmRange) > 0 {
 		return nil, problem.Invalid.Errorf("a range file goes only with a LIBSVM model; an svmtree model holds its own scaling")
 	}
-	if err := errors.Join(checkClassLimit(len(m.Classes), limits), limits.CheckSize(0, m.Schema.Width())); err != nil {
+	if err := errors.Join(checkClassLimit(len(m.Classes), limits), limits.CheckSize(0, len(m.Schema.Sources()))); err != nil {
 		return nil, err
 	}
 	return m, nil
 }
 
+func importText(source io.Reader, rangeFile []byte, limits table.Limits) (*model.Model, error) {
+	l := newLines("LIBSVM model", source)
+	switch l.next(); {
+	case strings.HasPrefix(l.rest, "svm_type"):
+		f, err := readLIBSVM(l, limits)
+		if err != nil {
+			return nil, err
+		}
+		return f.model(rangeFile, limits)
+	case strings.HasPrefix(l.rest, "solver_type"):
+		l.name = "LIBLINEAR model"
+		f, err := readLIBLINEAR(l, limits)
+		if err != nil {
+			return nil, err
+		}
+		return f.model(rangeFile, limits)
+	}
+	l.stop(problem.Invalid.Errorf("this is neither an svmtree model file nor a LIBSVM or LIBLINEAR model, " +
+		"which starts with svm_type or solver_type; or its first bytes are corrupt"))
+	return nil, l.err
+}
+
 func checkClassLimit(classes int, limits table.Limits) error {
 	if limits.Classes > 0 && classes > limits.Classes {
-		return problem.Limit.Errorf("the model has %d classes, over the limit of %d (--max-classes)", classes, limits.Classes)
+		return problem.Limit.Errorf("the model has %d classes, over the limit of %d (%v)", classes, limits.Classes, problem.Option("max_classes"))
 	}
 	return nil
 }
@@ -62,8 +87,8 @@ func checkDenseSize(rows, width int, limits table.Limits) error {
 		return err
 	}
 	if size := 4 * int64(rows) * int64(width); limits.Bytes > 0 && size > limits.Bytes {
-		return problem.Limit.Errorf("with %d features the model takes %s, over the size limit of %s (--max-model-size)",
-			width, humanize.IBytes(uint64(size)), humanize.IBytes(uint64(limits.Bytes)))
+		return problem.Limit.Errorf("with %d features the model takes %s, over the size limit of %s (%v)",
+			width, humanize.IBytes(uint64(size)), humanize.IBytes(uint64(limits.Bytes)), sizeOption)
 	}
 	return nil
 }
@@ -104,7 +129,7 @@ func (c *contents) Read(p []byte) (int, error) {
 
 func (c *contents) checkSize(size int64) error {
 	if c.limit > 0 && size > c.limit {
-		return problem.Limit.Errorf("the %s is over the size limit of %s, uncompressed (--max-model-size)", c.name, humanize.IBytes(uint64(c.limit)))
+		return problem.Limit.Errorf("the %s is over the size limit of %s, uncompressed (%v)", c.name, humanize.IBytes(uint64(c.limit)), sizeOption)
 	}
 	return nil
 }

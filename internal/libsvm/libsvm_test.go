@@ -56,7 +56,7 @@ func TestImportOfAModelFile(t *testing.T) {
 		{file, []byte("x\n-1 1\n"), table.Limits{}, problem.Invalid, "a range file goes only with a LIBSVM model"},
 		{file[:3], nil, table.Limits{}, problem.Invalid, "the model file is truncated"},
 		{packed[:len(packed)-5], nil, table.Limits{}, problem.Invalid, "the gzipped model file is truncated or corrupt"},
-		{[]byte("a,b\n1,2\n"), nil, table.Limits{}, problem.Invalid, "neither an svmtree model file nor a LIBSVM model"},
+		{[]byte("a,b\n1,2\n"), nil, table.Limits{}, problem.Invalid, "neither an svmtree model file nor a LIBSVM or LIBLINEAR model"},
 		{file, nil, table.Limits{Classes: 2}, problem.Limit, "3 classes, over the limit of 2"},
 		{file, nil, table.Limits{Features: 2}, problem.Limit, "features, over the limit of 2"},
 		{file, nil, table.Limits{Bytes: 100}, problem.Limit, "over the size limit of 100 B"},
@@ -133,7 +133,6 @@ func TestLIBSVMErrors(t *testing.T) {
 	for _, c := range []struct{ old, new, want string }{
 		{"c_svc", "epsilon_svr", `line 1: svm_type "epsilon_svr" cannot be imported`},
 		{"c_svc", "one_class", `line 1: svm_type "one_class" cannot be imported`},
-		{"svm_type c_svc", "solver_type L2R_LR", "this is a LIBLINEAR model"},
 		{"rbf", "precomputed", `line 2: kernel_type "precomputed" cannot be imported`},
 		{"rbf", "polynomial", "line 11: the header above has no degree line"},
 		{"gamma 0.5", "gamma nan", "line 3: gamma is not a number"},
@@ -204,6 +203,8 @@ func TestEndlessLineIsRefused(t *testing.T) {
 
 func FuzzImportLIBSVM(f *testing.F) {
 	f.Add(threeClasses, threeRanges)
+	f.Add(linearModel, "")
+	f.Add(linearModel, threeRanges)
 	f.Add(threeClasses, "y\n0 1\n1 2\n"+threeRanges)
 	for _, kernel := range []string{"rbf", "linear", "sigmoid\ncoef0 1", "polynomial\ndegree 3\ncoef0 -1"} {
 		f.Add(strings.Replace(threeClasses, "rbf", kernel, 1), "")

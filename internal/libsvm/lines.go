@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io"
 	"math"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -84,6 +85,37 @@ func (l *lines) number(what string) float64 { return l.parseNumber(l.word(what),
 func (l *lines) integer(what string) int { return l.parseInteger(l.word(what), what) }
 
 func (l *lines) count(what string) int { return l.parseCount(l.word(what), what) }
+
+func (l *lines) classCount(limits table.Limits) int {
+	classes := l.count("nr_class")
+	if classes < 2 {
+		l.fail("nr_class is %d, and a classifier needs at least two classes", classes)
+	}
+	l.stop(checkClassLimit(classes, limits))
+	return classes
+}
+
+func (l *lines) labelList(classes int) []int {
+	labels := readList(l, "label", classes, classes, l.integer)
+	if len(slices.Compact(slices.Sorted(slices.Values(labels)))) < classes {
+		l.fail("a label is repeated")
+	}
+	return labels
+}
+
+// readList takes memory as it reads, since the size is only the file's claim.
+func readList[T int | float64](l *lines, key string, classes, size int, read func(what string) T) (list []T) {
+	if classes == 0 {
+		l.fail("%s must come after nr_class", key)
+	}
+	for what := "a value of " + key; l.more() && len(list) < size; {
+		list = append(list, read(what))
+	}
+	if len(list) < size || l.more() {
+		l.fail("%s must have %d values for %d classes", key, size, classes)
+	}
+	return list
+}
 
 // The messages leave the word out, as it may be a feature's value.
 

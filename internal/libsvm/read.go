@@ -1,12 +1,9 @@
 package libsvm
 
 import (
-	"io"
-	"slices"
 	"strings"
 
 	"github.com/svmtree/svmtree/internal/kernel"
-	"github.com/svmtree/svmtree/internal/problem"
 	"github.com/svmtree/svmtree/internal/table"
 )
 
@@ -41,18 +38,9 @@ type libsvmReader struct {
 	seen   map[string]bool // the header's lines
 }
 
-func readLIBSVM(source io.Reader, limits table.Limits) (*libsvmFile, error) {
-	r := &libsvmReader{
-		lines: newLines("LIBSVM model", source), libsvmFile: libsvmFile{first: 1, last: 1},
-		limits: limits, seen: map[string]bool{},
-	}
-	if !r.next() || !strings.HasPrefix(r.rest, "svm_type") {
-		if strings.HasPrefix(r.rest, "solver_type") {
-			return nil, problem.Invalid.Errorf("this is a LIBLINEAR model; only svmtree and LIBSVM models can be imported")
-		}
-		r.stop(problem.Invalid.Errorf("this is neither an svmtree model file nor a LIBSVM model, which starts with svm_type; or its first bytes are corrupt"))
-		return nil, r.err
-	}
+// readLIBSVM reads on from the first line, which has the model's type.
+func readLIBSVM(l *lines, limits table.Limits) (*libsvmFile, error) {
+	r := &libsvmReader{lines: l, libsvmFile: libsvmFile{first: 1, last: 1}, limits: limits, seen: map[string]bool{}}
 	for r.headerLine(); !r.seen["SV"] && r.next(); {
 		r.headerLine()
 	}
@@ -85,20 +73,15 @@ func (r *libsvmReader) headerLine() {
 	case "coef0":
 		r.kernel.Coef0 = r.number(key)
 	case "nr_class":
-		if r.classes = r.count(key); r.classes < 2 {
-			r.fail("nr_class is %d, and a classifier needs at least two classes", r.classes)
-		}
-		r.stop(checkClassLimit(r.classes, r.limits))
+		r.classes = r.classCount(r.limits)
 	case "total_sv":
 		r.total = r.count(key)
 	case "rho":
-		r.rho = readList(r, key, r.classes*(r.classes-1)/2, r.number)
+		r.rho = readList(r.lines, key, r.classes, r.classes*(r.classes-1)/2, r.number)
 	case "label":
-		if r.labels = readList(r, key, r.classes, r.integer); len(slices.Compact(slices.Sorted(slices.Values(r.labels)))) < r.classes {
-			r.fail("a label is repeated")
-		}
+		r.labels = r.labelList(r.classes)
 	case "nr_sv":
-		r.counts = readList(r, key, r.classes, r.count)
+		r.counts = readList(r.lines, key, r.classes, r.classes, r.count)
 	case "probA", "probB": // svm-predict does not use them either, unless asked
 		r.rest = ""
 	case "SV":
@@ -106,20 +89,6 @@ func (r *libsvmReader) headerLine() {
 		r.fail("expected a header line, such as gamma or rho, or the line SV")
 	}
 	r.end()
-}
-
-// readList takes memory as it reads, since the size is only the file's claim.
-func readList[T int | float64](r *libsvmReader, key string, size int, read func(what string) T) (list []T) {
-	if !r.seen["nr_class"] {
-		r.fail("%s must come after nr_class", key)
-	}
-	for what := "a value of " + key; r.more() && len(list) < size; {
-		list = append(list, read(what))
-	}
-	if len(list) < size || r.more() {
-		r.fail("%s must have %d values for %d classes", key, size, r.classes)
-	}
-	return list
 }
 
 func (r *libsvmReader) checkHeader() {

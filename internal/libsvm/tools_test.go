@@ -69,9 +69,14 @@ func (w workbench) scale(flags string) []byte {
 
 // agree trains a model, imports it, and compares its labels with svm-predict's.
 func (w workbench) agree(flags string, ranges []byte, test *table.Table) {
-	w.run("svm-train -q " + flags + " train model")
-	w.run("svm-predict -q test model labels")
+	w.agreeWith("svm", flags, ranges, test)
+}
+
+func (w workbench) agreeWith(tools, flags string, ranges []byte, test *table.Table) {
+	w.run(tools + "-train -q " + flags + " train model")
+	w.run(tools + "-predict -q test model labels")
 	imported := must(libsvm.Import(w.read("model"), ranges, table.Limits{}))
+	w.Logf("in float64: %t", imported.Float64 != nil)
 	got, _ := classify(w, must(model.Unmarshal(must(imported.Marshal()))), test)
 	want, same := strings.Fields(string(w.read("labels"))), 0
 	for i := range got {
@@ -79,8 +84,8 @@ func (w workbench) agree(flags string, ranges []byte, test *table.Table) {
 			same++
 		}
 	}
-	if w.Logf("%d of %d labels agree", same, test.Rows); 1000*same < 999*test.Rows {
-		w.Error("that is under 99.9%")
+	if same < test.Rows {
+		w.Errorf("%d of %d labels agree", same, test.Rows)
 	}
 }
 
@@ -98,6 +103,8 @@ func TestImportAgreesWithSVMPredict(t *testing.T) {
 		{"-l -1", "-s 1 -n 0.3"},
 		{"-l -1", "-b 1"},
 		{"", "-c 8 -g 0.0001"},
+		{"-l -1", "-c 1e7 -g 0.0005"},
+		{"", "-t 1 -d 2 -g 0.001 -c 0.01"},
 	} {
 		t.Run(c.scale+" "+c.train, func(t *testing.T) {
 			w := newWorkbench(t, train, test)
