@@ -17,12 +17,14 @@ type rowCost struct{ wire, memory int64 }
 
 // The parts of an answer, without their labels.
 var (
-	packedCost     = rowCost{wire: 13, memory: 16}
-	predictionCost = rowCost{wire: 20, memory: 150}
-	detailCost     = rowCost{wire: 4, memory: 150}
-	candidateCost  = rowCost{wire: 15, memory: 100}
-	scoringCost    = rowCost{memory: 40}
-	stepCost       = rowCost{wire: 36, memory: 170}
+	packedCost      = rowCost{wire: 13, memory: 16}
+	predictionCost  = rowCost{wire: 20, memory: 150}
+	detailCost      = rowCost{wire: 4, memory: 150}
+	candidateCost   = rowCost{wire: 15, memory: 100}
+	scoringCost     = rowCost{memory: 40}
+	reasonCost      = rowCost{wire: 17, memory: 150}
+	probabilityCost = rowCost{wire: 8, memory: 8}
+	stepCost        = rowCost{wire: 36, memory: 170}
 )
 
 func (c *rowCost) add(count int, part rowCost, labelBytes int) {
@@ -31,7 +33,7 @@ func (c *rowCost) add(count int, part rowCost, labelBytes int) {
 }
 
 func answerCost(m *model.Model, rows int, options routing.Options, packed bool) (cost rowCost) {
-	detailed := options.TopK > 1 || options.Trace
+	detailed := options.TopK > 1 || options.Trace || options.Explain > 0
 	if rows == 1 && !detailed {
 		return cost // one plain answer is not worth measuring
 	}
@@ -44,6 +46,13 @@ func answerCost(m *model.Model, rows int, options routing.Options, packed bool) 
 	if detailed {
 		cost.add(1, detailCost, 0)
 		cost.add(max(options.TopK-1, 0), candidateCost, label)
+	}
+	if options.Probabilities || len(options.Thresholds) > 0 {
+		cost.add(len(m.Classes), probabilityCost, 0)
+	}
+	if options.Explain > 0 {
+		const usualName = 64
+		cost.add(min(options.Explain, routing.MaxReasons), reasonCost, usualName)
 	}
 	if options.Trace {
 		cost.add(len(m.Tree), stepCost, 0)

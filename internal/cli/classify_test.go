@@ -15,7 +15,9 @@ import (
 	"google.golang.org/grpc/status"
 	"google.golang.org/protobuf/proto"
 
+	"github.com/svmtree/svmtree/internal/problem"
 	"github.com/svmtree/svmtree/internal/wire"
+	modelv1 "github.com/svmtree/svmtree/proto/svmtree/model/v1"
 	svmtreev1 "github.com/svmtree/svmtree/proto/svmtree/v1"
 )
 
@@ -40,7 +42,7 @@ func (p *parity) Classify(_ context.Context, request *svmtreev1.ClassifyRequest)
 	answers := &svmtreev1.PackedPredictions{}
 	for i, x := range table.Values {
 		if x < 0 {
-			return nil, status.Errorf(codes.InvalidArgument, `row %d, column "row 1": negative`, i+1)
+			return nil, wire.Status(problem.Invalid.Errorf("%v, %v: negative", problem.Row(i), problem.Column{Name: "row 1"})).Err()
 		}
 		answers.ClassIndices, answers.Memberships = append(answers.ClassIndices, int32(x)%2), append(answers.Memberships, 1)
 		answers.OutOfRange, answers.Uncertain = append(answers.OutOfRange, x > 1000), append(answers.Uncertain, x > 1000)
@@ -117,9 +119,9 @@ func formatAwkward(format answerFormat) string {
 }
 
 func TestCSVKeepsTextAsTextOnOneLine(t *testing.T) {
-	want := `label,membership,uncertain,out_of_range,label_2,membership_2,label_3,membership_3,trace,input_label
--1,0.666667,true,false,'=SUM(A1),0.25,,,node 0: f=0.5 left=0.75 right=0.25 | -1 vs rest: f=-2 left=0 right=1,'@id
-"a,""b""\n\x1b\u009b",1,false,false,,,,,,-2.5
+	want := `label,membership,uncertain,out_of_range,label_2,membership_2,label_3,membership_3,trace,input_label,out_of_range_cause
+-1,0.666667,true,false,'=SUM(A1),0.25,,,node 0: f=0.5 left=0.75 right=0.25 | -1 vs rest: f=-2 left=0 right=1,'@id,
+"a,""b""\n\x1b\u009b",1,false,false,,,,,,-2.5,
 `
 	if diff := cmp.Diff(want, formatAwkward(newCSVAnswers(awkwardClasses, fullShape))); diff != "" {
 		t.Error(diff)
@@ -166,4 +168,42 @@ func BenchmarkCSVAnswers(b *testing.B) {
 		out = format.appendRows(out[:0], answers, nil)
 	}
 	b.ReportMetric(float64(b.Elapsed().Nanoseconds())/float64(b.N*maxBatchRows), "ns/row")
+}
+
+func TestProbabilitiesReasonsAndCausesInBothFormats(t *testing.T) {
+	classes, shape := []string{"no", `y,"es"`}, answerShape{topK: 1, uncertain: true, probabilities: true, reasons: 2}
+	answers := &svmtreev1.PackedPredictions{
+		ClassIndices: []int32{0, 1}, Memberships: []float64{1, 0.5}, Probabilities: []float64{0.99, 0.01, 0.25, 0.75},
+		Uncertain: []bool{false, true}, OutOfRange: []bool{false, true},
+		OutOfRangeCauses: []*svmtreev1.Cause{{Column: "@kg", Reason: "missing"}}, OutOfRangeCauseIndices: []int32{0},
+		Details: []*svmtreev1.RowDetail{
+			{Reasons: []*svmtreev1.Reason{{Column: "=1+1", Push: 0.5}, {Column: "age", Push: -0.25}}},
+			{Reasons: []*svmtreev1.Reason{{Column: "note", Word: "late", Push: 2}}},
+		},
+	}
+	for format, want := range map[answerFormat]string{
+		newCSVAnswers(classes, shape): `label,membership,uncertain,out_of_range,p_no,"p_y,""es""",reason_1,reason_2,out_of_range_cause
+no,1,false,false,0.99,0.01,'=1+1 (+0.50),age (-0.25),
+"y,""es""",0.5,true,true,0.25,0.75,note: late (+2.00),,'@kg: missing
+`,
+		newJSONAnswers(&svmtreev1.Model{Summary: &modelv1.Summary{Classes: classes}}, shape): `{"model":"","version":0,"predictions":[
+{"label":"no","membership":1,"uncertain":false,"out_of_range":false,"probabilities":{"no":0.99,"y,\"es\"":0.01},` +
+			`"reasons":[{"column":"=1+1","push":0.5},{"column":"age","push":-0.25}]},
+{"label":"y,\"es\"","membership":0.5,"uncertain":true,"out_of_range":true,"out_of_range_cause":{"column":"@kg","reason":"missing"},` +
+			`"probabilities":{"no":0.25,"y,\"es\"":0.75},"reasons":[{"column":"note","word":"late","push":2}]}`,
+	} {
+		if diff := cmp.Diff(want, string(format.appendRows(format.appendStart(nil), answers, nil))); diff != "" {
+			t.Error(diff)
+		}
+	}
+}
+
+func TestOptionsThatAServerWouldIgnoreAreRefused(t *testing.T) {
+	address, rows := serve(t, &parity{}), fileWith(t, "rows.csv", "x\n1\n")
+	runAt(address, "classify", "m", rows, "--probabilities").expect(t, exitFailure, "--calibrate")
+	runAt(address, "classify", "m", rows, "--threshold", "odd=0.2").expect(t, exitFailure, "--calibrate")
+	runAt(address, "classify", "m", rows, "--explain", "1").expect(t, exitFailure, "too old")
+	for _, bad := range []string{"odd", "=0.2", "odd=20", "odd=NaN"} {
+		runAt(address, "classify", "m", rows, "--threshold", bad).expect(t, exitUsage, "--threshold")
+	}
 }

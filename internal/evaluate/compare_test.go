@@ -91,12 +91,13 @@ func TestCompareTunesEachDesignOnce(t *testing.T) {
 func TestCompareReportsWhatSkewsIt(t *testing.T) {
 	rows, o := data.Vehicle.Test(), vehicleOptions("")
 	rows.Labels, o.MaxIterations = slices.Repeat([]string{"tram"}, rows.Rows), 3
+	rows.Labels[0] = "bus"
 	comparison, _, err := compare(t.Context(), rows, o, "one-vs-rest")
 	if err != nil {
 		t.Fatal(err)
 	}
 	wantEqual(t, comparison.UnknownLabels, []string{"tram"})
-	if c := comparison.Contenders[0]; c.Accuracy != 0 || !strings.Contains(strings.Join(c.Warnings, ""), "did not converge") {
+	if c := comparison.Contenders[0]; c.Accuracy > 1/float64(rows.Rows) || !strings.Contains(strings.Join(c.Warnings, ""), "did not converge") {
 		t.Errorf("got %v", c)
 	}
 }

@@ -4,7 +4,9 @@ package evaluate
 
 import (
 	"context"
+	"slices"
 
+	"github.com/svmtree/svmtree/internal/kernel"
 	"github.com/svmtree/svmtree/internal/model"
 	"github.com/svmtree/svmtree/internal/problem"
 	"github.com/svmtree/svmtree/internal/routing"
@@ -49,8 +51,18 @@ func New(m *model.Model, c *routing.Classifier, o routing.Options) *Scorer {
 // Add scores a batch. An error counts rows from the first batch, and ends the
 // scorer's use.
 func (s *Scorer) Add(ctx context.Context, t *table.Table) error {
-	earlier := s.rows
-	return problem.AfterRows(earlier, s.add(ctx, t))
+	const probabilitiesAtOnce = 1 << 20
+	most := max(1, probabilitiesAtOnce/len(s.model.Classes))
+	if s.forecasts == nil || t.Rows <= most || len(t.Labels) != t.Rows {
+		earlier := s.rows
+		return problem.AfterRows(earlier, s.add(ctx, t))
+	}
+	for rows := range slices.Chunk(kernel.Sequence(t.Rows), most) {
+		if err := s.Add(ctx, t.Select(rows)); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 func (s *Scorer) add(ctx context.Context, t *table.Table) error {

@@ -102,7 +102,7 @@ func TestWorkedExample(t *testing.T) {
 
 	want := &modelv1.Evaluation{
 		Rows: 10, Accuracy: 0.6, BalancedAccuracy: (1 + 1.0/3 + 0.5 + 0) / 4, UnknownLabels: []string{"tram"},
-		BandShare: 0.5, MeanNodesVisited: 1.7, BandRescued: 2, BandCaused: 1, OutOfRangeRows: 1,
+		BaselineAccuracy: 0.4, BandShare: 0.5, MeanNodesVisited: 1.7, BandRescued: 2, BandCaused: 1, OutOfRangeRows: 1,
 		Classes: []*modelv1.ClassScore{
 			{Label: "a", Rows: 4, Precision: 4.0 / 6, Recall: 1, F1: 0.8, Predicted: []int64{4, 0, 0}},
 			{Label: "b", Rows: 3, Precision: 0.5, Recall: 1.0 / 3, F1: 0.4, Predicted: []int64{1, 1, 1}},
@@ -152,9 +152,9 @@ func TestLabelsMatchAsInTraining(t *testing.T) {
 }
 
 func TestSpellingsOfAnUnknownNumberAreOneLabel(t *testing.T) {
-	rows := tableOf(row{"7", 2, 0}, row{"7.0", 2, 0})
+	rows := tableOf(row{"7", 2, 0}, row{"7.0", 2, 0}, row{"1", 2, 0})
 	wantEqual(t, score(t, toyTree(t, "1", "2", "3"), routing.Options{}, rows).UnknownLabels, []string{"7"})
-	wantEqual(t, score(t, toyTree(t, "a", "b", "c"), routing.Options{}, rows).UnknownLabels, []string{"7", "7.0"})
+	wantEqual(t, score(t, toyTree(t, "1", "b", "c"), routing.Options{}, rows).UnknownLabels, []string{"7", "7.0"})
 }
 
 func TestScorerRefusals(t *testing.T) {

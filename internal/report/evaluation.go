@@ -43,7 +43,7 @@ func figures(e *modelv1.Evaluation) []figure {
 	all := slices.Concat([]figure{
 		{"accuracy", percent(e.GetAccuracy())},
 		{"balanced accuracy", percent(e.GetBalancedAccuracy())},
-		{"always the largest class", percent(e.GetBaselineAccuracy())},
+		{"always largest class", percent(e.GetBaselineAccuracy())},
 	}, probabilityFigures(e), []figure{
 		{"rows", humanize.Comma(e.GetRows())},
 		{"nodes per row", fmt.Sprintf("%.2f", e.GetMeanNodesVisited())},

@@ -64,7 +64,7 @@ func baseline() *modelv1.Summary {
 // tenRows is an evaluation of threeClasses, with one row of an unknown label.
 func tenRows() *modelv1.Evaluation {
 	return &modelv1.Evaluation{
-		Rows: 10, Accuracy: 0.6, BalancedAccuracy: 0.4375, BandShare: 0.3, BandRescued: 2, BandCaused: 1,
+		Rows: 10, Accuracy: 0.6, BaselineAccuracy: 0.4, BalancedAccuracy: 0.4375, BandShare: 0.3, BandRescued: 2, BandCaused: 1,
 		MeanNodesVisited: 1.7, MeanKernelValues: 7.5, UnknownLabels: []string{"tram"},
 		Classes: []*modelv1.ClassScore{
 			{Label: markup, Rows: 4, Precision: 0.75, Recall: 0.75, F1: 0.75, Predicted: []int64{3, 0, 1}},

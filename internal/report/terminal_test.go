@@ -113,6 +113,7 @@ func TestEvaluation(t *testing.T) {
 	wantText(t, written(t, Evaluation, tenRows()), `
 accuracy                 60.00%
 balanced accuracy        43.75%
+always largest class     40.00%
 rows                     10
 nodes per row            1.70
 kernel values per row    7.5

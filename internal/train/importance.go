@@ -27,7 +27,7 @@ func RecordImportance(ctx context.Context, budget *compute.Budget, m *model.Mode
 		return nil
 	}
 	shares := make([]float64, len(m.Schema.Proto().GetFeatures()))
-	pairs := samplePairs(class, len(m.Classes), importanceSample(x.Rows, len(shares)))
+	pairs := samplePairs(class, len(m.Classes), importanceSample(m.Training, x.Rows, len(shares)))
 	pushes, explainers := make([][]routing.Push, len(pairs)), make([]*routing.Explainer, budget.Cores())
 	err := budget.For(ctx, len(explainers), len(pairs), func(worker, i int) error {
 		if explainers[worker] == nil {
@@ -57,10 +57,15 @@ func RecordImportance(ctx context.Context, budget *compute.Budget, m *model.Mode
 }
 
 // importanceSample is the number of rows to try. Each costs about as much as
-// classifying one row for each feature, and fitting costs more than classifying all.
-func importanceSample(rows, features int) int {
-	const least, most, shareOfFit = 32, 512, 16
-	return min(max(rows/shareOfFit/features, least), most)
+// classifying one row for each feature. A fit costs more than classifying all the
+// rows, and a search several fits.
+func importanceSample(training *modelv1.Training, rows, features int) int {
+	const least, most, shareOfFit, fitsInSearch = 32, 1024, 16, 4
+	sample := max(rows/shareOfFit/features, least)
+	if training.GetTuning() != nil {
+		sample *= fitsInSearch
+	}
+	return min(sample, most)
 }
 
 // samplePairs draws pairs of rows, each taking the classes in turn.

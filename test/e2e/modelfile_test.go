@@ -59,6 +59,8 @@ func TestAFileAndAServerPrintTheSame(t *testing.T) {
 		"classify MODEL test.csv",
 		"classify MODEL test.csv --json --top-k 2 --trace --keep region --min-membership 0.7 --batch-rows 7",
 		"classify MODEL test.csv --routing hard",
+		"classify MODEL test.csv --probabilities --threshold small=0.2 --explain 2 --batch-rows 7",
+		"evaluate MODEL test.csv --threshold small=0.2",
 		"classify MODEL bad.csv",
 		"evaluate MODEL test.csv --report page.html",
 		"evaluate MODEL-json test.csv --json --batch-rows 7",
