@@ -5,6 +5,7 @@ package features
 
 import (
 	"cmp"
+	"fmt"
 	"slices"
 
 	"google.golang.org/protobuf/proto"
@@ -61,6 +62,9 @@ func (s *Schema) Sources() []int32 { return s.sources }
 
 // Name returns the name of feature f, or else its position.
 func (s *Schema) Name(f int) string {
+	if s.wide != nil {
+		return fmt.Sprint("index ", s.wide.indices[f])
+	}
 	return cmp.Or(s.features[f].GetName(), table.PositionName(s.positions[f]))
 }
 
@@ -101,7 +105,7 @@ const minorShare = 0.1
 // uses are held to their ranges, and so never put a row out of range. The
 // shares, one for each feature, add up to 1. A textbook SVM is left as it is.
 func (s *Schema) WithImportance(shares []float64) *Schema {
-	if !s.stored.GetRanked() && len(s.stored.GetWeights()) == 0 {
+	if len(s.numbers) == 0 || !s.stored.GetRanked() && len(s.stored.GetWeights()) == 0 {
 		return s
 	}
 	stored := proto.CloneOf(s.stored)

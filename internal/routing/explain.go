@@ -6,6 +6,7 @@ import (
 	"math"
 	"slices"
 
+	"github.com/svmtree/svmtree/internal/features"
 	"github.com/svmtree/svmtree/internal/kernel"
 	"github.com/svmtree/svmtree/internal/model"
 	"github.com/svmtree/svmtree/internal/problem"
@@ -31,23 +32,32 @@ func (c *Classifier) explain(ctx context.Context, t *table.Table, result *Result
 	}
 	const partRows = 16
 	result.Reasons = make([][]Reason, t.Rows)
-	parts, all := (t.Rows+partRows-1)/partRows, kernel.Sequence(t.Rows)
+	encoder, err := c.model.Schema.Bind(t)
+	if err != nil {
+		return err
+	}
+	parts := (t.Rows + partRows - 1) / partRows
 	explainers := make([]*Explainer, min(parts, o.Budget.Cores()))
 	return o.Budget.For(ctx, len(explainers), parts, func(worker, part int) error {
 		if explainers[worker] == nil {
 			explainers[worker] = NewExplainer(c.model)
 		}
-		rows := all[part*partRows : min((part+1)*partRows, t.Rows)]
-		x, err := c.model.Schema.Transform(t.Select(rows))
+		e, first := explainers[worker], part*partRows
+		x, err := encoder.Rows(first, min(first+partRows, t.Rows), &e.scratch, nil)
 		if err != nil {
 			return err
 		}
-		for i, row := range rows {
-			pushes := explainers[worker].Pushes(x.Slice(i, i+1), result.Class[row], c.typical(), o.Explain)
-			slices.SortStableFunc(pushes, func(a, b Push) int { return cmp.Compare(b.Size, a.Size) })
-			for _, push := range pushes[:min(len(pushes), o.Explain)] {
-				result.Reasons[row] = append(result.Reasons[row], Reason{Column: c.model.Schema.Name(int(push.Feature)), Push: push.Size})
+		for i := range x.Rows {
+			var reasons []Reason
+			if class := result.Class[first+i]; x.Sparse != nil {
+				reasons = e.sparseReasons(encoder, first+i, x.Sparse[i], class)
+			} else {
+				for _, push := range e.Pushes(x.Slice(i, i+1), class, c.typical(), o.Explain) {
+					reasons = append(reasons, Reason{Column: c.model.Schema.Name(int(push.Feature)), Push: push.Size})
+				}
 			}
+			slices.SortStableFunc(reasons, func(a, b Reason) int { return cmp.Compare(b.Push, a.Push) })
+			result.Reasons[first+i] = slices.Clone(reasons[:min(len(reasons), o.Explain)])
 		}
 		return nil
 	})
@@ -67,6 +77,7 @@ type Explainer struct {
 	features []encodedFeature
 	paths    map[int32]path
 
+	scratch   features.Scratch
 	batch     kernel.Batch
 	changed   []float32
 	decisions []float64
@@ -100,6 +111,9 @@ func NewExplainer(m *model.Model) *Explainer {
 // the others' rows instead. A wide row's features are tried in groups, and only
 // the strongest groups are split, so some are left out, but at least wanted remain.
 func (e *Explainer) Pushes(x kernel.Matrix, class int32, others kernel.Matrix, wanted int) []Push {
+	if x.Sparse != nil {
+		return e.sparsePushes(x.Sparse[0], class, others.Sparse)
+	}
 	toward, known := e.paths[class]
 	if !known {
 		toward = pathTo(e.model, class)

@@ -23,11 +23,12 @@ const mostImportant = 1000
 // when the column takes another row's value. This is the total effect of Jansen,
 // "Analysis of variance designs for model output" (1999). Every class counts alike.
 func RecordImportance(ctx context.Context, budget *compute.Budget, m *model.Model, x kernel.Matrix, class []int32) error {
+	shares := make([]float64, m.Schema.SourceCount())
+	tries := len(shares)
 	if x.Sparse != nil {
-		return nil
+		tries = 64 // all its features are tried at once, in about that time
 	}
-	shares := make([]float64, len(m.Schema.Proto().GetFeatures()))
-	pairs := samplePairs(class, len(m.Classes), importanceSample(m.Training, x.Rows, len(shares)))
+	pairs := samplePairs(class, len(m.Classes), importanceSample(m.Training, x.Rows, tries))
 	pushes, explainers := make([][]routing.Push, len(pairs)), make([]*routing.Explainer, budget.Cores())
 	err := budget.For(ctx, len(explainers), len(pairs), func(worker, i int) error {
 		if explainers[worker] == nil {
