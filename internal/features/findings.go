@@ -162,34 +162,3 @@ func (c *Columns) disagreement(j int, rows []int, class []int32) float64 {
 	}
 	return (changes + max(0, steps-float64(len(counts)-1))) / chance
 }
-
-// A class is stray if it has a row or two where most have many.
-const (
-	strayRows = 2
-	usualRows = 10
-)
-
-func strayClasses(classes []string, class []int32) (findings []*modelv1.Finding) {
-	counts, first := make([]int, len(classes)), make([]int, len(classes))
-	for i, k := range slices.Backward(class) {
-		counts[k]++
-		first[k] = i
-	}
-	var usual []string
-	for k, count := range counts {
-		if count >= usualRows {
-			usual = append(usual, classes[k])
-		}
-	}
-	for k, count := range counts {
-		if count > strayRows || 2*len(usual) < len(classes)-1 || len(usual) == 0 {
-			continue
-		}
-		message := fmt.Sprintf("the class %.80q has only %s", classes[k], []string{1: "one row", 2: "two rows"}[count])
-		if near, ok := table.Nearest(classes[k], usual); ok {
-			message += fmt.Sprintf(", and is close to %.80q", near)
-		}
-		findings = append(findings, &modelv1.Finding{Kind: "stray_class", Row: int64(first[k]) + 1, Message: message + ": it is kept as a class"})
-	}
-	return findings
-}

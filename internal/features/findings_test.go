@@ -1,6 +1,7 @@
 package features_test
 
 import (
+	"fmt"
 	"math/rand/v2"
 	"slices"
 	"strconv"
@@ -8,6 +9,7 @@ import (
 
 	"github.com/svmtree/svmtree/examples/data"
 	"github.com/svmtree/svmtree/internal/features"
+	"github.com/svmtree/svmtree/internal/problem"
 	"github.com/svmtree/svmtree/internal/table"
 	modelv1 "github.com/svmtree/svmtree/proto/svmtree/model/v1"
 )
@@ -78,4 +80,31 @@ func TestManyFindingsAreAbridged(t *testing.T) {
 	}
 	rows.Labels = []string{"a", "b"}
 	checkEqual(t, len(findings(t, rows)), 11)
+}
+
+func TestMeasurementsAreNotTakenForClasses(t *testing.T) {
+	for _, c := range []struct {
+		rows    int
+		label   func(i int) float64
+		refused bool
+	}{
+		{50, func(i int) float64 { return float64(i) / 7 }, true},
+		{50, func(i int) float64 { return float64(i * i) }, true},
+		{151, func(i int) float64 { return float64(i%24+i/150*19) / 10 }, true},
+		{200, func(i int) float64 { return float64(i) }, false},
+		{600, func(i int) float64 { return float64(i % 200 * 37) }, false},
+		{2000, func(i int) float64 { return float64(i%200) / 10 }, false},
+		{502, func(i int) float64 { return float64(min(i, 2+i%10)) + 0.1 }, false},
+	} {
+		rows := series("x", c.rows, c.label)
+		for _, value := range rows.Values {
+			rows.Labels = append(rows.Labels, fmt.Sprint(value))
+		}
+		if c.refused {
+			_, err := features.Fit(rows, nil, table.Limits{})
+			checkError(t, err, problem.Invalid, "continuous")
+			rows.Reading = &modelv1.Reading{LabelsAreClasses: true}
+		}
+		fit(t, rows, nil)
+	}
 }

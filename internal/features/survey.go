@@ -58,6 +58,9 @@ func Survey(t *table.Table, o *modelv1.TrainOptions, limits table.Limits) (*Colu
 	if err := c.takeTable(); err != nil {
 		return nil, err
 	}
+	if err := checkLabels(c.table); err != nil {
+		return nil, err
+	}
 	if c.wide != nil {
 		return c, nil
 	}

@@ -41,65 +41,24 @@ func Classes(labels []string, limits Limits) (classes []string, ids []int32, err
 		class, _ := slices.BinarySearch(classes, spelling)
 		classOf[id] = int32(class)
 	}
-	counts := make([]int, len(classes))
 	for i, id := range ids {
 		ids[i] = classOf[id]
-		counts[ids[i]]++
 	}
-	if err := checkClasses(classes, counts, len(labels), limits); err != nil {
+	if err := checkClasses(classes, limits); err != nil {
 		return nil, nil, err
 	}
 	return classes, ids, nil
 }
 
-func checkClasses(classes []string, counts []int, rows int, limits Limits) error {
+func checkClasses(classes []string, limits Limits) error {
 	switch {
 	case len(classes) == 1:
 		return problem.Invalid.Errorf("there is only one class, %.80q: training needs at least two classes; if the labels are in another column, name it with %v",
 			classes[0], problem.Option("label"))
-	case looksContinuous(classes, counts, rows):
-		return problem.Invalid.Errorf("the labels look like a continuous value, with %d different numbers in %d rows: "+
-			"choose the column of classes with %v, or group the values into classes", len(classes), rows, problem.Option("label"))
 	case limits.Classes > 0 && len(classes) > limits.Classes:
 		return problem.Limit.Errorf("the data has %d classes, over the limit of %d (%v)", len(classes), limits.Classes, problem.Option("max_classes"))
 	}
 	return nil
-}
-
-// looksContinuous tells measurements from numeric codes. Codes recur, and whole
-// ones are usually numbered with few gaps.
-func looksContinuous(classes []string, counts []int, rows int) bool {
-	values := make([]float64, len(classes))
-	var singles int
-	var fractional bool
-	for class, label := range classes {
-		value, err := strconv.ParseFloat(label, 64)
-		if err != nil {
-			return false
-		}
-		values[class] = value
-		fractional = fractional || value != math.Trunc(value)
-		if counts[class] == 1 {
-			singles++
-		}
-	}
-	slices.Sort(values)
-	k := len(classes)
-	if fractional {
-		return (k > 10 && 10*singles > k && (k > 50 || rows < 10*k)) || (k > 5 && 2*singles > k) || (k > 15 && singles > 0 && fillsScale(values))
-	}
-	return k > 20 && 4*singles > k && rows < 5*k && values[k-1]-values[0] > 1.2*float64(k)
-}
-
-// fillsScale reports whether sorted values take most of the steps from the least
-// to the greatest, as rounded measurements do: 0.1, 0.2, 0.3 and so on.
-func fillsScale(values []float64) bool {
-	step := math.Inf(1)
-	for k := 1; k < len(values); k++ {
-		step = min(step, values[k]-values[k-1])
-	}
-	return values[len(values)-1]-values[0] < 1.25*step*float64(len(values)) &&
-		slices.ContainsFunc(values, func(value float64) bool { return value == math.Trunc(value) })
 }
 
 // A leading zero marks a code, which is not a number. An exponent counts only

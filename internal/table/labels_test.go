@@ -26,14 +26,6 @@ func TestClasses(t *testing.T) {
 	}
 }
 
-func series(rows int, label func(i int) float64) []string {
-	labels := make([]string, rows)
-	for i := range labels {
-		labels[i] = fmt.Sprint(label(i))
-	}
-	return labels
-}
-
 func TestRefusedLabels(t *testing.T) {
 	for _, c := range []struct {
 		labels []string
@@ -42,27 +34,12 @@ func TestRefusedLabels(t *testing.T) {
 		{nil, "no labels"},
 		{[]string{"a", " "}, "row 2 has no label"},
 		{[]string{"1", "1.0"}, "at least two classes"},
-		{series(50, func(i int) float64 { return float64(i) / 7 }), "continuous"},
-		{series(50, func(i int) float64 { return float64(i * i) }), "continuous"},
-		{append(series(150, func(i int) float64 { return float64(i%24) / 10 }), "2.5"), "continuous"},
 	} {
 		_, _, err := table.Classes(c.labels, table.Limits{})
 		checkError(t, err, problem.Invalid, c.want)
 	}
 	_, _, err := table.Classes([]string{"a", "b", "c"}, table.Limits{Classes: 2})
 	checkError(t, err, problem.Limit, "3 classes, over the limit of 2")
-}
-
-func TestManyNumberedClassesAreNotContinuous(t *testing.T) {
-	for _, labels := range [][]string{
-		series(200, func(i int) float64 { return float64(i) }),
-		series(600, func(i int) float64 { return float64(i % 200 * 37) }),
-		series(2000, func(i int) float64 { return float64(i%200) / 10 }),
-	} {
-		if classes, _, err := table.Classes(labels, table.Limits{}); len(classes) != 200 {
-			t.Errorf("got %d classes, %v", len(classes), err)
-		}
-	}
 }
 
 func TestClassMatcher(t *testing.T) {

@@ -14,6 +14,7 @@ func (t *tableReader) reading() *modelv1.Reading {
 	r := &modelv1.Reading{
 		Format: t.format, Delimiter: t.plan.summary.GetReading().GetDelimiter(), Missing: t.options.Missing,
 		Decimal: table.DecimalMarks[t.style.Decimal], DateOrder: table.DateOrders[t.style.Order],
+		LabelsAreClasses: t.stated[t.label] == modelv1.ColumnKind_COLUMN_KIND_CATEGORY,
 	}
 	for _, f := range t.plan.features {
 		if f.stated != modelv1.ColumnKind_COLUMN_KIND_DATE || f.Gap != "" {

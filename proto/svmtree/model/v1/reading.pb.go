@@ -99,9 +99,11 @@ type Reading struct {
 	// The columns that have a unit or a word for gaps.
 	Columns []*ColumnReading `protobuf:"bytes,6,rep,name=columns,proto3" json:"columns,omitempty"`
 	// What was decided about columns that could be read in more than one way.
-	Findings      []*Finding `protobuf:"bytes,7,rep,name=findings,proto3" json:"findings,omitempty"`
-	unknownFields protoimpl.UnknownFields
-	sizeCache     protoimpl.SizeCache
+	Findings []*Finding `protobuf:"bytes,7,rep,name=findings,proto3" json:"findings,omitempty"`
+	// The labels are classes, even if they look like a measurement.
+	LabelsAreClasses bool `protobuf:"varint,8,opt,name=labels_are_classes,json=labelsAreClasses,proto3" json:"labels_are_classes,omitempty"`
+	unknownFields    protoimpl.UnknownFields
+	sizeCache        protoimpl.SizeCache
 }
 
 func (x *Reading) Reset() {
@@ -183,6 +185,13 @@ func (x *Reading) GetFindings() []*Finding {
 	return nil
 }
 
+func (x *Reading) GetLabelsAreClasses() bool {
+	if x != nil {
+		return x.LabelsAreClasses
+	}
+	return false
+}
+
 // How the cells of one column of numbers or dates were written.
 type ColumnReading struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
@@ -251,7 +260,7 @@ var File_svmtree_model_v1_reading_proto protoreflect.FileDescriptor
 
 const file_svmtree_model_v1_reading_proto_rawDesc = "" +
 	"\n" +
-	"\x1esvmtree/model/v1/reading.proto\x12\x10svmtree.model.v1\x1a\x1esvmtree/model/v1/finding.proto\"\x84\x02\n" +
+	"\x1esvmtree/model/v1/reading.proto\x12\x10svmtree.model.v1\x1a\x1esvmtree/model/v1/finding.proto\"\xb2\x02\n" +
 	"\aReading\x12\x16\n" +
 	"\x06format\x18\x01 \x01(\tR\x06format\x12\x1c\n" +
 	"\tdelimiter\x18\x02 \x01(\tR\tdelimiter\x12\x18\n" +
@@ -260,7 +269,8 @@ const file_svmtree_model_v1_reading_proto_rawDesc = "" +
 	"date_order\x18\x04 \x01(\tR\tdateOrder\x12\x18\n" +
 	"\amissing\x18\x05 \x03(\tR\amissing\x129\n" +
 	"\acolumns\x18\x06 \x03(\v2\x1f.svmtree.model.v1.ColumnReadingR\acolumns\x125\n" +
-	"\bfindings\x18\a \x03(\v2\x19.svmtree.model.v1.FindingR\bfindings\"I\n" +
+	"\bfindings\x18\a \x03(\v2\x19.svmtree.model.v1.FindingR\bfindings\x12,\n" +
+	"\x12labels_are_classes\x18\b \x01(\bR\x10labelsAreClasses\"I\n" +
 	"\rColumnReading\x12\x12\n" +
 	"\x04name\x18\x01 \x01(\tR\x04name\x12\x12\n" +
 	"\x04unit\x18\x02 \x01(\tR\x04unit\x12\x10\n" +
