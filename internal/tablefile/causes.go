@@ -33,7 +33,7 @@ func because(remedy remedyKind, format string, options ...any) *cause {
 var (
 	notNumber  = because(takeAsMissing, "is not a number: correct it, or name it as a gap with %v", optionMissing)
 	notDate    = because(takeAsMissing, "is not a date: correct it, or name it as a gap with %v", optionMissing)
-	otherUnit  = because(takeAsMissing, "is not in the unit of the column's other numbers: correct it, or name it as a gap with %v", optionMissing)
+	otherUnit  = because(takeAsMissing, "has another unit than the column has, here or in training: correct it, or name it as a gap with %v", optionMissing)
 	notFinite  = because(takeAsMissing, "is infinite: correct it, or name it as a gap with %v", optionMissing)
 	lateValues = because(readAsText, "is one of many numbers or dates in a column that began with text: correct that, or use %v", optionText)
 	notUTF8    = because(nameEncoding, "is not UTF-8: save the file as UTF-8, or name its encoding with %v, such as windows-1252", optionEncoding)
@@ -116,7 +116,7 @@ func (t *tableReader) addFaults(r *record, wrong []cellFault) error {
 		if !t.faults.has(f) {
 			f.first = t.cellError(r, w)
 		}
-		_ = t.faults.add(f, t.tag(r.line), r.text(w.column))
+		_ = t.faults.add(f, t.span(r), r.text(w.column))
 	}
 	return errFaulty
 }
@@ -126,8 +126,10 @@ func (t *tableReader) addRowFault(r *record, c *cause, format string, args ...an
 	if !t.faults.has(f) {
 		f.first = t.errorAt(r.line, format, args...)
 	}
-	return t.faults.add(f, t.tag(r.line), "")
+	return t.faults.add(f, t.span(r), "")
 }
+
+func (t *tableReader) span(r *record) span { return span{t.tag(r.line), r.moreLines} }
 
 func (t *tableReader) describeCell(r *record, j int) string {
 	switch text := r.text(j); {

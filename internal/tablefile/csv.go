@@ -96,7 +96,7 @@ func (s *csvSource) splitQuoted(line []byte, r *record) (err error) {
 		}
 		line = line[end+1:]
 	}
-	if len(r.cells) == 1 && r.cells[0].blank() && s.delimiter != ' ' { // "" is a gap in a table of one column
+	if r.moreLines = s.number - r.line; len(r.cells) == 1 && r.cells[0].blank() && s.delimiter != ' ' { // "" is a gap in a table of one column
 		r.cells[0].kind = nullCell
 	}
 	return nil

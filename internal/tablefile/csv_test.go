@@ -80,6 +80,9 @@ func TestCells(t *testing.T) {
 		{"decimal commas without a header", "1,5;2,5;1\n3,5;4,5;2\n", options{}, "1.5 2.5>1; 3.5 4.5>2"},
 		{"a late decimal comma", "a;class\n" + strings.Repeat("1;x\n", 1100) + "2,5;y\n", options{}, "2.5>y"},
 		{"quoted decimal commas", "a,b,class\n" + strings.Repeat("\"1,5\",2,x,\n", 1100) + "-3,4,5,\n", options{}, "1.5 2>x; -3 4>5"},
+		{"unpaired quotes among tabs", "text\tclass\n\"Win big\tspam\n\"Hi\" she said\tham\nbye\"\tham\n", options{}, `"Win big>spam; "Hi" she said>ham; bye">ham`},
+		{"an unpaired quote in the last column", "class\ttext\nspam\t\"Win\nham\thi\nham\t\"bye\n", options{Label: "1"}, `"Win>spam; hi>ham; "bye>ham`},
+		{"line breaks in quotes among tabs", "class\ttext\nspam\t\"a\n\nb\"\nham\t\"c\td\"\"\"\n", options{Label: "1"}, "a\n\nb>spam; c\td\">ham"},
 		{"units left out", swap(clean, "class\n", "class\nm,kg,,\n"), options{SkipLines: []int{2}}, cleanRead},
 	})
 }

@@ -45,9 +45,12 @@ type fault struct {
 	first  error // about the first
 
 	count int
-	lines []int    // of the first few, as in Batch.Lines
+	rows  []span   // the first few
 	words []string // the first few different cells
 }
+
+// span is where a row starts, as in Batch.Lines, and how many more lines it takes.
+type span struct{ line, more int }
 
 type faultKey struct {
 	cause  *cause
@@ -65,7 +68,7 @@ type faults struct {
 func (fs *faults) has(f fault) bool { return fs.byKey[faultKey{f.cause, f.column}] != nil }
 
 // add notes one more cell or row, and returns errFaulty.
-func (fs *faults) add(added fault, line int, text string) error {
+func (fs *faults) add(added fault, row span, text string) error {
 	key := faultKey{added.cause, added.column}
 	f := fs.byKey[key]
 	if f == nil {
@@ -74,8 +77,8 @@ func (fs *faults) add(added fault, line int, text string) error {
 		}
 		fs.byKey[key], fs.list = f, append(fs.list, f)
 	}
-	if f.count++; len(f.lines) <= mostLines {
-		f.lines = append(f.lines, line)
+	if f.count++; len(f.rows) <= mostLines {
+		f.rows = append(f.rows, row)
 	}
 	if len(f.words) <= mostWords && !slices.Contains(f.words, text) {
 		f.words = append(f.words, text)
@@ -110,9 +113,9 @@ func (f *fault) describe(r *Reader) error {
 	case f.count == 1:
 		return f.first
 	case f.count == 2:
-		return fmt.Errorf("%w (likewise %s)", f.first, r.Place(f.lines[1]))
+		return fmt.Errorf("%w (likewise %s)", f.first, r.Place(f.rows[1].line))
 	}
-	return fmt.Errorf("%w (likewise %s and %d more)", f.first, r.Place(f.lines[1]), f.count-2)
+	return fmt.Errorf("%w (likewise %s and %d more)", f.first, r.Place(f.rows[1].line), f.count-2)
 }
 
 func (fs *faults) remedies(r *Reader) (remedies []Remedy) {
@@ -140,7 +143,11 @@ func (fs *faults) remedies(r *Reader) (remedies []Remedy) {
 		case remedy == nameDateOrder: // only the United States put the month first, and write slashes
 			add(optionDateOrder, map[bool]string{true: "mdy", false: "dmy"}[strings.Contains(f.words[0], "/")])
 		default:
-			lines = append(lines, f.lines...)
+			for _, row := range f.rows {
+				for k := range min(row.more, mostLines) + 1 {
+					lines = append(lines, row.line+k)
+				}
+			}
 			// Lines are skipped in every file, and an answer is wanted for each row of data.
 			if len(lines) > mostLines || len(r.inputs) > 1 || (remedy != skipLines && !r.plan.training) {
 				return nil

@@ -1,11 +1,16 @@
 package tablefile_test
 
 import (
+	"archive/zip"
 	"bytes"
 	"encoding/json"
+	"io"
+	"io/fs"
 	"math"
 	"os"
 	"path/filepath"
+	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 	"testing"
@@ -192,9 +197,126 @@ func TestLIBSVMData(t *testing.T) {
 		{"a negative index", sound + "2 -1:1\n", options{}, "is not index:value"},
 		{"a word", "1 1:abc\n", options{}, "line 1, column 2…not a number"},
 		{"infinity", "1 1:inf\n", options{}, "infinite"},
-		{"too wide", "1 2000000000:1\n", options{}, "limit of 1048576 features"},
+		{"too wide", "1 2000000000:1\n", options{}, "limit of 16777216"},
 		{"no label", sound + "1:2\n", options{}, "line 2: the label is missing"},
 		{"two labels", "1,2 1:2\n", options{}, "several labels"},
 		{"a column flag", sound, options{Ignore: []string{"1"}}, "do not apply"},
+	})
+}
+
+func TestWorkbookDatesAndFormulas(t *testing.T) {
+	saved := func(change func(book *excelize.File) error) string {
+		book, err := excelize.OpenReader(strings.NewReader(workbook(t, "a,b,class\n25570.5,1,x\n25571,2,y\n")))
+		must(t, err)
+		must(t, change(book))
+		content, err := book.WriteToBuffer()
+		must(t, err)
+		return content.String()
+	}
+	shownAs := func(code string) string {
+		return saved(func(book *excelize.File) error {
+			style, err := book.NewStyle(&excelize.Style{CustomNumFmt: &code})
+			must(t, err)
+			return book.SetCellStyle("Sheet1", "A2", "A3", style)
+		})
+	}
+	knowsNoDates := against(t, "a,b,class\n1,2,x\n", options{}, options{})
+	knowsNoDates.Model.Reading = nil
+	checkReadings(t, []reading{
+		{"a date", shownAs(`[$-409]d\-mmm;@`), options{}, "129600 1>x; 172800 2>y"},
+		{"a duration", shownAs("[h]:mm"), options{}, "2.2092912e+09 1>x; 2.2093344e+09 2>y"},
+		{"letters that are no date", shownAs(`[Red]0.0 "days"`), options{}, "25570.5 1>x; 25571 2>y"},
+		{"a date as text", shownAs("yyyy"), options{Text: []string{"a"}}, "1970-01-02 12:00:00 1>x; 1970-01-03 2>y"},
+		{"a model of day numbers", shownAs("yyyy"), knowsNoDates, "25570.5 1; 25571 2"},
+	})
+	uncalculated := saved(func(book *excelize.File) error { return book.SetCellValue("Sheet1", "B3", nil) })
+	checkReadings(t, []reading{
+		{"a stored result", withSheetXML(t, uncalculated, `<c r="B3"`, `<c r="B3"><f>1+2</f><v>3</v></c>`), options{}, "25571 3>y"},
+		{"a result of no text", withSheetXML(t, uncalculated, `<c r="B3"`, `<c r="B3" t="str"><f>""</f><v></v></c>`), options{}, "25571 NaN>y"},
+	})
+	checkRefusals(t, []reading{
+		{"no stored result", withSheetXML(t, uncalculated, `<c r="B3"`, `<c r="B3"><f>1+2</f><v></v></c>`), options{}, `row 3, column 2 ("b")…formula with no stored value`},
+	})
+}
+
+// rezipped returns a workbook with each of its parts changed.
+func rezipped(t testing.TB, book string, change func(name, content string) string) string {
+	t.Helper()
+	parts, err := zip.NewReader(strings.NewReader(book), int64(len(book)))
+	must(t, err)
+	var saved bytes.Buffer
+	w := zip.NewWriter(&saved)
+	for _, part := range parts.File {
+		content, err := fs.ReadFile(parts, part.Name)
+		must(t, err)
+		to, err := w.CreateHeader(&zip.FileHeader{Name: part.Name})
+		must(t, err)
+		_, err = io.WriteString(to, change(part.Name, string(content)))
+		must(t, err)
+	}
+	must(t, w.Close())
+	return saved.String()
+}
+
+// withSheetXML replaces the cell whose element starts with from.
+func withSheetXML(t testing.TB, book, from, cell string) string {
+	return rezipped(t, book, func(_, content string) string {
+		return regexp.MustCompile(from+`[^>]*></c>`).ReplaceAllLiteralString(content, cell)
+	})
+}
+
+type embedded struct {
+	Zip    string           `parquet:"zip"`
+	Class  float32          `parquet:"class"`
+	Vector []float32        `parquet:"v,list"`
+	Tags   map[string]int32 `parquet:"tags"`
+	Place  struct {
+		X, Y float64
+	} `parquet:"place"`
+}
+
+func TestListsOfNumbers(t *testing.T) {
+	rows := []embedded{{Zip: "007", Class: 0.1}, {Zip: "010", Class: 0.7, Vector: []float32{1, 2}}}
+	flat := options{Ignore: []string{"tags,place"}}
+	const lines = `{"v":null,"class":"x"}` + "\n" + `{"v":[1,2e0],"class":"y"}` + "\n"
+	long := slices.Repeat([]embedded{{Zip: "1", Vector: slices.Repeat([]float32{3}, 300)}}, 200)
+	checkReadings(t, []reading{
+		{"Parquet", parquetOf(t, rows), flat, "zip|v[0]|v[1]>class: 007 NaN NaN>0.1; 010 1 2>0.7"},
+		{"a struct", parquetOf(t, rows), options{Label: "class", Ignore: []string{"tags", "v"}, Number: []string{"zip"}}, "zip|place.X|place.Y>class: 7 0 0>0.1; 10 0 0>0.7"},
+		{"over many pages", parquetOf(t, long, parquet.PageBufferSize(5000), parquet.MaxRowsPerRowGroup(90)), flat, "; 1" + strings.Repeat(" 3", 300) + ">0"},
+		{"JSON Lines", lines, options{}, "v[0]|v[1]>class: NaN NaN>x; 1 2>y"},
+		{"the label is no list", `{"class":"x","v":[1,2]}`, options{}, "v[0]|v[1]>class: 1 2>x"},
+	})
+	checkRefusals(t, []reading{
+		{"a map", parquetOf(t, rows), options{Label: "class"}, `("tags")…--ignore`},
+		{"a short list in Parquet", parquetOf(t, append(rows, embedded{Zip: "1", Vector: []float32{1}})), flat, `row 3…("v")…not as long`},
+		{"a long list in JSON", lines + `{"v":[1,2,3],"class":"y"}`, options{}, `line 3…("v")…not as long`},
+		{"longer than the model's", `{"v":[1,2,3]}`, against(t, lines, options{}, options{}), "longer than the model's"},
+	})
+}
+
+const arffHeader = `% A comment, with a comma.
+@RELATION 'some parts'
+@attribute 'the size' REAL
+@attribute	grade{1,2, NA}
+@attribute made date "yyyy-MM-dd"
+@attribute note string
+@attribute class {ok,'not ok'} % the label
+
+@data
+`
+
+func TestARFF(t *testing.T) {
+	const names = "the size|grade|made|note>class: "
+	checkReadings(t, []reading{
+		{"dense", arffHeader + "1.5, 2, 1970-01-02, 'it\\'s, 5%', ok % why\n%\n?,NA,?,\"007\",'not ok'\n", options{}, names + "1.5 2 86400 it's, 5%>ok; NaN NA NaN 007>not ok"},
+		{"sparse", arffHeader + "{2 1970-01-02, 3 a}\n{0 7,1 2,2 ?,4 'not ok'}\n", options{}, names + "0 1 86400 a>ok; 7 2 NaN NaN>not ok"},
+	})
+	checkRefusals(t, []reading{
+		{"a short row", arffHeader + "1,2\n", options{}, "line 10: the row has 2 cells"},
+		{"a weight", arffHeader + "1,2,?,a,ok,{3}\n", options{}, "line 10…--weight"},
+		{"an index", arffHeader + "{5 1}\n", options{}, "line 10…from 0 to 4"},
+		{"a relation", swap(arffHeader, "string", "relational"), options{}, `line 6…"relational"`},
+		{"no data", swap(arffHeader, "@data", ""), options{}, "no @data"},
 	})
 }

@@ -68,7 +68,10 @@ var labelName = regexp.MustCompile(`(?i)^(class|classes|labels?|target|category|
 func (s *shape) compare(i int) (c clues) {
 	r := s.rows[i]
 	for _, j := range s.numeric {
-		s.count(r.text(j), &c.values, &c.words)
+		words := c.words
+		if s.count(r.text(j), &c.values, &c.words); c.words > words && ((j == s.width-1 && s.options.Model == nil) || s.isLabelName(r.text(j))) {
+			c.namesLabel = !slices.ContainsFunc(s.rows[i+1:], func(later *record) bool { return later.text(j) == r.text(j) })
+		}
 	}
 	trained := s.trainedWords()
 	for _, j := range s.textual {
@@ -80,13 +83,17 @@ func (s *shape) compare(i int) (c clues) {
 		case s.options.isMissing(text):
 		case uses[text] > 0 || trained[table.NormalCategory(text)]:
 			c.known++
-		case labelName.MatchString(text) || strings.EqualFold(text, s.options.Label):
+		case s.isLabelName(text):
 			c.namesLabel = true
 		case 2*len(uses) < len(s.rows)-i: // ids and free text are new in every row
 			c.strange++
 		}
 	}
 	return c
+}
+
+func (s *shape) isLabelName(text string) bool {
+	return labelName.MatchString(text) || strings.EqualFold(text, s.options.Label)
 }
 
 func (s *shape) trainedWords() map[string]bool {
@@ -150,9 +157,10 @@ func (s *shape) isTitle(i int) bool {
 
 // isHeader judges the first row of the table.
 func (s *shape) isHeader(i int) (bool, error) {
+	const enoughRows = 10
 	c := s.compare(i)
 	switch {
-	case c.words > c.values, c.namesLabel:
+	case c.words > c.values, c.namesLabel && (c.known == 0 || len(s.numeric) == 0):
 		return true, nil
 	case s.options.Model != nil && len(s.numeric) == 0: // which the row does not name
 		return c.known == 0 && c.strange > 1, nil
@@ -164,7 +172,7 @@ func (s *shape) isHeader(i int) (bool, error) {
 		return true, nil
 	case s.countsFromZero(s.rows[i]) && !slices.ContainsFunc(s.rows[i+1:], s.countsFromZero): // as pandas names columns
 		return true, nil
-	case c.strange > 0 && s.rises(s.rows[i]) && !slices.ContainsFunc(s.rows[i+1:], s.rises): // years, or wavelengths
+	case s.options.Model == nil && len(s.rows) >= enoughRows && s.rises(s.rows[i]) && !slices.ContainsFunc(s.rows[i+1:], s.rises): // years, or wavelengths
 		return false, problem.Invalid.Errorf("this could be column names or a row of data: say which with %[1]v yes or %[1]v no", optionHeader)
 	}
 	return false, nil

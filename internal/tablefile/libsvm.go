@@ -79,7 +79,7 @@ func (s *sparseReader) readRow(b *Batch) error {
 	if err == nil || problem.KindOf(err) != problem.Invalid {
 		return err
 	}
-	return s.faults.add(fault{cause: badLine, first: err}, s.lines.tag(s.lines.number), "")
+	return s.faults.add(fault{cause: badLine, first: err}, span{line: s.lines.tag(s.lines.number)}, "")
 }
 
 func (s *sparseReader) readLine(b *Batch, line []byte) error {

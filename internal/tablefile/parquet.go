@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/parquet-go/parquet-go"
+	"github.com/parquet-go/parquet-go/format"
 	"github.com/tidwall/gjson"
 
 	"github.com/svmtree/svmtree/internal/table"
@@ -14,7 +15,9 @@ import (
 // parquetSource reads a Parquet file column by column, a block of rows at a time.
 type parquetSource struct {
 	known   traits
-	file    *parquet.File
+	rows    int64
+	groups  []parquet.RowGroup
+	leaves  []*format.SchemaElement
 	columns []*parquetColumn
 	block   parquetBlock
 	row     int
@@ -46,9 +49,14 @@ func (in *input) openParquet(whole *io.SectionReader, o *Options) (_ source, err
 			}
 		}
 	}
-	s := &parquetSource{known: traits{origin: in.origin, format: formatParquet, names: []string{}}, file: file, skip: o.SkipLines}
+	s := &parquetSource{known: traits{origin: in.origin, format: formatParquet, names: []string{}}, rows: file.NumRows(), groups: file.RowGroups(), skip: o.SkipLines}
 	s.known.unit = "row"
 	in.closers = append(in.closers, s)
+	for k, element := range file.Metadata().Schema {
+		if element.Type.Valid {
+			s.leaves = append(s.leaves, &file.Metadata().Schema[k])
+		}
+	}
 	pandas, _ := file.Lookup("pandas")
 	index := gjson.Get(pandas, "index_columns").Array()
 	arrow, _ := file.Lookup("ARROW:schema")
@@ -79,7 +87,7 @@ func (s *parquetSource) addField(field *parquet.Column, name string, perSecond f
 	for len(field.Columns()) == 1 {
 		field = field.Columns()[0]
 	}
-	c := newParquetColumn(s.file, field, perSecond)
+	c := s.newColumn(field, perSecond)
 	s.columns = append(s.columns, c)
 	if !c.list {
 		s.block.places = append(s.block.places, parquetPlace{c, 0})
@@ -117,7 +125,7 @@ func (s *parquetSource) next(r *record) error {
 func (s *parquetSource) readBlock() (err error) {
 	defer s.known.survive(&err)
 	const cellsAtOnce = 1 << 14 // which stay in the processor's cache
-	rows := int(min(s.file.NumRows()-int64(s.row), int64(1+cellsAtOnce/max(16, len(s.block.places)))))
+	rows := int(min(s.rows-int64(s.row), int64(1+cellsAtOnce/max(16, len(s.block.places)))))
 	if rows <= 0 || len(s.columns) == 0 {
 		return io.EOF
 	}

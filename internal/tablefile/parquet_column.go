@@ -35,10 +35,10 @@ type parquetColumn struct {
 	plain   bool // every cell is a number or a gap
 }
 
-func newParquetColumn(file *parquet.File, field *parquet.Column, perSecond float64) *parquetColumn {
-	c := &parquetColumn{groups: file.RowGroups(), width: 1, special: map[int]cell{}}
+func (s *parquetSource) newColumn(field *parquet.Column, perSecond float64) *parquetColumn {
+	c := &parquetColumn{groups: s.groups, width: 1, special: map[int]cell{}}
 	if c.kind = opaqueCell; field.Leaf() {
-		c.parquetType, c.leaf = parquetTypeOf(field.Type(), perSecond), field.Index()
+		c.parquetType, c.leaf = parquetTypeOf(field.Type(), s.leaves[field.Index()], perSecond), field.Index()
 	}
 	if c.list = field.MaxRepetitionLevel() == 1 && c.isNumber(); field.MaxRepetitionLevel() > 0 && !c.list {
 		c.parquetType = parquetType{kind: opaqueCell}

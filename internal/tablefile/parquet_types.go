@@ -30,8 +30,8 @@ func (t *parquetType) isNumber() bool { return t.kind == numberCell || t.kind ==
 
 // parquetTypeOf gives times in seconds, whatever unit the file chose. perSecond
 // is 0 unless the values are durations.
-func parquetTypeOf(t parquet.Type, perSecond float64) parquetType {
-	var logical format.LogicalTypeValue
+func parquetTypeOf(t parquet.Type, element *format.SchemaElement, perSecond float64) parquetType {
+	logical := element.LogicalType.Value // the only place that has FLOAT16
 	if annotation := t.LogicalType(); annotation != nil {
 		logical = annotation.Value
 	}

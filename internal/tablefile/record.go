@@ -51,8 +51,9 @@ const (
 
 // record is one row of a source.
 type record struct {
-	line  int
-	cells []cell
+	line      int
+	moreLines int // that quoted text runs over
+	cells     []cell
 	// Either of these stands in for cells, so that numbers can go straight to their place.
 	unsplit   []byte // a line without quotes
 	delimiter byte
@@ -113,7 +114,9 @@ func storedCell(text []byte) cell {
 
 func (c *cell) blank() bool { return c.kind == textCell && len(c.text) == 0 }
 
-func (r *record) reset(line int) { r.line, r.cells, r.unsplit, r.block = line, r.cells[:0], nil, nil }
+func (r *record) reset(line int) {
+	r.line, r.moreLines, r.cells, r.unsplit, r.block = line, 0, r.cells[:0], nil, nil
+}
 
 func (r *record) addText(text []byte) { r.cells = append(r.cells, cell{text: trim(text)}) }
 
@@ -173,7 +176,7 @@ func (r *record) texts() []string {
 }
 
 func (r *record) clone() (copied *record, size int) {
-	copied = &record{line: r.line, cells: slices.Clone(r.cells)}
+	copied = &record{line: r.line, moreLines: r.moreLines, cells: slices.Clone(r.cells)}
 	for j, c := range copied.cells {
 		copied.cells[j].text = bytes.Clone(c.text)
 		size += len(c.text) + 40

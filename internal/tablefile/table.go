@@ -96,7 +96,7 @@ func (t *tableReader) checkNames() error {
 		if earlier, twice := seen[t.names[j]]; twice {
 			err := t.errorf("columns %d and %d are both named %.80q: rename one, or leave it out with %v and its number",
 				min(earlier, j)+1, max(earlier, j)+1, t.names[j], optionIgnore)
-			_ = t.faults.add(fault{cause: twinName, column: strconv.Itoa(j + 1), first: err}, 0, "")
+			_ = t.faults.add(fault{cause: twinName, column: strconv.Itoa(j + 1), first: err}, span{}, "")
 		} else {
 			seen[t.names[j]] = j
 		}

@@ -3,6 +3,7 @@ package notation
 import (
 	"strconv"
 	"strings"
+	"time"
 )
 
 // Clock is the unit of a time of day or a duration, whose value is in seconds.
@@ -56,7 +57,7 @@ func cutClock(text string) (seconds float64, rest string, ok bool) {
 // it: "2 days, 1:30:00" or "-1 days +23:00:00".
 func parseDuration(text string) (seconds float64, ok bool) {
 	if strings.IndexByte(text, ':') < 0 {
-		return 0, false
+		return parsePeriod(text)
 	}
 	var days int
 	sign := 1.0
@@ -71,6 +72,25 @@ func parseDuration(text string) (seconds float64, ok bool) {
 	}
 	seconds, rest, ok := cutClock(text)
 	return ToMillisecond(sign * (float64(days)*secondsPerDay + seconds)), ok && rest == ""
+}
+
+// parsePeriod reads a duration of ISO 8601, such as P2DT1H30M, as JSON writers
+// print it. Without the T it could as well be a product's code.
+func parsePeriod(text string) (seconds float64, ok bool) {
+	rest, negative := strings.CutPrefix(text, "-")
+	if rest, ok = strings.CutPrefix(rest, "P"); !ok {
+		return 0, false
+	}
+	days, clock, timed := strings.Cut(rest, "T")
+	if !timed || clock == "" || clock[len(clock)-1] < 'H' || clock[len(clock)-1] > 'S' {
+		return 0, text == "P0D"
+	}
+	duration, err := time.ParseDuration(strings.ToLower(clock))
+	count, digits, unit := cutInt(days)
+	if seconds = float64(count)*secondsPerDay + duration.Seconds(); negative {
+		seconds = -seconds
+	}
+	return seconds, err == nil && (days == "" || (digits > 0 && unit == "D"))
 }
 
 // cutZone reads Z, UTC, GMT or an offset such as +01:00, if text starts with one.
