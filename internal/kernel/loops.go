@@ -1,11 +1,11 @@
 package kernel
 
-// Barred marks a row that may not be chosen by Step or Partner; 0 marks the others.
-const Barred = 1e30
+// Excluded marks a row that may not be chosen by Step or Partner; 0 marks the others.
+const Excluded = 1e30
 
-// Flattest stands in for a curvature that is not positive, as identical rows
+// LeastCurvature stands in for a curvature that is not positive, as identical rows
 // and the sigmoid kernel give.
-const Flattest = 1e-12
+const LeastCurvature = 1e-12
 
 // whole checks that a routine may loop over all of values.
 func whole[T float32 | float64](values []T) int {
@@ -16,18 +16,18 @@ func whole[T float32 | float64](values []T) int {
 }
 
 // Step subtracts size × (rowI - rowJ) from scores and returns the row with the
-// highest score that is not barred.
-func Step(scores, barred, rowI, rowJ []float32, size float32) int {
+// highest score that is not excluded.
+func Step(scores, excluded, rowI, rowJ []float32, size float32) int {
 	n := whole(scores)
-	return use.step(scores, barred[:n], rowI[:n], rowJ[:n], size)
+	return use.step(scores, excluded[:n], rowI[:n], rowJ[:n], size)
 }
 
-// Partner returns the row j, not barred, that gains most in a step with row i:
+// Partner returns the row j, not excluded, that gains most in a step with row i:
 // the highest (scores[i] - scores[j])² / (K(i,i) + K(j,j) - 2K(i,j)) among those
 // that score lower. It also returns the widest such difference, or 0.
-func Partner(scores, barred, rowI, diagonal []float32, i int) (j int, gap float32) {
+func Partner(scores, excluded, rowI, diagonal []float32, i int) (j int, gap float32) {
 	n := whole(scores)
-	return use.partner(scores, barred[:n], rowI[:n], diagonal[:n], scores[i], diagonal[i], Flattest)
+	return use.partner(scores, excluded[:n], rowI[:n], diagonal[:n], scores[i], diagonal[i], LeastCurvature)
 }
 
 // FirstBelow returns the position of the first value under limit, or len(values).

@@ -10,6 +10,10 @@ import (
 // for the solver's arithmetic.
 const largest = 1e24
 
+// ErrOverflow is for a solver whose sums overflow although its rows passed Check.
+var ErrOverflow = problem.Invalid.Errorf("the kernel overflows in the solver: scale the features, or lower %v, %v or %v",
+	problem.Option("cost"), problem.Option("gamma"), problem.Option("degree"))
+
 // Check refuses rows on which the kernel's values would overflow.
 func (p Params) Check(m Matrix) error {
 	var magnitude float32
@@ -24,7 +28,8 @@ func (p Params) Check(m Matrix) error {
 	// No dot product exceeds the larger of the two rows' squared lengths.
 	for i := range m.Rows {
 		if !p.fits(Params{Kind: Linear}.Exact(m.Row(i), m.Row(i))) {
-			return problem.Invalid.Errorf("the kernel overflows on row %d: scale the features (--scale minmax), or lower --gamma, --coef0 or --degree", i+1)
+			return problem.Invalid.Errorf("the kernel overflows on %v: scale the features (%v minmax), or lower %v, %v or %v",
+				problem.Row(i), problem.Option("scale"), problem.Option("gamma"), problem.Option("coef0"), problem.Option("degree"))
 		}
 	}
 	return nil

@@ -28,8 +28,8 @@ type routines struct {
 	weightedSum            func(values []float32, weights []float64) float64
 	addWeightedSums        func(sums []float64, rows []float32, weights []float64)
 	addScaled              func(sums []float64, rows *[Group][]float32, scales *[Group]float64)
-	step                   func(scores, barred, rowI, rowJ []float32, size float32) int
-	partner                func(scores, barred, rowI, diagonal []float32, scoreI, diagonalI, flattest float32) (int, float32)
+	step                   func(scores, excluded, rowI, rowJ []float32, size float32) int
+	partner                func(scores, excluded, rowI, diagonal []float32, scoreI, diagonalI, leastCurvature float32) (int, float32)
 	firstBelow             func(values []float32, limit float32) int
 	scale                  func(out []float32, row []float64, columns *[4][]float64) (magnitude, outside float64)
 	addProduct             func(c, a, b []float32, cRow, aRow, aColumn, bRow, depth, columns int, scale float32)

@@ -120,20 +120,20 @@ func TestSolverLoopsMatchTheirTwins(t *testing.T) {
 		for trial := range 200 {
 			n := Lanes * (1 + trial%5)
 			scores, rowI, rowJ := fenced(t, random, n, 2), fenced(t, random, n, 1), fenced(t, random, n, 1)
-			barred, diagonal := make([]float32, n), slices.Repeat([]float32{1}, n)
-			for i := range barred {
-				barred[i] = Barred * float32(random.IntN(2))
+			excluded, diagonal := make([]float32, n), slices.Repeat([]float32{1}, n)
+			for i := range excluded {
+				excluded[i] = Excluded * float32(random.IntN(2))
 				if trial%2 == 0 { // ties, which go to the first
 					scores[i], rowI[i], rowJ[i] = float32(random.IntN(3)), 0, 0
 				}
 			}
 			want := slices.Clone(scores)
-			wantI, i := stepGo(want, barred, rowI, rowJ, 0.3), Step(scores, barred, rowI, rowJ, 0.3)
+			wantI, i := stepGo(want, excluded, rowI, rowJ, 0.3), Step(scores, excluded, rowI, rowJ, 0.3)
 			if i != wantI || !slices.EqualFunc(scores, want, func(a, b float32) bool { return near(a, b, 1e-6) }) {
 				t.Fatalf("trial %d: Step chose %d, want %d, or its scores differ", trial, i, wantI)
 			}
-			wantJ, wantGap := partnerGo(scores, barred, rowI, diagonal, scores[i], 1, Flattest)
-			if j, gap := Partner(scores, barred, rowI, diagonal, i); j != wantJ || gap != wantGap {
+			wantJ, wantGap := partnerGo(scores, excluded, rowI, diagonal, scores[i], 1, LeastCurvature)
+			if j, gap := Partner(scores, excluded, rowI, diagonal, i); j != wantJ || gap != wantGap {
 				t.Fatalf("trial %d: Partner = %d, %v; want %d, %v", trial, j, gap, wantJ, wantGap)
 			}
 		}

@@ -41,10 +41,10 @@ func addWeightedSumsAVX2(sums []float64, rows []float32, weights []float64)
 func addScaledAVX2(sums []float64, rows *[4][]float32, scales *[4]float64)
 
 //go:noescape
-func stepAVX2(scores []float32, barred []float32, rowI []float32, rowJ []float32, size float32) int
+func stepAVX2(scores []float32, excluded []float32, rowI []float32, rowJ []float32, size float32) int
 
 //go:noescape
-func partnerAVX2(scores []float32, barred []float32, rowI []float32, diagonal []float32, scoreI float32, diagonalI float32, flattest float32) (j int, gap float32)
+func partnerAVX2(scores []float32, excluded []float32, rowI []float32, diagonal []float32, scoreI float32, diagonalI float32, leastCurvature float32) (j int, gap float32)
 
 //go:noescape
 func firstBelowAVX2(values []float32, limit float32) int
@@ -95,10 +95,10 @@ func addWeightedSumsAVX512(sums []float64, rows []float32, weights []float64)
 func addScaledAVX512(sums []float64, rows *[4][]float32, scales *[4]float64)
 
 //go:noescape
-func stepAVX512(scores []float32, barred []float32, rowI []float32, rowJ []float32, size float32) int
+func stepAVX512(scores []float32, excluded []float32, rowI []float32, rowJ []float32, size float32) int
 
 //go:noescape
-func partnerAVX512(scores []float32, barred []float32, rowI []float32, diagonal []float32, scoreI float32, diagonalI float32, flattest float32) (j int, gap float32)
+func partnerAVX512(scores []float32, excluded []float32, rowI []float32, diagonal []float32, scoreI float32, diagonalI float32, leastCurvature float32) (j int, gap float32)
 
 //go:noescape
 func firstBelowAVX512(values []float32, limit float32) int

@@ -795,11 +795,11 @@ next:
 	VZEROUPPER
 	RET
 
-// func stepAVX2(scores []float32, barred []float32, rowI []float32, rowJ []float32, size float32) int
+// func stepAVX2(scores []float32, excluded []float32, rowI []float32, rowJ []float32, size float32) int
 // Requires: AVX, AVX2, FMA3, SSE
 TEXT ·stepAVX2(SB), NOSPLIT, $0-112
 	MOVQ         scores_base+0(FP), AX
-	MOVQ         barred_base+24(FP), CX
+	MOVQ         excluded_base+24(FP), CX
 	MOVQ         rowI_base+48(FP), DX
 	MOVQ         rowJ_base+72(FP), BX
 	MOVSS        size+96(FP), X0
@@ -851,18 +851,18 @@ GLOBL bitsff800000<>(SB), RODATA|NOPTR, $4
 DATA bits41000000<>+0(SB)/4, $0x41000000
 GLOBL bits41000000<>(SB), RODATA|NOPTR, $4
 
-// func partnerAVX2(scores []float32, barred []float32, rowI []float32, diagonal []float32, scoreI float32, diagonalI float32, flattest float32) (j int, gap float32)
+// func partnerAVX2(scores []float32, excluded []float32, rowI []float32, diagonal []float32, scoreI float32, diagonalI float32, leastCurvature float32) (j int, gap float32)
 // Requires: AVX, AVX2, FMA3, SSE
 TEXT ·partnerAVX2(SB), NOSPLIT, $0-124
 	MOVQ         scores_base+0(FP), AX
-	MOVQ         barred_base+24(FP), CX
+	MOVQ         excluded_base+24(FP), CX
 	MOVQ         rowI_base+48(FP), DX
 	MOVQ         diagonal_base+72(FP), BX
 	MOVSS        scoreI+96(FP), X0
 	VBROADCASTSS X0, Y0
 	MOVSS        diagonalI+100(FP), X1
 	VBROADCASTSS X1, Y1
-	MOVSS        flattest+104(FP), X2
+	MOVSS        leastCurvature+104(FP), X2
 	VBROADCASTSS X2, Y2
 	VXORPS       Y3, Y3, Y3
 	VBROADCASTSS bits40000000<>+0(SB), Y4
@@ -1916,11 +1916,11 @@ next:
 	VZEROUPPER
 	RET
 
-// func stepAVX512(scores []float32, barred []float32, rowI []float32, rowJ []float32, size float32) int
+// func stepAVX512(scores []float32, excluded []float32, rowI []float32, rowJ []float32, size float32) int
 // Requires: AVX, AVX512DQ, AVX512F, SSE
 TEXT ·stepAVX512(SB), NOSPLIT, $0-112
 	MOVQ         scores_base+0(FP), AX
-	MOVQ         barred_base+24(FP), CX
+	MOVQ         excluded_base+24(FP), CX
 	MOVQ         rowI_base+48(FP), DX
 	MOVQ         rowJ_base+72(FP), BX
 	MOVSS        size+96(FP), X0
@@ -1973,18 +1973,18 @@ next:
 DATA bits41800000<>+0(SB)/4, $0x41800000
 GLOBL bits41800000<>(SB), RODATA|NOPTR, $4
 
-// func partnerAVX512(scores []float32, barred []float32, rowI []float32, diagonal []float32, scoreI float32, diagonalI float32, flattest float32) (j int, gap float32)
+// func partnerAVX512(scores []float32, excluded []float32, rowI []float32, diagonal []float32, scoreI float32, diagonalI float32, leastCurvature float32) (j int, gap float32)
 // Requires: AVX, AVX512DQ, AVX512F, SSE
 TEXT ·partnerAVX512(SB), NOSPLIT, $0-124
 	MOVQ         scores_base+0(FP), AX
-	MOVQ         barred_base+24(FP), CX
+	MOVQ         excluded_base+24(FP), CX
 	MOVQ         rowI_base+48(FP), DX
 	MOVQ         diagonal_base+72(FP), BX
 	MOVSS        scoreI+96(FP), X0
 	VBROADCASTSS X0, Z0
 	MOVSS        diagonalI+100(FP), X1
 	VBROADCASTSS X1, Z1
-	MOVSS        flattest+104(FP), X2
+	MOVSS        leastCurvature+104(FP), X2
 	VBROADCASTSS X2, Z2
 	VXORPS       Z3, Z3, Z3
 	VBROADCASTSS bits40000000<>+0(SB), Z4

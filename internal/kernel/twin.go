@@ -106,23 +106,23 @@ func addScaledGo(sums []float64, rows *[Group][]float32, scales *[Group]float64)
 	}
 }
 
-func stepGo(scores, barred, rowI, rowJ []float32, size float32) (i int) {
+func stepGo(scores, excluded, rowI, rowJ []float32, size float32) (i int) {
 	best := float32(math.Inf(-1))
 	for t := range scores {
 		scores[t] -= size * (rowI[t] - rowJ[t])
-		if score := scores[t] - barred[t]; score > best {
+		if score := scores[t] - excluded[t]; score > best {
 			i, best = t, score
 		}
 	}
 	return i
 }
 
-func partnerGo(scores, barred, rowI, diagonal []float32, scoreI, diagonalI, flattest float32) (j int, gap float32) {
+func partnerGo(scores, excluded, rowI, diagonal []float32, scoreI, diagonalI, leastCurvature float32) (j int, gap float32) {
 	var best float32
 	for t := range scores {
-		if slope := scoreI - scores[t] - barred[t]; slope > 0 {
+		if slope := scoreI - scores[t] - excluded[t]; slope > 0 {
 			gap = max(gap, slope)
-			if gain := slope * slope / max(diagonalI+diagonal[t]-2*rowI[t], flattest); gain > best {
+			if gain := slope * slope / max(diagonalI+diagonal[t]-2*rowI[t], leastCurvature); gain > best {
 				j, best = t, gain
 			}
 		}

@@ -11,7 +11,6 @@ import (
 
 	"github.com/svmtree/svmtree/internal/compute"
 	"github.com/svmtree/svmtree/internal/kernel"
-	"github.com/svmtree/svmtree/internal/problem"
 )
 
 // Basis is a set of centres on which any number of machines are fitted, side by
@@ -34,8 +33,6 @@ type Basis struct {
 	release func()
 	readers sync.Pool
 }
-
-var errOverflow = problem.Invalid.Errorf("the kernel overflows in the solver: scale the features, or lower cost, gamma or degree")
 
 // NewBasis takes some rows of x as centres, and caches the values of the listed
 // rows. The caller must close it.
@@ -98,7 +95,7 @@ func invert(inversion kernel.Inversion, fill func(ridge float32)) error {
 			return nil
 		}
 	}
-	return errOverflow
+	return kernel.ErrOverflow
 }
 
 func (b *Basis) fillCache(ctx context.Context, rows []int32) (err error) {

@@ -28,7 +28,7 @@ type Problem struct {
 	Bound    []float64 // each row's C, above 0
 
 	Centres int       // use only so many of the first, a multiple of kernel.Lanes; 0 means all
-	Start   *Solution // optional: from the same basis, at any cost or number of centres
+	Start   *Solution // optional: from a basis with the same kernel and first centres, at any cost
 
 	// Tolerance is the share of the objective that is not worth another step. 0 means 0.0001.
 	Tolerance float64
@@ -99,7 +99,7 @@ func (s *newton) run(ctx context.Context) (solution Solution, err error) {
 	gradient, gain := s.gradient(), math.Inf(1)
 	for solution.Objective = s.objective(); solution.Steps < mostSteps; solution.Steps++ {
 		if !(solution.Objective <= math.MaxFloat64) {
-			return solution, errOverflow
+			return solution, kernel.ErrOverflow
 		}
 		enough := cmp.Or(s.Tolerance, defaultTolerance) * solution.Objective
 		if gain > enough && s.hessianIsStale() {

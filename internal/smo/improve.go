@@ -7,12 +7,12 @@ import (
 )
 
 // workingSet is the small problem of one round, in the form that the kernel
-// routines take. Its float32 slices are padded with barred rows.
+// routines take. Its float32 slices are padded with excluded rows.
 type workingSet struct {
 	rows              []int32 // of the problem's Data
 	box               []box
 	score, diagonal   []float32
-	noRise, noFall    []float32 // kernel.Barred or 0
+	noRise, noFall    []float32 // kernel.Excluded or 0
 	panels            kernel.Panels
 	kernelRows        [][]float32 // filled on first use
 	kernelRowsStorage []float32
@@ -39,15 +39,15 @@ func (s *solver) load(l *level, middle float64) *workingSet {
 		w.mark(u)
 	}
 	for u := n; u < padded; u++ {
-		w.score[u], w.diagonal[u], w.noRise[u], w.noFall[u] = 0, 0, kernel.Barred, kernel.Barred
+		w.score[u], w.diagonal[u], w.noRise[u], w.noFall[u] = 0, 0, kernel.Excluded, kernel.Excluded
 	}
 	w.panels.Repack(s.Data, w.rows)
 	return w
 }
 
 func (w *workingSet) mark(u int) {
-	w.noRise[u] = kernel.Barred * float32(bit(!w.box[u].canRise()))
-	w.noFall[u] = kernel.Barred * float32(bit(!w.box[u].canFall()))
+	w.noRise[u] = kernel.Excluded * float32(bit(!w.box[u].canRise()))
+	w.noFall[u] = kernel.Excluded * float32(bit(!w.box[u].canFall()))
 }
 
 // kernelRow returns K between row u and the whole working set.
@@ -135,7 +135,7 @@ func (s *solver) improve(l *level, bounds extremes) *moves {
 func (w *workingSet) move(i, j int, curvature float32) (size float64) {
 	rising, falling := &w.box[i], &w.box[j]
 	roomUp, roomDown := rising.high-rising.beta, falling.beta-falling.low
-	size = max(0, min(float64((w.score[i]-w.score[j])/max(curvature, kernel.Flattest)), roomUp, roomDown))
+	size = max(0, min(float64((w.score[i]-w.score[j])/max(curvature, kernel.LeastCurvature)), roomUp, roomDown))
 
 	// Rounding must not leave a variable a hair short of its bound.
 	rising.beta += size

@@ -49,7 +49,7 @@ func (l *level) extremes() extremes {
 			e.lowest, e.faller = score, int32(t)
 		}
 	}
-	e.finite = math.Abs(sum) < kernel.Barred
+	e.finite = math.Abs(sum) < kernel.Excluded
 	return e
 }
 
@@ -77,7 +77,7 @@ func (s *solver) solve(ctx context.Context, l *level) error {
 		}
 		bounds := l.extremes()
 		if !bounds.finite {
-			return errOverflow
+			return kernel.ErrOverflow
 		}
 		if s.Progress != nil {
 			s.Progress(max(bounds.gap(), 0))

@@ -28,7 +28,6 @@ import (
 
 	"github.com/svmtree/svmtree/internal/compute"
 	"github.com/svmtree/svmtree/internal/kernel"
-	"github.com/svmtree/svmtree/internal/problem"
 )
 
 // Problem is one two-class SVM to fit. Its slices have one entry for each of Rows.
@@ -72,8 +71,6 @@ const (
 
 // DefaultMaxIterations is the step limit for a problem with this many rows.
 func DefaultMaxIterations(rows int) int { return max(50_000_000, 1000*rows) }
-
-var errOverflow = problem.Invalid.Errorf("the kernel overflows in the solver: scale the features, or lower cost, gamma or degree")
 
 // solver is the state that all levels of one problem share.
 type solver struct {

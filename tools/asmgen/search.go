@@ -39,15 +39,15 @@ func maximum(a, b, into Op) { VMAXPS(a, b, into) }
 func minimum(a, b, into Op) { VMINPS(a, b, into) }
 
 func (s isa) step() {
-	s.function("step", "func(scores, barred, rowI, rowJ []float32, size float32) int")
-	scores, barred := base(Param("scores")), base(Param("barred"))
+	s.function("step", "func(scores, excluded, rowI, rowJ []float32, size float32) int")
+	scores, excluded := base(Param("scores")), base(Param("excluded"))
 	rowI, rowJ, size := base(Param("rowI")), base(Param("rowJ")), s.argument("size")
 	first := s.argmax(length(Param("scores")), func(t reg.Register) reg.VecVirtual {
 		v := s.load(at(rowI, t, 4))
 		VSUBPS(at(rowJ, t, 4), v, v)
 		VFNMADD213PS(at(scores, t, 4), size, v)
 		VMOVUPS(v, at(scores, t, 4))
-		VSUBPS(at(barred, t, 4), v, v)
+		VSUBPS(at(excluded, t, 4), v, v)
 		return v
 	})
 	Store(first, ReturnIndex(0))
@@ -55,20 +55,20 @@ func (s isa) step() {
 }
 
 func (s isa) partner() {
-	s.function("partner", "func(scores, barred, rowI, diagonal []float32, scoreI, diagonalI, flattest float32) (j int, gap float32)")
-	scores, barred := base(Param("scores")), base(Param("barred"))
+	s.function("partner", "func(scores, excluded, rowI, diagonal []float32, scoreI, diagonalI, leastCurvature float32) (j int, gap float32)")
+	scores, excluded := base(Param("scores")), base(Param("excluded"))
 	rowI, diagonal := base(Param("rowI")), base(Param("diagonal"))
-	scoreI, diagonalI, flattest := s.argument("scoreI"), s.argument("diagonalI"), s.argument("flattest")
+	scoreI, diagonalI, leastCurvature := s.argument("scoreI"), s.argument("diagonalI"), s.argument("leastCurvature")
 	zero, two, gap := s.zero(), s.constant(2), s.zero()
 	first := s.argmax(length(Param("scores")), func(t reg.Register) reg.VecVirtual {
 		slope, curvature := s.vector(), s.vector()
 		VSUBPS(at(scores, t, 4), scoreI, slope)
-		VSUBPS(at(barred, t, 4), slope, slope)
+		VSUBPS(at(excluded, t, 4), slope, slope)
 		VMAXPS(zero, slope, slope)
 		VMAXPS(slope, gap, gap)
 		VADDPS(at(diagonal, t, 4), diagonalI, curvature)
 		VFNMADD231PS(at(rowI, t, 4), two, curvature)
-		VMAXPS(flattest, curvature, curvature)
+		VMAXPS(leastCurvature, curvature, curvature)
 		VMULPS(slope, slope, slope)
 		VDIVPS(curvature, slope, slope)
 		return slope
