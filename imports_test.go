@@ -3,8 +3,10 @@ package svmtree
 import (
 	"go/build"
 	"io/fs"
+	"os"
 	"os/exec"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 	"testing"
@@ -80,6 +82,20 @@ func TestThePublicPackageIsLight(t *testing.T) {
 	for _, path := range strings.Fields(string(listed)) {
 		if startsWithAny(path, append([]string{"github.com/xuri", "github.com/parquet-go"}, serviceOnly...)) {
 			t.Errorf("importing the package brings in %s", path)
+		}
+	}
+}
+
+// An error takes a problem.Option, which each interface spells in its own way.
+func TestTheEngineNamesNoFlag(t *testing.T) {
+	flag := regexp.MustCompile(`"[^"\n]*--[a-z]+`)
+	for _, name := range layers[layerOf(".")+1:] {
+		paths, _ := filepath.Glob("internal/" + name + "/*.go")
+		for _, path := range paths {
+			source, err := os.ReadFile(path)
+			if found := flag.Find(source); err != nil || found != nil && !strings.HasSuffix(path, "_test.go") {
+				t.Errorf("%s: %s, %v", path, found, err)
+			}
 		}
 	}
 }

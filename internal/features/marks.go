@@ -127,7 +127,6 @@ func (e *Encoder) explain(v *verdict) (column, reason string) {
 	default:
 	}
 	s := e.schema
-	f := s.features[v.feature]
 	if column = s.Name(int(v.feature)); e.table.Sparse != nil {
 		column = fmt.Sprintf("index %d", s.firstIndex()+uint32(s.positions[v.feature]))
 	}
@@ -139,8 +138,8 @@ func (e *Encoder) explain(v *verdict) (column, reason string) {
 	case unknownWords:
 		return column, "none of the words was seen in training"
 	case farSmaller:
-		return column, fmt.Sprintf("far smaller than the training range of %.6g to %.6g; check its unit", f.GetMin(), f.GetMax())
+		return column, "far smaller than the training range; check its unit"
 	default:
-		return column, fmt.Sprintf("far outside the training range of %.6g to %.6g", f.GetMin(), f.GetMax())
+		return column, "far outside the training range" // whose ends are training values, which a caller may not be entitled to see
 	}
 }

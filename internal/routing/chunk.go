@@ -53,7 +53,7 @@ func (c *chunk) trace(row int, step Step) {
 func finite(decision float64) bool { return math.Abs(decision) <= math.MaxFloat64 }
 
 func (c *chunk) overflow(row int) error {
-	return problem.Invalid.Errorf("row %d: the kernel overflows, as its features lie far outside the training range; check their units", c.first+row+1)
+	return problem.Invalid.Errorf("%v: the kernel overflows, as its features lie far outside the training range; check their units", problem.Row(c.first+row))
 }
 
 func (c *chunk) visitsAt(node int32) *Visits {

@@ -117,3 +117,18 @@ func TestAFailedTrainingKeepsEveryFile(t *testing.T) {
 		}
 	}
 }
+
+func TestAnErrorAfterRowsOfNoWeightNamesItsOwnLine(t *testing.T) {
+	c := newClient(t)
+	rows := "x,y,w,label\n"
+	for i := range 24 {
+		rows += fmt.Sprintf("0.%d,0.%d,%d,%c\n", i*37%100, i*61%100, min(i/10, 1), 'a'+i%2)
+	}
+	inFolderWith(t, map[string]string{"w.csv": rows + "1e13,0.5,1,a\n0.2,0.1,1,b\n"})
+	for _, name := range []string{"m", "./m.svmtree"} {
+		got := c.transcript("train", name, "w.csv", "--weight", "w", "--scale", "none")
+		if !strings.Contains(got, "w.csv line 26") || !strings.Contains(got, "--scale minmax") {
+			t.Errorf("%s: %s", name, got)
+		}
+	}
+}
