@@ -3,6 +3,7 @@ package rollout
 import (
 	"context"
 	"fmt"
+	"slices"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -69,7 +70,7 @@ func (c *Comparer) Add(pair *registry.Pair, by *registry.Loaded, rows *table.Tab
 		c.skipped.Add(int64(rows.Rows))
 		return
 	}
-	call := &answered{pair: pair, by: by, rows: rows, classes: classes, options: routing.Options{Rule: options.Rule, Band: options.Band}, bytes: size}
+	call := &answered{pair: pair, by: by, rows: rows, classes: classes, options: options, bytes: size}
 	for call.next = c.waiting.Load(); !c.waiting.CompareAndSwap(call.next, call); {
 		call.next = c.waiting.Load()
 	}
@@ -148,7 +149,13 @@ func (a *answered) classify(ctx context.Context, with *registry.Loaded, first, c
 		}
 		rows = rows.Select(part)
 	}
-	return with.Classifier.Classify(ctx, rows, a.options)
+	options := routing.Options{Rule: a.options.Rule, Band: a.options.Band}
+	for _, threshold := range a.options.Thresholds {
+		if class := slices.Index(with.Model.Classes, a.by.Model.Classes[threshold.Class]); class >= 0 {
+			options.Thresholds = append(options.Thresholds, routing.Threshold{Class: int32(class), Probability: threshold.Probability})
+		}
+	}
+	return with.Classifier.Classify(ctx, rows, options)
 }
 
 func (c *Comparer) count(more Tally) {

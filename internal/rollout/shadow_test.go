@@ -85,3 +85,14 @@ func TestCallersDoNotWaitForTheComparer(t *testing.T) {
 		t.Errorf("%d rows were skipped, and %d bytes wait", skipped, r.Comparer.bytes.Load())
 	}
 }
+
+// BenchmarkAdd is all that a shadow adds to a call.
+func BenchmarkAdd(b *testing.B) {
+	var comparer Comparer
+	rows := &table.Table{Columns: make([]table.Column, 36), Rows: 1, Values: make([]float64, 36)}
+	for b.Loop() {
+		comparer.Add(nil, nil, rows, nil, routing.Options{})
+		comparer.waiting.Store(nil)
+		comparer.bytes.Store(0)
+	}
+}

@@ -4,24 +4,25 @@ import (
 	"compress/gzip"
 	"errors"
 	"flag"
+	"fmt"
 	"io"
+	"io/fs"
 	"os"
 	"path/filepath"
 	"slices"
 	"testing"
 
-	"github.com/svmtree/svmtree/internal/compute"
+	"github.com/pressly/goose/v3"
+
 	"github.com/svmtree/svmtree/internal/model"
 	"github.com/svmtree/svmtree/internal/problem"
 	"github.com/svmtree/svmtree/internal/routing"
 	"github.com/svmtree/svmtree/internal/table"
-	"github.com/svmtree/svmtree/internal/tune"
-	modelv1 "github.com/svmtree/svmtree/proto/svmtree/model/v1"
 )
 
-// fixturePath is a store of schema 1, which every later release must open. It is
-// never rewritten: a new schema adds a file of its own.
-const fixturePath = "testdata/schema1.db.gz"
+// Every later release must open the stores in testdata. They are never rewritten:
+// a new schema adds a file of its own.
+const newestSchema = 2
 
 var writeFixture = flag.String("write-fixture", "", "write a gzipped fixture of the present schema to this file")
 
@@ -45,9 +46,8 @@ func TestWriteFixture(t *testing.T) {
 	ctx, path := t.Context(), filepath.Join(t.TempDir(), "s.db")
 	s, err := Open(ctx, path)
 	check(t, err)
-	m, err := tune.Train(ctx, fixtureRows(), &modelv1.TrainOptions{Cost: new(10.0), Gamma: new(1.0)}, tune.Env{Budget: compute.New(1, 1<<20)})
-	check(t, err)
-	file, err := m.Marshal()
+	first := open(t, fixture(t))
+	file, err := first.ReadFile(ctx, find(t, first, "m"))
 	check(t, err)
 
 	j, rows := jobsOf(t, s), upload(t, s, UploadOptions{Keep: true}, fixtureRows())
@@ -60,6 +60,7 @@ func TestWriteFixture(t *testing.T) {
 	addVersion(t, s, "m", "dropped")
 	check(t, changeAlias(t, s, "dropped", Change{Action: RemoveAlias}))
 	check(t, s.DeleteVersion(ctx, "m", 3))
+	check(t, changeAlias(t, s, DefaultAlias, Change{Action: SplitAlias, Version: 2, Share: 0.1}))
 	addVersion(t, s, "gone", "")
 	check(t, s.DeleteModel(ctx, "gone"))
 	check(t, s.Close())
@@ -73,10 +74,12 @@ func TestWriteFixture(t *testing.T) {
 	check(t, errors.Join(err, zipped.Close(), out.Close()))
 }
 
-// fixture returns the path of a copy of the fixture.
-func fixture(t *testing.T) string {
+func fixture(t *testing.T) string { return fixtureOf(t, 1) }
+
+// fixtureOf returns the path of a copy of a schema's fixture.
+func fixtureOf(t *testing.T, schema int) string {
 	t.Helper()
-	file, err := os.Open(fixturePath)
+	file, err := os.Open(fmt.Sprintf("testdata/schema%d.db.gz", schema))
 	check(t, err)
 	defer file.Close()
 	unzipped, err := gzip.NewReader(file)
@@ -119,7 +122,51 @@ func wantFixtureContent(t *testing.T, s *Store) {
 	wantRows(t, s, "jobs", 2)
 }
 
-func TestFixtureOpens(t *testing.T) { wantFixtureContent(t, open(t, fixture(t))) }
+func TestFixturesOpen(t *testing.T) {
+	for schema := 1; schema <= newestSchema; schema++ {
+		wantFixtureContent(t, open(t, fixtureOf(t, schema)))
+	}
+}
+
+func rolloutsMoveInWhole(t *testing.T, location string) {
+	_, err := Move(t.Context(), fixtureOf(t, 2), location)
+	check(t, err)
+	s := open(t, location)
+	if splits := catalogOf(t, s).Splits; len(splits) != 1 || splits[0].Candidate.Number != 2 || splits[0].Share != 0.1 {
+		t.Errorf("the splits are %v", splits)
+	}
+	if history, _, err := s.History(t.Context(), "m", Page{}); len(history) != 6 || history[0].Action != SplitAlias {
+		t.Errorf("the history is %v (%v)", history, err)
+	}
+	wantFixtureContent(t, s)
+}
+
+func waitingJobsOfSchema1KeepTheirOrder(t *testing.T, location string) {
+	b, err := connect(location)
+	check(t, err)
+	files, err := fs.Sub(migrations, "migrations")
+	check(t, err)
+	schema, err := goose.NewProvider(b.dialect, b.writer, files, goose.WithTableName("svmtree_migration"))
+	check(t, err)
+	check(t, b.migrate(t.Context(), func() error {
+		_, err := schema.UpTo(t.Context(), 1)
+		return err
+	}))
+	old := &Store{backend: b}
+	execute(t, old, `INSERT INTO models VALUES ('m', 7)`)
+	execute(t, old, `INSERT INTO jobs (id, model, created_at, state, data_digest, train_dataset, test_dataset, discard_train, discard_test) VALUES
+		('a', 'm', 20, 1, '', '', '', 0, 0), ('b', 'm', 10, 1, '', '', '', 0, 0), ('c', 'new', 30, 1, '', '', '', 0, 0)`)
+	check(t, old.Close())
+
+	s := open(t, location)
+	version := addVersion(t, s, "m", "")
+	alias, err := s.AliasState(t.Context(), "m", DefaultAlias)
+	check(t, err)
+	numbers := func(id string) int { return count(t, s, `SELECT request_number FROM jobs WHERE id = '`+id+`'`) }
+	if got := []int{numbers("b"), numbers("a"), int(alias.ChangedBy), numbers("c"), int(version)}; !slices.Equal(got, []int{1, 2, 3, 1, 8}) {
+		t.Errorf("the requests and the next version are numbered %v", got)
+	}
+}
 
 func fixtureMovesInWhole(t *testing.T, location string) {
 	source, back := fixture(t), filepath.Join(t.TempDir(), "back.db")

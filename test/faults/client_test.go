@@ -64,8 +64,8 @@ var reconnectAtOnce = grpc.WithConnectParams(grpc.ConnectParams{
 
 type client struct{ svmtreev1.SVMTreeServiceClient }
 
-func dial(s *testenv.Server) client {
-	return client{svmtreev1.NewSVMTreeServiceClient(s.Dial(reconnectAtOnce))}
+func dial(s *testenv.Server, options ...grpc.DialOption) client {
+	return client{svmtreev1.NewSVMTreeServiceClient(s.Dial(append(options, reconnectAtOnce)...))}
 }
 
 // noise returns rows with nothing to learn, so that nearly all become support

@@ -3,6 +3,7 @@ package faults
 import (
 	"context"
 	"fmt"
+	"path/filepath"
 	"slices"
 	"strings"
 	"sync"
@@ -34,17 +35,24 @@ type cluster struct {
 	balanced          client
 	version           int32 // the newest of the model "m"
 
-	answered [2]atomic.Int64 // calls of the steady load, by replica
+	tokenFile  string // of the steady load
+	token      string
+	tokenInUse sync.RWMutex    // read-locked through each call
+	answered   [2]atomic.Int64 // calls of the steady load, by replica
 }
 
 func startCluster(t *testing.T) *cluster {
 	c := &cluster{postgres: testenv.StartPostgres(t)}
 	store := c.postgres.NewDatabase(t)
+	c.tokenFile = filepath.Join(t.TempDir(), "tokens")
+	c.token = "token-0"
+	c.writeTokens(t, c.token)
 	var addresses []resolver.Address
 	for i := range 2 {
-		c.replicas[i] = testenv.StartServer(t, "--store", store, "--role", "serve", "--job-lease", lease, "--drain-delay", "500ms")
+		c.replicas[i] = testenv.StartServer(t, "--store", store, "--role", "serve", "--job-lease", lease, "--drain-delay", "500ms",
+			"--token", adminToken, "--classify-token-file", c.tokenFile)
 		c.workers[i] = testenv.StartServer(t, "--store", store, "--role", "train", "--job-lease", lease)
-		c.direct[i] = dial(c.replicas[i])
+		c.direct[i] = dial(c.replicas[i], asAdmin)
 		addresses = append(addresses, resolver.Address{Addr: c.replicas[i].GRPCAddr})
 	}
 	both := manual.NewBuilderWithScheme("replicas")
@@ -67,7 +75,7 @@ func (c *cluster) load(t *testing.T) (stop func()) {
 		callers.Go(func() {
 			for ; ctx.Err() == nil; time.Sleep(4 * time.Millisecond) {
 				var from peer.Peer
-				if _, err := c.balanced.Classify(context.WithoutCancel(ctx), req, grpc.Peer(&from)); err != nil {
+				if err := c.classifyWithToken(context.WithoutCancel(ctx), req, &from); err != nil {
 					t.Errorf("a call of the steady load failed: %v", err)
 					return
 				}
@@ -133,7 +141,7 @@ func (c *cluster) swapVersions(t *testing.T) {
 func (c *cluster) restartReplicas(t *testing.T) {
 	for i, replica := range c.replicas {
 		replica.Restart()
-		c.direct[i] = dial(replica)
+		c.direct[i] = dial(replica, asAdmin)
 		c.waitForLoad(t, i)
 	}
 }
@@ -185,7 +193,7 @@ func TestNoCallFailsInACluster(t *testing.T) {
 	c.swap(t)
 	stop := c.load(t)
 	defer stop()
-	for _, fault := range []func(*testing.T){c.swapVersions, c.restartReplicas, c.killWorker, c.restartDatabase} {
+	for _, fault := range []func(*testing.T){c.swapVersions, c.rollOut, c.rotateTokens, c.restartReplicas, c.killWorker, c.restartDatabase} {
 		fault(t)
 	}
 	t.Logf("the replicas answered %d and %d calls", c.answered[0].Load(), c.answered[1].Load())

@@ -3,10 +3,12 @@ package faults
 import (
 	"fmt"
 	"os"
+	"path/filepath"
 	"regexp"
 	"strconv"
 	"testing"
 
+	"golang.org/x/sync/errgroup"
 	"golang.org/x/sys/unix"
 
 	"github.com/svmtree/svmtree/internal/testenv"
@@ -38,13 +40,43 @@ func TestLargeJobsTakeTurns(t *testing.T) {
 				t.Fatalf("got %v, %v", job, err)
 			}
 		}
-		status, err := os.ReadFile(fmt.Sprintf("/proc/%d/status", server.PID()))
-		check(t, err)
-		peakKiB, err := strconv.Atoi(string(regexp.MustCompile(`VmHWM:\s*(\d+)`).FindSubmatch(status)[1]))
-		check(t, err)
-		t.Logf("peak memory: %d MiB", peakKiB>>10)
-		if peakKiB>>10 > mostMiB {
-			t.Errorf("the server grew past %d MiB", mostMiB)
-		}
+		wantPeakUnder(t, server, mostMiB)
 	})
+}
+
+// The models take 260 MiB together, and as much again awaits collection.
+func TestAliasedModelsStayWithinTheirMemory(t *testing.T) {
+	skipIfShort(t)
+	const models, memoryCap, mostMiB = 24, 512 << 20, 280
+	rows, trainer := noise(2000, 500), dial(testenv.StartServer(t))
+	trainer.mustTrain(t, trainRequest("large"), rows)
+	file, err := trainer.export(t.Context(), "large")
+	check(t, err)
+	dir := t.TempDir()
+	for i := range models {
+		check(t, os.WriteFile(filepath.Join(dir, fmt.Sprint("m", i, ".svmtree")), file, 0o600))
+	}
+	server := testenv.StartServer(t, "--import-dir", dir, "--model-memory", "32MiB")
+	check(t, unix.Prlimit(server.PID(), unix.RLIMIT_DATA, &unix.Rlimit{Cur: memoryCap, Max: memoryCap}, nil))
+	var callers errgroup.Group
+	for i, c := 0, dial(server); i < models; i++ {
+		callers.Go(func() error {
+			_, err := c.classify(t.Context(), fmt.Sprint("m", i), rows)
+			return err
+		})
+	}
+	check(t, callers.Wait())
+	wantPeakUnder(t, server, mostMiB)
+}
+
+func wantPeakUnder(t *testing.T, server *testenv.Server, mostMiB int) {
+	t.Helper()
+	status, err := os.ReadFile(fmt.Sprintf("/proc/%d/status", server.PID()))
+	check(t, err)
+	peakKiB, err := strconv.Atoi(string(regexp.MustCompile(`VmHWM:\s*(\d+)`).FindSubmatch(status)[1]))
+	check(t, err)
+	t.Logf("peak memory: %d MiB", peakKiB>>10)
+	if peakKiB>>10 > mostMiB {
+		t.Errorf("the server grew past %d MiB", mostMiB)
+	}
 }
