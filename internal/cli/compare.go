@@ -75,7 +75,7 @@ func (a *app) printComparison(job *svmtreev1.Job) error {
 	var contenders []object
 	for _, contender := range job.GetComparison().GetContenders() {
 		line, options := objectOf(contender), objectOf(contender.GetOptions())
-		for _, name := range []string{"structure", "runoff", "cost", "gamma"} {
+		for _, name := range []string{"structure", "runoff", "kernel", "cost", "gamma"} {
 			line[name] = options[name]
 		}
 		contenders = append(contenders, line)

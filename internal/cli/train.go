@@ -42,7 +42,7 @@ func (a *app) trainCommand() *cobra.Command {
   svmtree train vehicle train.csv --gate test.csv --min-accuracy 0.8 --alias canary`
 	cmd.PreRunE = t.checkFlags
 	f := cmd.Flags()
-	f.Var(into(&request.Options.Structure, nonEmpty), "structure", "the tree's `STRUCTURE`: confusion (default), hypersphere, hypercuboid, distance, cluster,\n"+
+	f.Var(into(&request.Options.Structure, nonEmpty), "structure", "the tree's `STRUCTURE`: auto (default), confusion, hypersphere, hypercuboid, distance, cluster,\n"+
 		"one written out like ((a,b),c), or a baseline: one-vs-one, one-vs-one-dag, one-vs-rest")
 	completeFlag(cmd, "structure", structureNames...)
 	addTrainFlags(cmd, request.Options)

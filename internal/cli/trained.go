@@ -1,7 +1,10 @@
 package cli
 
 import (
+	"cmp"
 	"fmt"
+	"maps"
+	"slices"
 	"strings"
 
 	modelv1 "github.com/svmtree/svmtree/proto/svmtree/model/v1"
@@ -18,14 +21,15 @@ func jobObject(job *svmtreev1.Job) object {
 	}
 	options := objectOf(training.GetOptions())
 	result["cost"], result["gamma"] = options["cost"], options["gamma"]
+	result["flags"] = recipeFlags(training.GetOptions())
 	result["rows"] = training.GetRows()
 	result["train_seconds"] = training.GetSeconds()
 	result["tune_seconds"] = training.GetTuning().GetSeconds()
 	result["warnings"] = append([]string{}, training.GetWarnings()...)
 	result["findings"] = objectsOf(training.GetFindings())
-	result["cv_accuracy"] = nil
+	result["cv_accuracy"], result["baseline_accuracy"] = nil, nil
 	if tuning := training.GetTuning(); tuning != nil {
-		result["cv_accuracy"] = tuning.GetScore()
+		result["cv_accuracy"], result["baseline_accuracy"] = tuning.GetScore(), tuning.GetBaselineScore()
 	}
 	return result
 }
@@ -69,7 +73,7 @@ func (a *app) printTraining(t *modelv1.Training) {
 	if t.GetRows() > 0 {
 		a.printField("Data", "%s, %s", count(t.GetRows(), "row"), count(len(t.GetClassRows()), "class"))
 	}
-	a.printField("Settings", "%s", describeOptions(t.GetOptions()))
+	a.printField("Recipe", "%s", describeRecipe(t.GetOptions()))
 	seconds := fmt.Sprintf("%.3f s", t.GetSeconds())
 	if tuning := t.GetTuning(); tuning != nil {
 		metric := "accuracy"
@@ -77,6 +81,11 @@ func (a *app) printTraining(t *modelv1.Training) {
 			metric = "balanced accuracy"
 		}
 		a.printField("Tuning", "cross-validated %s %.2f%%, after %s", metric, 100*tuning.GetScore(), count(len(tuning.GetTrials()), "trial"))
+		if len(tuning.GetRecalls()) > 0 {
+			a.printField("Baseline", "%.2f%% by always answering the largest class", 100*tuning.GetBaselineScore())
+			a.printField("Log loss", "%.4f", tuning.GetLogLoss())
+			a.printField("Recall", "%s", describeRecalls(tuning.GetRecalls()))
+		}
 		seconds += fmt.Sprintf(", of which %.3f s tuning", tuning.GetSeconds())
 	}
 	if t.GetSeconds() > 0 {
@@ -84,23 +93,18 @@ func (a *app) printTraining(t *modelv1.Training) {
 	}
 }
 
-// describeOptions prints cost and gamma in full, so that passing them back as
-// flags gives the same model.
-func describeOptions(o *modelv1.TrainOptions) string {
-	parts := []string{o.GetStructure()}
-	add := func(applies bool, format string, args ...any) {
-		if applies {
-			parts = append(parts, fmt.Sprintf(format, args...))
-		}
+// mostRecalls are printed: of many classes, those that are found least.
+const mostRecalls = 30
+
+func describeRecalls(recalls map[string]float64) string {
+	labels, rest := slices.Sorted(maps.Keys(recalls)), ""
+	if len(labels) > mostRecalls {
+		slices.SortStableFunc(labels, func(a, b string) int { return cmp.Compare(recalls[a], recalls[b]) })
+		rest = fmt.Sprintf(", and %d more at %.1f%% or above", len(labels)-mostRecalls, 100*recalls[labels[mostRecalls]])
+		labels = labels[:mostRecalls]
 	}
-	add(o.GetRunoff(), "runoff")
-	add(true, "%s kernel", word(o.GetKernel()))
-	add(o.GetCost() > 0, "cost %g", o.GetCost())
-	add(o.GetKernel() != modelv1.Kernel_KERNEL_LINEAR, "gamma %g", o.GetGamma())
-	add(o.GetKernel() == modelv1.Kernel_KERNEL_POLY, "degree %d", o.GetDegree())
-	add(o.GetCoef0() != 0, "coef0 %g", o.GetCoef0())
-	add(o.GetScale() != modelv1.Scale_SCALE_UNSPECIFIED, "scale %s", word(o.GetScale()))
-	add(o.GetImpute() != modelv1.Impute_IMPUTE_UNSPECIFIED, "impute %s", word(o.GetImpute()))
-	add(o.GetBalanced() || len(o.GetClassWeights()) > 0, "weighted classes")
-	return strings.Join(parts, ", ")
+	for i, label := range labels {
+		labels[i] = fmt.Sprintf("%s %.1f%%", label, 100*recalls[label])
+	}
+	return strings.Join(labels, ", ") + rest
 }

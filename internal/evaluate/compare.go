@@ -24,7 +24,7 @@ const maxStructures = 32
 type entrant struct {
 	options *modelv1.TrainOptions
 	// design is equal for entrants that have the same machines, and so can
-	// share one search for cost and gamma.
+	// share one search for a recipe.
 	design string
 }
 
@@ -74,7 +74,9 @@ func newEntrants(shared *modelv1.TrainOptions, structures []string) ([]entrant, 
 	for _, name := range structures {
 		o := cmp.Or(proto.CloneOf(shared), &modelv1.TrainOptions{})
 		o.Structure = cmp.Or(name, structure.Default)
-		o.Runoff = o.Runoff && !slices.Contains(train.Baselines, name)
+		if slices.Contains(train.Baselines, name) {
+			o.Runoff, o.RunoffChoice = false, modelv1.Choice_CHOICE_OFF
+		}
 		if err := train.Validate(o); err != nil {
 			return nil, err
 		}
@@ -107,7 +109,7 @@ func prepare(ctx context.Context, trainRows, testRows *table.Table, entrants []e
 	for i, e := range entrants {
 		if name := e.options.Structure; name == train.OneVsOneDAG {
 			entrants[i].design = train.OneVsOne
-		} else if !slices.Contains(train.Baselines, name) {
+		} else if name != train.Auto && !slices.Contains(train.Baselines, name) {
 			shape, err := structure.Design(ctx, env.Budget, name, x, class, classes)
 			if err != nil {
 				return nil, err
@@ -121,12 +123,14 @@ func prepare(ctx context.Context, trainRows, testRows *table.Table, entrants []e
 // fitter trains entrants, and tunes each design once.
 type fitter struct {
 	rows    *table.Table
-	settled map[string]*modelv1.TrainOptions // by design, with cost and gamma
+	settled map[string]*modelv1.TrainOptions // by design, with the whole recipe
 }
 
 func (f fitter) fit(ctx context.Context, e entrant, env tune.Env) (*model.Model, error) {
 	if earlier, ok := f.settled[e.design]; ok {
-		e.options.Cost, e.options.Gamma = earlier.Cost, earlier.Gamma
+		name := e.options.Structure
+		e.options = proto.CloneOf(earlier)
+		e.options.Structure = name
 	}
 	m, err := tune.Train(ctx, f.rows, e.options, env)
 	if err != nil {

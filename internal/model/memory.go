@@ -30,7 +30,7 @@ func (m *Model) MemoryBytes() int64 {
 		size += 8 * len(m.Float64.Centres)
 	}
 	listed, padded := 0, 0
-	for _, machine := range m.allMachines() {
+	for _, machine := range m.AllMachines() {
 		size += perMachine + 4*len(machine.Centres) + 8*(len(machine.Coefficients)+len(machine.Weights)) + m.sparseBytes(machine)
 		listed += len(machine.Centres)
 		padded += kernel.Padded(len(machine.Centres))

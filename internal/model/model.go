@@ -85,8 +85,8 @@ func (m *Machine) Expand(k kernel.Params, x kernel.Matrix, rows []int32, coeffic
 	}
 }
 
-// allMachines yields Machines and then the machines of Pairs, numbered as one list.
-func (m *Model) allMachines() iter.Seq2[int, *Machine] {
+// AllMachines yields Machines and then the machines of Pairs, numbered as one list.
+func (m *Model) AllMachines() iter.Seq2[int, *Machine] {
 	return func(yield func(int, *Machine) bool) {
 		for i := range m.Machines {
 			if !yield(i, &m.Machines[i]) {

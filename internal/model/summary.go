@@ -21,7 +21,7 @@ func (m *Model) Summary() *modelv1.Summary {
 		Calibrated:           m.Calibration != nil,
 		Training:             m.Training,
 	}
-	for _, machine := range m.allMachines() {
+	for _, machine := range m.AllMachines() {
 		s.TotalSupportVectors += int64(machine.SupportVectors)
 	}
 	return s

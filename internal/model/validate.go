@@ -149,7 +149,7 @@ func (m *Model) validatePairs() error {
 
 func (m *Model) validateMachines() error {
 	lastUser := make([]*Machine, m.Centres.Rows)
-	for i, machine := range m.allMachines() {
+	for i, machine := range m.AllMachines() {
 		if err := m.validateMachine(machine, lastUser); err != nil {
 			return fmt.Errorf("machine %d: %w", i, err)
 		}

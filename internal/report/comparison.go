@@ -14,11 +14,11 @@ import (
 
 // Comparison writes one line for each structure and routing.
 func Comparison(w io.Writer, comparison *modelv1.Comparison) error {
-	g := grid{Columns: append(textColumns("structure", "routing"),
+	g := grid{Columns: append(textColumns("structure", "routing", "kernel"),
 		numberColumns("C", "gamma", "accuracy", "train ms", "test ms", "nodes/row", "total SVs", "unique SVs")...)}
 	for _, c := range comparison.GetContenders() {
 		options := c.GetOptions()
-		g.add(shortLabel(structureName(options)), cmp.Or(c.GetRouting(), "-"),
+		g.add(shortLabel(structureName(options)), cmp.Or(c.GetRouting(), "-"), strings.ToLower(strings.TrimPrefix(cmp.Or(options.GetKernel(), modelv1.Kernel_KERNEL_RBF).String(), "KERNEL_")),
 			parameter(options.GetCost()), cmp.Or(gamma(options), "-"), percent(c.GetAccuracy()),
 			fmt.Sprintf("%.1f", 1000*c.GetTrainSeconds()), fmt.Sprintf("%.2f", 1000*c.GetTestSeconds()),
 			fmt.Sprintf("%.2f", c.GetMeanNodesVisited()),

@@ -39,7 +39,11 @@ func newTuning(training *modelv1.Training) *tuning {
 	}
 	bySample := map[int64][]*modelv1.Trial{}
 	for _, trial := range trials {
-		bySample[trial.GetRows()] = append(bySample[trial.GetRows()], trial)
+		// C and gamma compare only within one kernel, space, loss and budget.
+		if r := trial.GetRecipe(); r == nil || r.Kernel == options.GetKernel() && r.Scale == options.GetScale() && r.Loss == options.GetLoss() &&
+			r.FeatureWeights == options.GetFeatureWeights() && r.Budget == options.GetBudget() {
+			bySample[trial.GetRows()] = append(bySample[trial.GetRows()], trial)
+		}
 	}
 	for _, rows := range slices.Sorted(maps.Keys(bySample)) {
 		t.Maps = append(t.Maps, newHeatMap(bySample[rows], options))

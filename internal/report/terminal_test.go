@@ -168,9 +168,9 @@ func TestComparison(t *testing.T) {
 		},
 		{Options: linear, Accuracy: 0.75, TrainSeconds: 2, TestSeconds: 0.5, MeanNodesVisited: 4, TotalSupportVectors: 8, UniqueSupportVectors: 5},
 	}}), `
-structure           routing    C  gamma  accuracy  train ms  test ms  nodes/row  total SVs  unique SVs
-confusion + runoff  hard     512  0.125    86.17%     250.0     1.25       2.00      1,200         900
-one-vs-rest         -          1      -    75.00%    2000.0   500.00       4.00          8           5
+structure           routing  kernel    C  gamma  accuracy  train ms  test ms  nodes/row  total SVs  unique SVs
+confusion + runoff  hard     rbf     512  0.125    86.17%     250.0     1.25       2.00      1,200         900
+one-vs-rest         -        linear    1      -    75.00%    2000.0   500.00       4.00          8           5
 
 confusion: no convergence
 labels never seen in training count as errors: van\a

@@ -41,6 +41,14 @@ func Validate(name string) error {
 	return nil
 }
 
+// CheckWrittenOut checks a written-out tree against the classes, and passes any other name.
+func CheckWrittenOut(name string, classes []string) (err error) {
+	if isWrittenOut(name) {
+		_, err = writtenOut(name, classes)
+	}
+	return err
+}
+
 // Design returns the tree that name describes: one of Rules, or a written-out
 // tree. Row i of x belongs to classes[class[i]]; classes is sorted, and each
 // has at least one row.

@@ -91,7 +91,7 @@ func IsPosition(value float64, count int) bool {
 func (t *Table) Select(rows []int32) *Table {
 	selected := &Table{
 		Columns: slices.Clone(t.Columns), Rows: len(rows), LabelColumn: t.LabelColumn, Reading: t.Reading,
-		Labels: pick(t.Labels, rows), Weights: pick(t.Weights, rows),
+		Labels: Pick(t.Labels, rows), Weights: Pick(t.Weights, rows),
 	}
 	if t.Sparse != nil {
 		selected.Sparse = &Sparse{}
@@ -110,7 +110,8 @@ func (t *Table) Select(rows []int32) *Table {
 	return selected
 }
 
-func pick[T any](values []T, rows []int32) []T {
+// Pick returns the listed elements of values, or nil if there are no values.
+func Pick[T any](values []T, rows []int32) []T {
 	if len(values) == 0 {
 		return nil
 	}

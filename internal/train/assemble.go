@@ -1,20 +1,20 @@
 package train
 
 import (
+	"cmp"
 	"slices"
 
 	"github.com/svmtree/svmtree/internal/kernel"
 	"github.com/svmtree/svmtree/internal/model"
 )
 
-// Assemble makes a model of a plan's machines, followed by any runoff machines.
+// Assemble makes a model of a plan's machines.
 func (s Fitter) Assemble(p Plan, machines []Machine) *model.Model {
 	m := &model.Model{Schema: s.Schema, Classes: s.Classes, Kernel: s.Kernel, Scheme: p.Scheme, Tree: p.Tree}
 	rows, position := s.uniqueCentres(machines)
-	_, supportVectors := s.markRows(machines, Machine.supportRows)
-	m.Centres, m.FoldedVectors = s.X.Select(rows), supportVectors-len(rows)
+	m.Centres, m.FoldedVectors = s.X.Select(rows), max(s.SupportVectors(machines)-len(rows), 0)
 
-	firstPair := len(p.Sides)
+	firstPair := cmp.Or(len(p.Tree), len(machines))
 	if p.Scheme == model.OneVsOne || p.Scheme == model.OneVsOneDAG {
 		firstPair, m.TieOrder = 0, kernel.Sequence(len(s.Classes))
 	}
@@ -22,7 +22,7 @@ func (s Fitter) Assemble(p Plan, machines []Machine) *model.Model {
 		m.Machines = append(m.Machines, f.placed(position))
 	}
 	for _, f := range machines[firstPair:] {
-		m.Pairs = append(m.Pairs, model.Pair{Left: f.left[0], Right: f.right[0], Machine: f.placed(position)})
+		m.Pairs = append(m.Pairs, model.Pair{Left: f.Left[0], Right: f.Right[0], Machine: f.placed(position)})
 	}
 	return m
 }
@@ -44,11 +44,10 @@ func (e *Examples) uniqueCentres(machines []Machine) (rows, position []int32) {
 }
 
 // placed returns the machine with its centres as rows of the model's.
-func (f Machine) placed(position []int32) model.Machine {
-	m := f.Machine
+func (m Machine) placed(position []int32) model.Machine {
 	m.Centres = slices.Clone(m.Centres)
 	for i, row := range m.Centres {
 		m.Centres[i] = position[row]
 	}
-	return m
+	return m.Machine
 }

@@ -10,31 +10,29 @@ import (
 	modelv1 "github.com/svmtree/svmtree/proto/svmtree/model/v1"
 )
 
-// Examples is scaled, labelled rows to learn from.
+// Examples is labelled rows to learn from.
 type Examples struct {
-	Schema  *features.Schema
 	Classes []string
-	X       kernel.Matrix
-	Class   []int32 // of each row of X
-	// GivenWeight is each row's own weight times its class's, and Weight is that
-	// after any balancing. Either is nil if all are 1.
-	GivenWeight, Weight []float64
-	// ByClass lists the rows of X in use. A fold of a cross-validation lists
-	// only some, and shares the rest of the fields.
+	Class   []int32 // of each row
+	Group   []int32 // of each row, if the options name a group column
+	// OwnWeight is each row's own weight, GivenWeight is that times its class's, and
+	// Weight is that after any balancing. Each is nil if all are 1.
+	OwnWeight, GivenWeight, Weight []float64
+	// ByClass lists the rows in use. A fold of a cross-validation lists only some,
+	// and shares the rest of the fields.
 	ByClass [][]int32
 
-	tableRows []int32 // of each row of X, if some were left out
+	// Schema and X are set once the examples are in a space.
+	Schema *features.Schema
+	X      kernel.Matrix
+
+	table     *table.Table
+	tableRows []int32 // the caller's number of each row, if some were left out
+	columns   *features.Columns
+	scaled    map[modelv1.Scale]*Examples
 }
 
-// Locate makes an error that names a row of X name the row of the caller's table.
-func (e *Examples) Locate(err error) error {
-	if e.tableRows == nil {
-		return err
-	}
-	return problem.MapRows(err, func(row int) int { return int(e.tableRows[row]) })
-}
-
-// Prepare checks and scales a table, leaving out the rows that weigh nothing.
+// Prepare checks a table, leaving out the rows that weigh nothing.
 func Prepare(t *table.Table, o *modelv1.TrainOptions, limits table.Limits) (*Examples, error) {
 	switch {
 	case t.Rows == 0:
@@ -44,12 +42,12 @@ func Prepare(t *table.Table, o *modelv1.TrainOptions, limits table.Limits) (*Exa
 	case len(t.Weights) != 0 && len(t.Weights) != t.Rows:
 		return nil, problem.Invalid.Errorf("there are %d rows and %d weights", t.Rows, len(t.Weights))
 	}
-	// The whole table is checked first, so that an error has the caller's row number.
-	schema, err := features.Fit(t, o, limits)
+	// Rows that weigh nothing are checked too.
+	columns, err := features.Survey(t, o, limits)
 	if err != nil {
 		return nil, err
 	}
-	e := &Examples{Schema: schema}
+	e := &Examples{Group: columns.Groups(), table: t, columns: columns, scaled: map[modelv1.Scale]*Examples{}}
 	if e.Classes, e.Class, err = table.Classes(t.Labels, limits); err != nil {
 		return nil, err
 	}
@@ -65,14 +63,51 @@ func Prepare(t *table.Table, o *modelv1.TrainOptions, limits table.Limits) (*Exa
 		kept.tableRows = e.tableRows
 		return kept, nil
 	}
-	if e.X, err = schema.Transform(t); err != nil {
-		return nil, err
-	}
 	e.ByClass = GroupByClass(e.Class, len(e.Classes))
 	return e, e.weigh(t.Weights, o)
 }
 
-// size counts the rows of some classes.
+// Select copies some rows, of which each class needs one, into examples that are in no space yet.
+func (e *Examples) Select(rows []int32) *Examples {
+	selected := &Examples{
+		Classes: e.Classes, Class: table.Pick(e.Class, rows), Group: table.Pick(e.Group, rows),
+		OwnWeight: table.Pick(e.OwnWeight, rows), GivenWeight: table.Pick(e.GivenWeight, rows), Weight: table.Pick(e.Weight, rows),
+		table: e.table.Select(rows), tableRows: rows, columns: e.columns, scaled: map[modelv1.Scale]*Examples{},
+	}
+	if e.tableRows != nil {
+		selected.tableRows = table.Pick(e.tableRows, rows)
+	}
+	selected.ByClass = GroupByClass(selected.Class, len(e.Classes))
+	return selected
+}
+
+// Using returns the examples with only these rows of each class in use.
+func (e *Examples) Using(byClass [][]int32) *Examples {
+	using := *e
+	using.ByClass = byClass
+	return &using
+}
+
+// Locate makes an error that names one of these rows name the row of the caller's table.
+func (e *Examples) Locate(err error) error {
+	if e.tableRows == nil {
+		return err
+	}
+	return problem.MapRows(err, func(row int) int { return int(e.tableRows[row]) })
+}
+
+// Findings returns what was noticed about the columns and labels of examples in a space.
+func (e *Examples) Findings() []*modelv1.Finding {
+	findings := e.columns.Findings(e.Schema, e.Classes, e.Class)
+	for _, finding := range findings {
+		if finding.Row > 0 && e.tableRows != nil {
+			finding.Row = int64(e.tableRows[finding.Row-1]) + 1
+		}
+	}
+	return findings
+}
+
+// size counts the rows in use of some classes.
 func (e *Examples) size(classes []int32) int {
 	rows := 0
 	for _, class := range classes {
@@ -81,6 +116,7 @@ func (e *Examples) size(classes []int32) int {
 	return rows
 }
 
+// ClassRows counts the rows in use of each class.
 func (e *Examples) ClassRows() []int64 {
 	counts := make([]int64, len(e.ByClass))
 	for class, rows := range e.ByClass {
@@ -105,15 +141,4 @@ func GroupByClass(class []int32, classes int) [][]int32 {
 	return groups
 }
 
-// inUse returns the rows in use with their classes, and copies only if some are not.
-func (e *Examples) inUse() (kernel.Matrix, []int32) {
-	if e.size(kernel.Sequence(len(e.Classes))) == e.X.Rows {
-		return e.X, e.Class
-	}
-	rows := slices.Concat(e.ByClass...)
-	class := make([]int32, len(rows))
-	for i, row := range rows {
-		class[i] = e.Class[row]
-	}
-	return e.X.Select(rows), class
-}
+func (e *Examples) rowsInUse() []int32 { return slices.Concat(e.ByClass...) }

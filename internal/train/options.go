@@ -23,6 +23,12 @@ const (
 	maxGridSide = 100
 )
 
+// Auto leaves a structure or a budget to tuning.
+const Auto = "auto"
+
+// MaxBudget is the most centres that a budget may have.
+const MaxBudget = 4096
+
 // DefaultFolds is the number of folds of a cross-validation.
 const DefaultFolds = 5
 
@@ -88,6 +94,11 @@ func Validate(options *modelv1.TrainOptions) error {
 		coef0Span.check("coef0", o.Coef0),
 		toleranceSpan.check("tolerance", o.GetTolerance()),
 		Span{0, math.MaxInt64}.check("max_iterations", float64(o.MaxIterations)),
+		checkEnum("loss", o.Loss),
+		checkEnum("feature_weights", o.FeatureWeights),
+		checkEnum("runoff", o.RunoffChoice),
+		checkEnum("calibrate", o.Calibrate),
+		checkSolver(o),
 		checkStructure(o),
 		checkClassWeights(o.ClassWeights),
 		checkTune(o.Tune),
@@ -101,7 +112,22 @@ func checkEnum(name string, value protoreflect.Enum) error {
 	return nil
 }
 
+func checkSolver(o *modelv1.TrainOptions) error {
+	switch budget, ok := parseBudget(o.Budget); {
+	case !ok && o.Budget != Auto:
+		return problem.Invalid.Errorf("%v must be auto, all, needed or a number from 1 to %d, not %.20q", problem.Option("budget"), MaxBudget, o.Budget)
+	case !budget.Exact() && o.Loss == modelv1.Loss_LOSS_HINGE:
+		return problem.Invalid.Errorf("a %v of %v centres needs %v squared-hinge", problem.Option("budget"), budget, problem.Option("loss"))
+	case o.Kernel == modelv1.Kernel_KERNEL_SIGMOID && o.Loss == modelv1.Loss_LOSS_SQUARED_HINGE:
+		return problem.Invalid.Errorf("the sigmoid kernel works only with the hinge, and so with no %v of centres", problem.Option("budget"))
+	}
+	return nil
+}
+
 func checkStructure(o *modelv1.TrainOptions) error {
+	if o.Structure == Auto {
+		return nil
+	}
 	if Schemes[o.Structure] == model.Tree {
 		return structure.Validate(o.Structure)
 	}
@@ -138,12 +164,28 @@ func checkTune(o *modelv1.TuneOptions) error {
 
 func hasOwnGrid(o *modelv1.TuneOptions) bool { return len(o.Costs)+len(o.Gammas) > 0 }
 
-// WithDefaults returns a copy that lacks nothing but the cost and gamma to tune.
+// isTextbook reports whether the options give a cost or gamma, which only mean
+// something in a stated space.
+func isTextbook(o *modelv1.TrainOptions) bool {
+	return o.Cost != nil || o.Gamma != nil || o.Tune.Search == modelv1.TuneSearch_TUNE_SEARCH_FULL
+}
+
+// The defaults of the recipe.
+var (
+	textbook = &modelv1.TrainOptions{
+		Kernel: modelv1.Kernel_KERNEL_RBF, Scale: modelv1.Scale_SCALE_MINMAX, Loss: modelv1.Loss_LOSS_HINGE,
+		FeatureWeights: modelv1.Choice_CHOICE_OFF, Budget: All.String(), Structure: structure.Default, Calibrate: modelv1.Choice_CHOICE_OFF,
+	}
+	automatic = &modelv1.TrainOptions{
+		Kernel: modelv1.Kernel_KERNEL_AUTO, Scale: modelv1.Scale_SCALE_AUTO, Loss: modelv1.Loss_LOSS_AUTO,
+		FeatureWeights: modelv1.Choice_CHOICE_AUTO, Budget: Auto, Structure: Auto, Calibrate: modelv1.Choice_CHOICE_ON,
+	}
+)
+
+// WithDefaults returns a copy in which each part of the recipe is given or auto,
+// except for a cost and gamma that are left to tuning.
 func WithDefaults(options *modelv1.TrainOptions) *modelv1.TrainOptions {
 	o := cmp.Or(proto.CloneOf(options), &modelv1.TrainOptions{})
-	o.Kernel = cmp.Or(o.Kernel, modelv1.Kernel_KERNEL_RBF)
-	o.Scale = cmp.Or(o.Scale, modelv1.Scale_SCALE_MINMAX)
-	o.Structure = cmp.Or(o.Structure, structure.Default)
 	o.Degree = cmp.Or(o.Degree, proto.Int32(defaultDegree))
 	o.Tolerance = cmp.Or(o.Tolerance, proto.Float64(defaultTolerance))
 
@@ -158,5 +200,27 @@ func WithDefaults(options *modelv1.TrainOptions) *modelv1.TrainOptions {
 	}
 	o.Tune.Metric = cmp.Or(o.Tune.Metric, modelv1.TuneMetric_TUNE_METRIC_ACCURACY)
 	o.Tune.Folds = cmp.Or(o.Tune.Folds, DefaultFolds)
+
+	defaults := automatic
+	if isTextbook(o) {
+		defaults = textbook
+	}
+	// Only the squared hinge has a solver for a budget, and it needs a kernel that is not indefinite.
+	if budget, _ := parseBudget(o.Budget); !budget.Exact() && o.Loss != modelv1.Loss_LOSS_HINGE {
+		o.Loss = modelv1.Loss_LOSS_SQUARED_HINGE
+	} else if o.Kernel == modelv1.Kernel_KERNEL_SIGMOID && o.Loss != modelv1.Loss_LOSS_SQUARED_HINGE {
+		o.Loss = modelv1.Loss_LOSS_HINGE
+	}
+	o.Kernel, o.Scale, o.Loss = cmp.Or(o.Kernel, defaults.Kernel), cmp.Or(o.Scale, defaults.Scale), cmp.Or(o.Loss, defaults.Loss)
+	o.FeatureWeights, o.Calibrate = cmp.Or(o.FeatureWeights, defaults.FeatureWeights), cmp.Or(o.Calibrate, defaults.Calibrate)
+	o.Budget, o.Structure = cmp.Or(o.Budget, defaults.Budget), cmp.Or(o.Structure, defaults.Structure)
+	switch {
+	case o.Runoff || o.RunoffChoice == modelv1.Choice_CHOICE_ON:
+		o.Runoff, o.RunoffChoice = true, modelv1.Choice_CHOICE_ON
+	case o.Structure == Auto:
+		o.RunoffChoice = cmp.Or(o.RunoffChoice, modelv1.Choice_CHOICE_AUTO)
+	default:
+		o.RunoffChoice = cmp.Or(o.RunoffChoice, modelv1.Choice_CHOICE_OFF)
+	}
 	return o
 }

@@ -8,21 +8,22 @@ import (
 	"github.com/svmtree/svmtree/internal/kernel"
 	"github.com/svmtree/svmtree/internal/model"
 	"github.com/svmtree/svmtree/internal/structure"
+	"github.com/svmtree/svmtree/internal/table"
 )
 
 // Sides is a two-class problem: some classes against others. Left is positive.
-type Sides struct{ left, right []int32 }
+type Sides struct{ Left, Right []int32 }
 
 // Plan is the machines that a structure needs.
 type Plan struct {
 	Scheme model.Scheme
 	Tree   model.Shape
-	Sides  []Sides // of each machine
+	Sides  []Sides // of each machine; a tree's runoff machines follow its nodes
 }
 
-// NewPlan lays out the named structure for the rows in use.
-func NewPlan(ctx context.Context, budget *compute.Budget, name string, e *Examples) (Plan, error) {
-	p := Plan{Scheme: Schemes[name]}
+// NewPlan lays out a recipe's structure for the rows in use.
+func NewPlan(ctx context.Context, budget *compute.Budget, r Recipe, e *Examples) (p Plan, err error) {
+	p.Scheme = Schemes[r.Structure]
 	all := kernel.Sequence(len(e.Classes))
 	switch p.Scheme {
 	case model.OneVsOne, model.OneVsOneDAG:
@@ -32,13 +33,23 @@ func NewPlan(ctx context.Context, budget *compute.Budget, name string, e *Exampl
 			p.Sides = append(p.Sides, Sides{all[i : i+1], slices.Concat(all[:i], all[i+1:])})
 		}
 	case model.Tree:
-		x, class := e.inUse()
-		var err error
-		if p.Tree, err = structure.Design(ctx, budget, name, x, class, e.Classes); err != nil {
+		x, class := e.X, e.Class
+		if e.size(all) < x.Rows {
+			rows := e.rowsInUse()
+			x, class = x.Select(rows), table.Pick(class, rows)
+		}
+		if p.Tree, err = structure.Design(ctx, budget, r.Structure, x, class, e.Classes); err != nil {
 			return Plan{}, err
 		}
 		for _, split := range p.Tree {
 			p.Sides = append(p.Sides, Sides{p.Tree.Classes(split.Left), p.Tree.Classes(split.Right)})
+		}
+		if r.Runoff {
+			links, err := structure.Neighbours(ctx, budget, x, class, len(all))
+			if err != nil {
+				return Plan{}, err
+			}
+			p.Sides = append(p.Sides, runoffSides(p.Tree, links)...)
 		}
 	}
 	return p, nil

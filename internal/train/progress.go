@@ -8,28 +8,28 @@ import (
 
 	"google.golang.org/protobuf/proto"
 
-	"github.com/svmtree/svmtree/internal/smo"
 	modelv1 "github.com/svmtree/svmtree/proto/svmtree/model/v1"
 )
 
 // The phases that progress reports name, in their order.
 const (
-	PhaseScaling   = "scaling"
-	PhaseDesigning = "designing"
-	PhaseTuning    = "tuning"
-	PhaseSolving   = "solving"
-	PhaseRunoff    = "runoff"
+	PhaseScaling     = "scaling"
+	PhaseTuning      = "tuning"
+	PhaseDesigning   = "designing"
+	PhaseCalibrating = "calibrating"
+	PhaseSolving     = "solving"
+	PhaseRunoff      = "runoff"
 )
 
 const (
 	reportEvery = 50 * time.Millisecond
 	// coldGap is the KKT violation when every α is 0.
 	coldGap = 2
-	// minShareForEstimate is how much of a phase it takes to guess at the rest.
+	// minShareForEstimate is how much of a job it takes to guess at the rest.
 	minShareForEstimate = 0.02
 )
 
-// Tracker turns the steps of a phase into progress reports, one at a time. A
+// Tracker turns the steps of a job into progress reports, one at a time. A
 // nil Tracker does nothing.
 type Tracker struct {
 	report func(*modelv1.Progress)
@@ -42,8 +42,11 @@ type Tracker struct {
 	began, reported    time.Time
 }
 
-// solving is a problem under way.
-type solving struct{ effort, gap, tolerance float64 }
+// solving is a machine being fitted.
+type solving struct {
+	tracker                *Tracker
+	effort, gap, tolerance float64
+}
 
 // NewTracker returns nil if there is no report to call.
 func NewTracker(report func(*modelv1.Progress)) *Tracker {
@@ -53,59 +56,75 @@ func NewTracker(report func(*modelv1.Progress)) *Tracker {
 	return &Tracker{report: report}
 }
 
-// Begin starts a phase whose steps' efforts, in any unit, add up to effort.
-func (t *Tracker) Begin(phase string, steps int, effort float64) {
+// Begin starts a phase of so many steps.
+func (t *Tracker) Begin(phase string, steps int) {
+	t.change(true, func() { t.phase, t.done, t.total = phase, 0, steps })
+}
+
+// Advance counts steps of the phase as done. The last is left to Complete.
+func (t *Tracker) Advance(steps int) {
+	t.change(false, func() { t.done = min(t.done+steps, t.total-1) })
+}
+
+// Complete ends a phase, which may have taken fewer steps than it announced.
+func (t *Tracker) Complete() { t.change(true, func() { t.done = t.total }) }
+
+// Expect says how much effort the rest of the job will take.
+func (t *Tracker) Expect(effort float64) {
+	t.change(false, func() {
+		if t.effort == 0 {
+			t.began = time.Now()
+		}
+		t.effort = t.effortDone + effort
+	})
+}
+
+// Effort estimates the work of fitting a plan to so many of the examples' rows.
+func (e *Examples) Effort(p Plan, budget Budget, rows int) (effort float64) {
+	for _, sides := range p.Sides {
+		effort += budget.effort((e.size(sides.Left) + e.size(sides.Right)) * rows / len(e.Class))
+	}
+	return effort
+}
+
+// effort says how the time to fit a machine grows with its rows.
+func (b Budget) effort(rows int) float64 {
+	if b.Exact() {
+		return math.Pow(float64(rows), 1.5)
+	}
+	return float64(rows) * float64(b) / 16
+}
+
+func (t *Tracker) change(alwaysReport bool, change func()) {
 	if t == nil {
 		return
 	}
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	t.phase, t.done, t.total, t.effortDone, t.effort, t.began = phase, 0, steps, 0, effort, time.Now()
-	t.publish(true)
+	before := t.done
+	change()
+	t.publish(alwaysReport || t.done > before && t.done == t.total)
 }
 
-// Advance counts steps as done.
-func (t *Tracker) Advance(steps int, effort float64) {
-	if t == nil || steps == 0 {
-		return
-	}
-	t.mu.Lock()
-	defer t.mu.Unlock()
-	t.count(steps, effort)
-}
-
-func (t *Tracker) count(steps int, effort float64) {
-	t.done, t.effortDone = t.done+steps, t.effortDone+effort
-	t.publish(t.done == t.total)
-}
-
-// watch follows the gap of a problem that is about to be solved.
-func (t *Tracker) watch(p *smo.Problem, effort float64) *solving {
-	if t == nil {
-		return nil
-	}
-	s := &solving{effort: effort, tolerance: p.Tolerance}
-	p.Progress = func(gap float64) {
-		t.mu.Lock()
-		defer t.mu.Unlock()
-		s.gap = gap
-		t.publish(false)
-	}
-	t.mu.Lock()
-	defer t.mu.Unlock()
-	t.running = append(t.running, s)
+// watch follows a machine that is about to be fitted.
+func (t *Tracker) watch(effort, tolerance float64) *solving {
+	s := &solving{tracker: t, effort: effort, tolerance: tolerance}
+	t.change(false, func() { t.running = append(t.running, s) })
 	return s
 }
 
-// finish counts a watched problem as so many steps done.
-func (t *Tracker) finish(s *solving, steps int) {
-	if t == nil {
-		return
-	}
-	t.mu.Lock()
-	defer t.mu.Unlock()
-	t.running = slices.DeleteFunc(t.running, func(other *solving) bool { return other == s })
-	t.count(steps, s.effort)
+func (s *solving) report(gap float64) { s.tracker.change(false, func() { s.gap = gap }) }
+
+// finish counts the machine's effort as done, and as a step of the phase if it is one.
+func (s *solving) finish(isStep bool) {
+	t := s.tracker
+	t.change(false, func() {
+		t.running = slices.DeleteFunc(t.running, func(other *solving) bool { return other == s })
+		t.effortDone += s.effort
+		if isStep {
+			t.done++
+		}
+	})
 }
 
 // share estimates how much of a problem is done: SMO's gap falls about geometrically.
@@ -128,7 +147,7 @@ func (t *Tracker) publish(always bool) {
 		p.Gap = max(p.Gap, s.gap)
 		effortDone += s.effort * s.share()
 	}
-	if effortDone > minShareForEstimate*t.effort {
+	if t.effort > 0 && effortDone > minShareForEstimate*t.effort {
 		p.SecondsLeft = proto.Float64(now.Sub(t.began).Seconds() * max(t.effort/effortDone-1, 0))
 	}
 	t.report(p)

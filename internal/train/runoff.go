@@ -2,7 +2,6 @@ package train
 
 import (
 	"cmp"
-	"context"
 	"slices"
 
 	"github.com/svmtree/svmtree/internal/kernel"
@@ -14,22 +13,16 @@ import (
 // confused with a neighbour further off than these.
 const rivalsPerClass = 12
 
-// solveRunoff fits a machine for each class and its nearest rivals, except
-// sibling leaves, whose parent is that machine already.
-func (s Fitter) solveRunoff(ctx context.Context, tree model.Shape, nodes []Machine) ([]Machine, error) {
-	links, err := structure.Neighbours(ctx, s.Budget, s.X, s.Class, len(s.Classes))
-	if err != nil {
-		return nil, err
-	}
+// runoffSides pairs each class with its nearest rivals, except sibling leaves,
+// whose parent is that machine already.
+func runoffSides(tree model.Shape, links [][]structure.Link) []Sides {
 	rivals := make([][]int32, len(links))
 	for class, near := range links {
 		rivals[class] = nearestClasses(near)
 	}
-	sides := pairSides(kernel.Sequence(len(s.Classes)), func(a, b int32) bool {
+	return pairSides(kernel.Sequence(len(links)), func(a, b int32) bool {
 		return (slices.Contains(rivals[a], b) || slices.Contains(rivals[b], a)) && !areSiblings(tree, a, b)
 	})
-	s.likely, _ = s.markRows(nodes, Machine.supportRows)
-	return s.solveAll(ctx, PhaseRunoff, sides)
 }
 
 func nearestClasses(links []structure.Link) (classes []int32) {

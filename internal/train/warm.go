@@ -3,32 +3,62 @@ package train
 import (
 	"math"
 
-	"github.com/svmtree/svmtree/internal/kernel"
+	"gonum.org/v1/gonum/floats"
+
 	"github.com/svmtree/svmtree/internal/smo"
+	modelv1 "github.com/svmtree/svmtree/proto/svmtree/model/v1"
 )
 
-// StillSolves reports whether f is also the solution at another setting. A cost
-// that no α reaches has no say, so any other such cost gives the same machine.
-func (f Machine) StillSolves(k kernel.Params, cost float64) bool {
-	return f.Converged && f.kernel == k && f.neededCost < min(f.cost, cost)
+// dual is a machine's solution in the dual, from which one at another cost can start.
+type dual struct {
+	support    []int32   // the support vectors, as rows of X
+	alphas     []float64 // of the support vectors, negated on the right side
+	neededCost float64   // the least that leaves every α within the hinge's bound
+	bounded    int       // how many α are at that bound
 }
 
-// seed starts p from f, which solved the same rows at another cost. A start
-// from another gamma saves less than it takes to apply.
-func (f Machine) seed(p *smo.Problem, cost float64) {
-	if f.kernel != p.Kernel {
-		return
+func newDual(t task, alphas []float64, cost float64) dual {
+	count := floats.Count(func(alpha float64) bool { return alpha > 0 }, alphas)
+	d := dual{support: make([]int32, 0, count), alphas: make([]float64, 0, count)}
+	for i, alpha := range alphas {
+		if alpha <= 0 {
+			continue
+		}
+		used := alpha / t.costs[i]
+		if used >= 1-1e-6 {
+			used = 1
+			d.bounded++
+		}
+		d.neededCost = max(d.neededCost, used*cost)
+		if !t.positive[i] {
+			alpha = -alpha
+		}
+		d.support, d.alphas = append(d.support, t.rows[i]), append(d.alphas, alpha)
 	}
+	return d
+}
+
+// StillSolves reports whether m is also the solution at a recipe's cost. Under the
+// hinge a cost that no α reaches has no say, so any other such cost gives the same machine.
+func (m *Machine) StillSolves(r Recipe) bool {
+	return m.Converged && r.Loss == modelv1.Loss_LOSS_HINGE && m.neededCost < min(m.cost, r.Cost)
+}
+
+// seed starts p from m, which solved the same rows at another cost.
+func (m *Machine) seed(p *smo.Problem, r Recipe) {
 	// Scaling every α alike keeps them feasible. Growing them pays only if most are at their bound.
-	scale := min(cost/f.neededCost, 1)
-	if 2*f.bounded > len(f.support) {
-		scale = cost / f.cost
+	scale := min(r.Cost/m.neededCost, 1)
+	switch {
+	case p.SquaredHinge:
+		scale = math.Sqrt(r.Cost / m.cost)
+	case 2*m.bounded > len(m.support):
+		scale = r.Cost / m.cost
 	}
 	p.Start, p.Likely = make([]float64, len(p.Rows)), make([]bool, len(p.Rows))
 	next := 0
 	for i, row := range p.Rows {
-		if next < len(f.support) && f.support[next] == row {
-			p.Start[i], p.Likely[i] = math.Abs(f.alphas[next])*scale, true
+		if next < len(m.support) && m.support[next] == row {
+			p.Start[i], p.Likely[i] = math.Abs(m.alphas[next])*scale, true
 			next++
 		}
 	}

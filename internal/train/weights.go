@@ -38,7 +38,7 @@ func weightyRows(weights []float64) []int32 {
 
 // weigh sets the weights from the rows' own and the options.
 func (e *Examples) weigh(own []float64, o *modelv1.TrainOptions) error {
-	e.GivenWeight = own
+	e.OwnWeight, e.GivenWeight = own, own
 	named, err := e.namedWeights(o.ClassWeights)
 	if err != nil {
 		return err

@@ -12,6 +12,8 @@ const (
 	leastMeasuredValues = 32
 	// With this many possible rows for each actual one, few are equal by chance.
 	sparseness = 10
+	// A join or oversampling makes at least this share of a class copies.
+	leastCopied = 0.3
 	// surveyedRows are enough to count a column's values.
 	surveyedRows = 1000
 )
@@ -20,7 +22,8 @@ const (
 // of, or else the row itself. A model that had trained on a held-out row's copy
 // would score best by learning the rows by heart.
 //
-// Equal rows of a coarse table are not copies: new rows will repeat them too.
+// Equal rows of a coarse table are not copies, nor are a few in a class: new rows
+// will repeat them too.
 func originals(e *train.Examples) []int32 {
 	original := kernel.Sequence(e.X.Rows)
 	if repeatsByChance(e.X) {
@@ -30,6 +33,10 @@ func originals(e *train.Examples) []int32 {
 	for _, rows := range e.ByClass {
 		rows = slices.Clone(rows)
 		slices.SortFunc(rows, compare)
+		distinct := len(slices.CompactFunc(slices.Clone(rows), func(a, b int32) bool { return compare(a, b) == 0 }))
+		if copies := len(rows) - distinct; float64(copies) < leastCopied*float64(len(rows)) {
+			continue
+		}
 		for len(rows) > 0 {
 			equal := 1
 			for equal < len(rows) && compare(rows[0], rows[equal]) == 0 {

@@ -66,14 +66,15 @@ func deal(byClass [][]int32, original []int32, o *modelv1.TuneOptions) deck {
 	return d
 }
 
-func (d deck) heldOut(fold int) []int32 {
-	var rows []int32
-	for row, holder := range d.fold {
-		if int(holder) == fold {
-			rows = append(rows, int32(row))
-		}
+// heldOut returns a stratified share of a fold's rows.
+func (d deck) heldOut(fold int, share float64) []int32 {
+	var held []int32
+	for _, rows := range d.shuffled {
+		rows = slices.DeleteFunc(slices.Clone(rows), func(row int32) bool { return int(d.fold[row]) != fold })
+		held = append(held, rows[:int(math.Ceil(share*float64(len(rows))))]...)
 	}
-	return rows
+	slices.Sort(held)
+	return held
 }
 
 // training returns, class by class, what a fold trains on in a stratified
@@ -94,5 +95,13 @@ func countRows(byClass [][]int32) (rows int) {
 	for _, members := range byClass {
 		rows += len(members)
 	}
+	return rows
+}
+
+// stratifiedSample returns, rising, about so many rows with the classes in their shares.
+func stratifiedSample(byClass [][]int32, sample int, seed uint64) []int32 {
+	all := deal(byClass, kernel.Sequence(countRows(byClass)), &modelv1.TuneOptions{Seed: seed})
+	rows := slices.Concat(all.training(all.folds, sample)...) // a fold past the last holds nothing out
+	slices.Sort(rows)
 	return rows
 }

@@ -1,6 +1,7 @@
 package tune
 
 import (
+	"cmp"
 	"math"
 	"math/rand/v2"
 	"slices"
@@ -9,13 +10,12 @@ import (
 
 	"github.com/svmtree/svmtree/internal/kernel"
 	"github.com/svmtree/svmtree/internal/train"
-	modelv1 "github.com/svmtree/svmtree/proto/svmtree/model/v1"
 )
 
 // sampledPairs of rows measure the data's scale.
 const sampledPairs = 256
 
-// lattice places settings by the data's own scale, so that one search suits any
+// lattice places a cost and gamma by the data's own scale, so that one search suits any
 // kernel, width, scaling and weights.
 //
 // Gamma is counted from the value at which the kernel's argument is about 1.
@@ -23,55 +23,58 @@ const sampledPairs = 256
 // space. That spread grows with gamma, and dividing by it straightens the
 // diagonal ridge of good settings, so that each axis can be climbed on its own.
 type lattice struct {
-	kernel      kernel.Params
 	pairs       [][2][]float32
 	unitGamma   float64
 	meanWeight  float64
 	cost, gamma *float64 // where that axis is not searched
 }
 
-// latticePoint is a setting, as doublings from the lattice's centre.
-type latticePoint struct{ cost, gamma int }
+// point is a cost and gamma, as doublings from the lattice's centre.
+type point struct{ cost, gamma int }
 
-func (p latticePoint) plus(step latticePoint) latticePoint {
-	return latticePoint{p.cost + step.cost, p.gamma + step.gamma}
+func (p point) plus(step point) point {
+	// Below this the kernel is as good as its first-order term, and float32 loses that.
+	const flattest = -5
+	return point{p.cost + step.cost, max(p.gamma+step.gamma, flattest)}
 }
 
-func newLattice(s train.Fitter, o *modelv1.TrainOptions) lattice {
-	l := lattice{kernel: s.Kernel, cost: o.Cost, gamma: o.Gamma}
-	l.meanWeight = floats.Sum(s.ClassTotals(s.Weight)) / float64(s.X.Rows)
+func newLattice(e *train.Examples, k kernel.Params, open choices) lattice {
+	l := lattice{cost: open.cost, gamma: open.gamma, meanWeight: floats.Sum(e.ClassTotals(e.Weight)) / float64(e.X.Rows)}
 	random := rand.New(rand.NewPCG(0, 0))
 	for range sampledPairs {
-		l.pairs = append(l.pairs, [2][]float32{s.X.Row(random.IntN(s.X.Rows)), s.X.Row(random.IntN(s.X.Rows))})
+		l.pairs = append(l.pairs, [2][]float32{e.X.Row(random.IntN(e.X.Rows)), e.X.Row(random.IntN(e.X.Rows))})
 	}
 	dot := kernel.Params{Kind: kernel.Linear}
 	argument := l.typical(func(x, _ []float32) float64 { return dot.Exact(x, x) })
-	if s.Kernel.Kind == kernel.RBF {
+	switch k.Kind {
+	case kernel.RBF:
 		argument = l.spread(dot)
+	case kernel.Laplace:
+		argument = l.typical(func(x, z []float32) (distance float64) {
+			for f := range x {
+				distance += math.Abs(float64(x[f] - z[f]))
+			}
+			return distance
+		})
 	}
 	l.unitGamma = nearestPowerOfTwo(1 / argument)
 
 	switch {
-	case s.Kernel.Kind == kernel.Linear:
+	case k.Kind == kernel.Linear:
 		l.gamma = new(0.0)
-	case s.Kernel.Kind == kernel.Poly && o.Coef0 == 0 && o.Cost == nil && o.Gamma == nil:
+	case k.Kind == kernel.Poly && k.Coef0 == 0 && l.cost == nil && l.gamma == nil:
 		// Here gamma only multiplies the kernel, which the cost does as well.
 		l.gamma = new(train.GammaSpan.Clamp(l.unitGamma))
 	}
 	return l
 }
 
-func (l lattice) setting(p latticePoint) setting {
-	k := l.kernel
-	k.Gamma = train.GammaSpan.Clamp(math.Ldexp(l.unitGamma, p.gamma))
-	if l.gamma != nil {
-		k.Gamma = *l.gamma
-	}
-	if l.cost != nil {
-		return setting{*l.cost, k.Gamma}
-	}
-	unitCost := nearestPowerOfTwo(1 / (l.spread(k) * l.meanWeight))
-	return setting{train.CostSpan.Clamp(math.Ldexp(unitCost, p.cost)), k.Gamma}
+// recipe returns r with the cost and gamma of a point.
+func (l lattice) recipe(r train.Recipe, p point) train.Recipe {
+	r.Kernel.Gamma = *cmp.Or(l.gamma, new(train.GammaSpan.Clamp(math.Ldexp(l.unitGamma, p.gamma))))
+	unitCost := nearestPowerOfTwo(1 / (l.spread(r.Kernel) * l.meanWeight))
+	r.Cost = *cmp.Or(l.cost, new(train.CostSpan.Clamp(math.Ldexp(unitCost, p.cost))))
+	return r
 }
 
 // spread is half the typical squared distance between rows in a kernel's feature space.

@@ -1,177 +1,184 @@
 package tune
 
 import (
+	"cmp"
 	"context"
-	"math"
+	"slices"
 
 	"github.com/svmtree/svmtree/internal/train"
 	modelv1 "github.com/svmtree/svmtree/proto/svmtree/model/v1"
 )
 
-// The effort of a quick search is bounded by these counts and never by the
-// clock, so that its result is the same on any machine.
 const (
-	leastSample         = 1000
-	leastSamplePerClass = 20
-	sampleGrowth        = 4
-	// enoughHeldOut rows tell settings apart; folds beyond them are not run.
-	enoughHeldOut = 6000
-	// firstClimb and laterClimb are the most trials of a climb on one sample.
-	firstClimb, laterClimb = 16, 6
-	// trialTolerance is loose, as a held-out row's label seldom depends on the last digits.
-	trialTolerance = 0.02
-	// hopeless is how many standard errors below the best a gamma ends the scan.
-	hopeless = 5
-	// mostVotingClasses is where counting all votes comes to cost more than training.
-	mostVotingClasses = 50
+	// noise is the standard errors by which a difference must stand out to count.
+	noise = 2.0
+	// The survey is made on so many rows, or so many of each class if that is more.
+	surveyRows, surveyRowsPerClass = 1000, 20
+	// exactRows is the sample on which the exact solver's cost and gamma are refined.
+	exactRows = 4000
+	// A long climb starts from nothing, and a short one from a similar recipe's best.
+	longClimb, shortClimb = 12, 4
 )
 
-var (
-	scanGammas = []int{-4, -2, 0, 2, 4, 6, 8, 10}
-	scanCosts  = []int{0, 3, 6, 9}
-	// climbSteps begins with the ways that the best setting tends to move as rows are added.
-	climbSteps = []latticePoint{{gamma: 1}, {cost: 2}, {cost: -2}, {gamma: -1}}
-)
+// start is near the best point of most tables.
+var start = point{cost: 1, gamma: -1}
 
-// quickSearch scans a coarse grid on a small sample. From its best point it
-// climbs in finer steps, on samples that grow until they hold all rows.
-func (t *tuner) quickSearch(ctx context.Context) (chosen *modelv1.Trial, trials []*modelv1.Trial, err error) {
-	t.base.Tolerance = max(t.base.Tolerance, trialTolerance)
-	l := newLattice(t.base, t.options)
-	if err := t.overflow(l.setting(latticePoint{}).gamma); err != nil {
-		return nil, nil, err
+// quickSearch surveys the kinds of recipe on a small sample, refines the best on
+// more rows, and last asks whether the tree needs help. all is the whole table.
+func quickSearch(ctx context.Context, v *validation, open choices, all *train.Examples) (train.Recipe, error) {
+	s := &search{v, open, map[latticeKey]lattice{}, map[planKey][]train.Plan{}, map[triedKey]bool{}}
+	v.holdOut(searchHeldOut)
+	sample := max(surveyRows, surveyRowsPerClass*len(all.Classes))
+	if 2*v.rows() < 3*sample {
+		sample = v.rows()
 	}
-	stages := t.stages(l)
-	if err := t.open(ctx, t.scoredStructure(), t.foldsNeeded(), stages[0].sample); err != nil {
-		return nil, nil, err
+	if err := s.announce(ctx, all, sample); err != nil {
+		return train.Recipe{}, err
 	}
-	var start *latticePoint
-	for _, s := range stages {
-		t.resample(s.sample)
-		winner, err := s.run(ctx, start)
-		if err != nil {
-			return nil, nil, err
-		}
-		start, chosen = &winner.latticePoint, winner.Trial
-		for _, v := range s.visits {
-			trials = append(trials, v.Trial)
-		}
-	}
-	return chosen, trials, nil
-}
-
-// scoredStructure swaps the votes of many classes for the DAG walk, which has
-// the same machines and nearly the same answers.
-func (t *tuner) scoredStructure() string {
-	if t.options.Structure == train.OneVsOne && len(t.base.Classes) > mostVotingClasses {
-		return train.OneVsOneDAG
-	}
-	return t.options.Structure
-}
-
-// stages plans the search and announces its most trials.
-func (t *tuner) stages(l lattice) (stages []*stage) {
-	budget := len(scanGammas)*len(scanCosts) + firstClimb
-	steps, effort := 0, 0.0
-	for _, sample := range sampleSizes(t.base.X.Rows, len(t.base.Classes)) {
-		// The one more is for the consensus.
-		s := &stage{tuner: t, lattice: l, sample: sample, trialsLeft: budget + 1}
-		steps, effort = steps+s.trialsLeft, effort+float64(s.trialsLeft)*train.EffortOf(sample)
-		stages, budget = append(stages, s), laterClimb
-	}
-	t.base.Progress.Begin(train.PhaseTuning, steps, effort)
-	return stages
-}
-
-// sampleSizes rise in equal ratios from a small sample to all rows.
-func sampleSizes(rows, classes int) []int {
-	first := max(leastSample, leastSamplePerClass*classes)
-	if rows < 2*first {
-		return []int{rows}
-	}
-	ratio := float64(rows) / float64(first)
-	growths := max(math.Round(math.Log(ratio)/math.Log(sampleGrowth)), 1)
-	var sizes []int
-	for i := range int(growths) {
-		sizes = append(sizes, int(float64(first)*math.Pow(ratio, float64(i)/growths)))
-	}
-	return append(sizes, rows)
-}
-
-// foldsNeeded is how many folds hold out enough rows.
-func (v *validation) foldsNeeded() int {
-	return min(int(math.Ceil(enoughHeldOut/v.rowsPerFold)), v.deck.folds)
-}
-
-// run searches one sample, from a start or else from a scan.
-func (s *stage) run(ctx context.Context, start *latticePoint) (winner visit, err error) {
-	if start == nil {
-		err = s.scan(ctx)
-	} else {
-		_, err = s.visit(ctx, *start, nil)
-	}
+	leaders, err := s.survey(ctx, sample)
 	if err != nil {
-		return visit{}, err
+		return train.Recipe{}, err
 	}
-	if err := s.climb(ctx); err != nil {
-		return visit{}, err
+	best := leaders[0]
+	if sample < v.rows() {
+		if best, err = s.refine(ctx, leaders, all); err != nil {
+			return train.Recipe{}, err
+		}
 	}
-	defer func() {
-		s.spend(s.trialsLeft)
-		s.solved = nil
-	}()
-	return s.settle(ctx)
+	s.expect(all, best.plans[0], best.Budget, float64(len(s.runoffs)-1)*s.effort(best.plans[0], best.Budget, best.sample))
+	if len(all.Classes) > 2 {
+		if best, err = s.restructure(ctx, best); err != nil {
+			return train.Recipe{}, err
+		}
+	}
+	s.base.Progress.Complete()
+	return best.Recipe, nil
 }
 
-// scan tries coarse gammas from low to high, until they are plainly too high.
-func (s *stage) scan(ctx context.Context) error {
-	gammas := scanGammas
-	if s.lattice.gamma != nil {
-		gammas = []int{0}
+// announce gives the progress reports a first guess at the trials and effort to come.
+func (s *search) announce(ctx context.Context, all *train.Examples, sample int) error {
+	surveying := len(s.kernels)*(longClimb/2+len(s.featureWeights)) + len(s.scales)*len(s.losses)
+	s.base.Progress.Begin(train.PhaseTuning, surveying+2*shortClimb+len(s.runoffs))
+	_, plans, err := s.ready(ctx, s.first)
+	if err != nil {
+		return err
 	}
-	for _, gamma := range gammas {
-		score, err := s.scanCosts(ctx, gamma)
+	budget, refining := s.first.Budget, 0.0
+	if s.anyBudget && s.rows() > exactRows {
+		budget = usualBudget
+	}
+	if sample < s.rows() {
+		refining = float64(2*shortClimb) * s.effort(plans[0], budget, s.sampleFor(budget))
+	}
+	s.expect(all, plans[0], budget, float64(surveying)*s.effort(plans[0], s.first.Budget, sample)+refining)
+	return nil
+}
+
+// expect reports the effort that is left: that of the search, the verdict and the final fit.
+func (s *search) expect(all *train.Examples, plan train.Plan, budget train.Budget, searching float64) {
+	s.base.Progress.Expect(searching + s.effort(plan, budget, s.rows()) + all.Effort(plan, budget, len(all.Class)))
+}
+
+func (s *search) sampleFor(budget train.Budget) int {
+	if budget.Exact() && 2*s.rows() >= 3*exactRows {
+		return exactRows
+	}
+	return s.rows()
+}
+
+// survey returns each kernel's best candidate on a sample, the best first.
+func (s *search) survey(ctx context.Context, sample int) ([]*candidate, error) {
+	var leaders []*candidate
+	for _, kind := range s.kernels {
+		r := s.first
+		r.Kernel.Kind = kind
+		c, err := s.try(ctx, r, start, sample, nil)
+		if err == nil {
+			c, err = s.climb(ctx, c, coarseSteps, longClimb)
+		}
+		if err == nil && len(s.featureWeights) > 1 {
+			r.FeatureWeights = s.featureWeights[1]
+			c, err = s.challenge(ctx, c, r, 0, shortClimb)
+		}
 		if err != nil {
-			return err
+			return nil, err
 		}
-		if gamma > 0 && score < s.best.Score-hopeless*s.standardError() {
-			break
-		}
+		leaders = append(leaders, c)
 	}
-	s.spend(s.trialsLeft - firstClimb - 1)
-	return nil
+	slices.SortStableFunc(leaders, byLogLoss)
+
+	best := leaders[0]
+	var err error
+	if r := best.Recipe; len(s.scales) > 1 {
+		r.Scale = s.scales[1]
+		best, err = s.challenge(ctx, best, r, noise/2, shortClimb)
+	}
+	if err == nil && len(s.losses) > 1 {
+		r := best.Recipe
+		r.Loss = s.losses[1]
+		best, err = s.challenge(ctx, best, r, noise, shortClimb)
+	}
+	leaders[0] = best
+	return leaders, err
 }
 
-// scanCosts raises the cost for as long as that changes the model and does no
-// harm, and returns the best score on the way.
-func (s *stage) scanCosts(ctx context.Context, gamma int) (score float64, err error) {
-	var last *trial
-	for _, cost := range scanCosts {
-		t, err := s.visit(ctx, latticePoint{cost, gamma}, last)
-		if t == nil {
-			return score, err
+func byLogLoss(a, b *candidate) int { return cmp.Compare(a.logLoss, b.logLoss) }
+
+// refine chooses the budget, and among the leaders on more rows.
+func (s *search) refine(ctx context.Context, leaders []*candidate, all *train.Examples) (*candidate, error) {
+	if s.mayBudget() {
+		if few, err := s.needsFewCentres(ctx, leaders[0]); err != nil {
+			return nil, err
+		} else if few {
+			return s.growBudget(ctx, leaders, firstBudget, all)
 		}
-		score = max(score, t.Score)
-		if t.CutShort || t.Score < score || last != nil && compareTrials(t.Trial, last.Trial) == 0 {
-			break
-		}
-		last = t
 	}
-	return score, nil
+	best, err := s.grow(ctx, leaders, s.first.Budget, all)
+	if err != nil || !s.mayBudget() || best.kernelValues()*float64(len(all.Class)) <= mostKernelValues*float64(best.sample) {
+		return best, err
+	}
+	return s.growBudget(ctx, []*candidate{best}, usualBudget, all)
 }
 
-// climb follows each step for as long as it helps, until none does or the trials run out.
-func (s *stage) climb(ctx context.Context) error {
-	for step, failed := 0, 0; failed < len(climbSteps) && s.trialsLeft > 1; {
-		from := s.best
-		if _, err := s.visit(ctx, from.plus(climbSteps[step]), s.solved); err != nil {
-			return err
+// grow scores the leaders that are still in the running at a budget, on as many rows
+// as that allows, and climbs from the best.
+func (s *search) grow(ctx context.Context, leaders []*candidate, budget train.Budget, all *train.Examples) (*candidate, error) {
+	plan, sample := leaders[0].plans[0], s.sampleFor(budget)
+	s.expect(all, plan, budget, float64(len(leaders)+shortClimb+1)*s.effort(plan, budget, sample))
+	var grown []*candidate
+	for _, leader := range leaders {
+		if s.lead(leaders[0].trial, leader.trial) > 2*noise {
+			continue
 		}
-		if s.best != from {
-			failed = 0
-		} else {
-			step, failed = (step+1)%len(climbSteps), failed+1
+		r := leader.Recipe
+		if r.Budget = budget; !budget.Exact() {
+			r.Loss = modelv1.Loss_LOSS_SQUARED_HINGE
+		}
+		c, err := s.try(ctx, r, leader.at, sample, nil)
+		if err != nil {
+			return nil, err
+		}
+		grown = append(grown, c)
+	}
+	return s.climb(ctx, slices.MinFunc(grown, byLogLoss), fineSteps, shortClimb)
+}
+
+// mostVotingClasses is where counting the votes of one-vs-one comes to cost more than training.
+const mostVotingClasses = 64
+
+// restructure keeps the plain tree unless another structure clearly beats it. Where
+// runoff between neighbouring classes gains nothing, a machine for every pair is not tried.
+func (s *search) restructure(ctx context.Context, tree *candidate) (best *candidate, err error) {
+	best = tree
+	if r := tree.Recipe; len(s.runoffs) > 1 {
+		r.Runoff = true
+		if best, err = s.challenge(ctx, tree, r, noise, 0); err != nil || best == tree {
+			return best, err
 		}
 	}
-	return nil
+	if r := tree.Recipe; len(s.structures) > 1 && len(s.base.Classes) <= mostVotingClasses {
+		r.Structure = s.structures[1]
+		return s.challenge(ctx, best, r, noise, shortClimb)
+	}
+	return best, nil
 }

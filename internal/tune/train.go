@@ -8,6 +8,7 @@ import (
 
 	"github.com/svmtree/svmtree/internal/compute"
 	"github.com/svmtree/svmtree/internal/model"
+	"github.com/svmtree/svmtree/internal/structure"
 	"github.com/svmtree/svmtree/internal/table"
 	"github.com/svmtree/svmtree/internal/train"
 	modelv1 "github.com/svmtree/svmtree/proto/svmtree/model/v1"
@@ -34,40 +35,129 @@ func Train(ctx context.Context, t *table.Table, options *modelv1.TrainOptions, e
 	}
 	defer leave()
 	o, progress := train.WithDefaults(options), train.NewTracker(env.Progress)
-	progress.Begin(train.PhaseScaling, 0, 0)
+	progress.Begin(train.PhaseScaling, 0)
 	e, err := train.Prepare(t, o, env.Limits)
 	if err != nil {
 		return nil, err
 	}
-	record := &modelv1.Training{
-		Options: o, Rows: int64(e.X.Rows), ClassRows: e.ClassRows(), LabelColumn: t.LabelColumn,
-		Warnings: table.LabelWarnings(e.Classes),
+	j := &job{
+		Fitter: train.Fitter{
+			Examples: e, Recipe: train.RecipeOf(o), Compute: env.Budget,
+			Tolerance: o.GetTolerance(), MaxIterations: int(o.MaxIterations), Progress: progress,
+		},
+		record: &modelv1.Training{
+			Options: o, Rows: int64(len(e.Class)), ClassRows: e.ClassRows(), LabelColumn: t.LabelColumn, Warnings: table.LabelWarnings(e.Classes),
+		},
 	}
-	// The tree comes before tuning, so that a wrongly written one fails at once.
-	progress.Begin(train.PhaseDesigning, 0, 0)
-	p, err := train.NewPlan(ctx, env.Budget, o.Structure, e)
+	m, err := j.run(ctx)
 	if err != nil {
 		return nil, err
 	}
-	if needsTuning(o) {
-		if err := tune(ctx, train.NewFitter(e, o, env.Budget, progress), record); err != nil {
-			return nil, e.Locate(err)
+	m.Training.Seconds = time.Since(began).Seconds()
+	return m, nil
+}
+
+// job is the training of one model.
+type job struct {
+	train.Fitter
+	record     *modelv1.Training
+	validation *validation // nil if there is no call for one, or no row to hold out
+}
+
+func (j *job) run(ctx context.Context) (*model.Model, error) {
+	o := j.record.Options
+	open := choicesOf(o)
+	// A wrongly written tree fails before any time goes into tuning.
+	if err := structure.CheckWrittenOut(o.Structure, j.Classes); err != nil {
+		return nil, err
+	}
+	began := time.Now()
+	if !open.none() || o.Calibrate != modelv1.Choice_CHOICE_OFF {
+		if err := j.choose(ctx, open); err != nil {
+			return nil, err
 		}
 	}
-	s := train.NewFitter(e, o, env.Budget, progress)
-	if err := s.Kernel.Check(e.X); err != nil {
-		return nil, e.Locate(err)
+	j.Into(o)
+	tuning := time.Since(began)
+
+	j.Progress.Begin(train.PhaseDesigning, 0)
+	var err error
+	if j.Examples, err = j.In(ctx, j.Space); err != nil {
+		return nil, err
 	}
-	machines, err := s.Fit(ctx, p, o.Runoff)
+	if err := j.Kernel.Check(j.X); err != nil {
+		return nil, j.Locate(err)
+	}
+	plan, err := train.NewPlan(ctx, j.Compute, j.Recipe, j.Examples)
 	if err != nil {
 		return nil, err
 	}
-	m := s.Assemble(p, machines)
-	record.Warnings = append(record.Warnings, s.ConvergenceWarnings(machines)...)
-	m.Training = record
-	if err := train.RecordImportance(ctx, env.Budget, m, e.X, e.Class); err != nil {
+	j.record.Findings = append(j.Findings(), j.record.Findings...)
+
+	var verdict *verdict
+	if effort := j.Effort(plan, j.Budget, len(j.Class)); j.validation == nil {
+		j.Progress.Expect(effort)
+	} else {
+		began = time.Now()
+		j.Progress.Expect(effort + j.validation.effort(plan, j.Budget, j.validation.rows()))
+		if verdict, err = j.validation.judge(ctx, j.Recipe, plan, o); err != nil {
+			return nil, err
+		}
+		j.record.Tuning = verdict.tuning
+		j.record.Tuning.Seconds = (tuning + time.Since(began)).Seconds()
+		j.record.Findings = append(j.record.Findings, verdict.findings...)
+		j.validation = nil // its rows are not needed for the fit, which takes the most memory
+	}
+
+	machines, err := j.Fit(ctx, plan)
+	if err != nil {
 		return nil, err
 	}
-	record.Seconds = time.Since(began).Seconds()
-	return m, nil
+	m := j.Assemble(plan, machines)
+	verdict.apply(m)
+	j.record.Warnings = append(j.record.Warnings, j.ConvergenceWarnings(machines)...)
+	m.Training = j.record
+	return m, train.RecordImportance(ctx, j.Compute, m, j.X, j.Class)
+}
+
+// choose readies the cross-validation, and settles the open parts of the recipe.
+func (j *job) choose(ctx context.Context, open choices) (err error) {
+	o := j.record.Options
+	v, err := newValidation(j.Fitter, o.Tune)
+	if err != nil {
+		return err
+	}
+	if len(v.heldOut) == 0 {
+		return j.guess(open)
+	}
+	j.validation = v
+	if open.none() {
+		return nil
+	}
+	if o.Tune.Search != modelv1.TuneSearch_TUNE_SEARCH_FULL || open.manyFamilies() {
+		if j.Recipe, err = quickSearch(ctx, v, open, j.Examples); err != nil {
+			return err
+		}
+	} else {
+		j.Recipe = open.first
+	}
+	if o.Tune.Search == modelv1.TuneSearch_TUNE_SEARCH_FULL {
+		j.Recipe, err = fullSearch(ctx, v, j.Recipe, o)
+	}
+	return err
+}
+
+// guess settles the recipe of a table in which no class has a second row. Each row
+// is all that is known of its class, so none may be given up for a wider margin.
+func (j *job) guess(open choices) error {
+	r := open.first
+	r.FeatureWeights = r.FeatureWeights && len(open.featureWeights) == 1
+	scaled, err := j.Scaled(r.Scale)
+	if err != nil {
+		return err
+	}
+	j.Recipe = newLattice(scaled, r.Kernel, open).recipe(r, point{cost: 12, gamma: 2})
+	j.record.Warnings = append(j.record.Warnings,
+		"no class has two rows, so nothing could be cross-validated: the recipe is a guess from the spread of the rows, and there are no probabilities")
+	return nil
 }

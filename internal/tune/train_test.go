@@ -121,7 +121,7 @@ func TestRecordedOptionsRebuildTheModel(t *testing.T) {
 		t.Errorf("recorded %d rows, by class %v", tuned.Training.Rows, got)
 	}
 	again := fit(t, rows, tuned.Training.Options)
-	tuned.Training.Tuning = nil
+	tuned.Training.Tuning.Trials = nil
 	if timeless(t, again) != timeless(t, tuned) {
 		t.Error("training with the recorded options gave another model")
 	}
@@ -189,12 +189,12 @@ func TestProgressPassesThroughEveryPhase(t *testing.T) {
 		if _, err := Train(t.Context(), blobs(1, 0.3, 30, 30, 30, 30), &options{Runoff: true, Tune: tune}, env); err != nil {
 			t.Fatal(err)
 		}
-		want := []string{train.PhaseScaling, train.PhaseDesigning, train.PhaseTuning, train.PhaseSolving, train.PhaseRunoff}
+		want := []string{train.PhaseScaling, train.PhaseTuning, train.PhaseDesigning, train.PhaseCalibrating, train.PhaseSolving, train.PhaseRunoff}
 		if phases = slices.Compact(phases); !slices.Equal(phases, want) {
 			t.Fatalf("phases %v, want %v", phases, want)
 		}
-		for _, phase := range want[2:] {
-			if p := last[phase]; p.Total == 0 || p.Done != p.Total || p.SecondsLeft == nil || p.GetSecondsLeft() > 1e-6 {
+		for _, phase := range want[4:] {
+			if p := last[phase]; p.Total == 0 || p.Done != p.Total || p.SecondsLeft == nil || phase == train.PhaseRunoff && p.GetSecondsLeft() > 1e-6 {
 				t.Errorf("%s ended at %v", phase, p)
 			}
 		}

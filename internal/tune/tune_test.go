@@ -29,7 +29,7 @@ func TestFoldsAreStratifiedAndKeepEveryClass(t *testing.T) {
 		}
 		d := deal(train.GroupByClass(class, len(sizes)), kernel.Sequence(rows.Rows), &tuneOptions{Folds: int32(folds), Seed: uint64(seed)})
 		for fold := range d.folds {
-			heldOut := d.heldOut(fold)
+			heldOut := d.heldOut(fold, 1)
 			if len(heldOut) == 0 {
 				t.Fatalf("sizes %v: fold %d of %d is empty", sizes, fold, d.folds)
 			}
@@ -131,11 +131,11 @@ func TestFullSearchTakesFewestVectorsAmongEquals(t *testing.T) {
 func chosenTrial(t *testing.T, training *modelv1.Training) *modelv1.Trial {
 	t.Helper()
 	for _, trial := range training.Tuning.Trials {
-		if trial.Cost == training.Options.GetCost() && trial.Gamma == training.Options.GetGamma() && trial.Rows == training.Rows && trial.Score == training.Tuning.Score {
+		if trial.Cost == training.Options.GetCost() && trial.Gamma == training.Options.GetGamma() && trial.Rows == training.Rows {
 			return trial
 		}
 	}
-	t.Fatalf("no trial has the recorded setting and score: %v", training)
+	t.Fatalf("no trial has the recorded setting: %v", training)
 	return nil
 }
 
@@ -189,7 +189,7 @@ func TestQuickSearchFindsFineStructureThroughASample(t *testing.T) {
 	}
 	m := fit(t, board(1, 3000), nil)
 	chosenTrial(t, m.Training)
-	if got, first := accuracy(t, m, board(2, 2000)), m.Training.Tuning.Trials[0]; got < 93 || first.Rows != leastSample {
+	if got, first := accuracy(t, m, board(2, 2000)), m.Training.Tuning.Trials[0]; got < 93 || first.Rows != surveyRows {
 		t.Errorf("accuracy %.1f on a chessboard, after a first trial of %v", got, first)
 	}
 }

@@ -865,9 +865,8 @@ type Tuning struct {
 	BaselineScore float64 `protobuf:"fixed64,5,opt,name=baseline_score,json=baselineScore,proto3" json:"baseline_score,omitempty"`
 	// The mean of -ln p of each held-out row's class.
 	LogLoss float64 `protobuf:"fixed64,6,opt,name=log_loss,json=logLoss,proto3" json:"log_loss,omitempty"`
-	// The share of each class's held-out rows that were found, in the order of the
-	// model's classes; -1 for a class with none.
-	Recalls       []float64 `protobuf:"fixed64,7,rep,packed,name=recalls,proto3" json:"recalls,omitempty"`
+	// The share of each class's held-out rows that were found, by label.
+	Recalls       map[string]float64 `protobuf:"bytes,7,rep,name=recalls,proto3" json:"recalls,omitempty" protobuf_key:"bytes,1,opt,name=key" protobuf_val:"fixed64,2,opt,name=value"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -944,7 +943,7 @@ func (x *Tuning) GetLogLoss() float64 {
 	return 0
 }
 
-func (x *Tuning) GetRecalls() []float64 {
+func (x *Tuning) GetRecalls() map[string]float64 {
 	if x != nil {
 		return x.Recalls
 	}
@@ -1063,7 +1062,8 @@ func (x *Trial) GetRecipe() *TrainOptions {
 // How far training has come.
 type Progress struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
-	// What is being done: "scaling", "designing", "tuning", "solving" or "runoff".
+	// What is being done: "scaling", "tuning", "designing", "calibrating",
+	// "solving" or "runoff".
 	Phase string `protobuf:"bytes,1,opt,name=phase,proto3" json:"phase,omitempty"`
 	// The steps of this phase that are done: nodes, or trials while tuning.
 	Done int32 `protobuf:"varint,2,opt,name=done,proto3" json:"done,omitempty"`
@@ -1197,15 +1197,18 @@ const file_svmtree_model_v1_training_proto_rawDesc = "" +
 	"\bfindings\x18\b \x03(\v2\x19.svmtree.model.v1.FindingR\bfindings\x12<\n" +
 	"\n" +
 	"importance\x18\x0f \x03(\v2\x1c.svmtree.model.v1.ImportanceR\n" +
-	"importance\"\xe9\x01\n" +
+	"importance\"\xcc\x02\n" +
 	"\x06Tuning\x12/\n" +
 	"\x06trials\x18\x01 \x03(\v2\x17.svmtree.model.v1.TrialR\x06trials\x12\x14\n" +
 	"\x05score\x18\x02 \x01(\x01R\x05score\x12\x18\n" +
 	"\aseconds\x18\x03 \x01(\x01R\aseconds\x12\"\n" +
 	"\rheld_out_rows\x18\x04 \x01(\x03R\vheldOutRows\x12%\n" +
 	"\x0ebaseline_score\x18\x05 \x01(\x01R\rbaselineScore\x12\x19\n" +
-	"\blog_loss\x18\x06 \x01(\x01R\alogLoss\x12\x18\n" +
-	"\arecalls\x18\a \x03(\x01R\arecalls\"\xf4\x01\n" +
+	"\blog_loss\x18\x06 \x01(\x01R\alogLoss\x12?\n" +
+	"\arecalls\x18\a \x03(\v2%.svmtree.model.v1.Tuning.RecallsEntryR\arecalls\x1a:\n" +
+	"\fRecallsEntry\x12\x10\n" +
+	"\x03key\x18\x01 \x01(\tR\x03key\x12\x14\n" +
+	"\x05value\x18\x02 \x01(\x01R\x05value:\x028\x01\"\xf4\x01\n" +
 	"\x05Trial\x12\x12\n" +
 	"\x04cost\x18\x01 \x01(\x01R\x04cost\x12\x14\n" +
 	"\x05gamma\x18\x02 \x01(\x01R\x05gamma\x12\x14\n" +
@@ -1281,7 +1284,7 @@ func file_svmtree_model_v1_training_proto_rawDescGZIP() []byte {
 }
 
 var file_svmtree_model_v1_training_proto_enumTypes = make([]protoimpl.EnumInfo, 7)
-var file_svmtree_model_v1_training_proto_msgTypes = make([]protoimpl.MessageInfo, 7)
+var file_svmtree_model_v1_training_proto_msgTypes = make([]protoimpl.MessageInfo, 8)
 var file_svmtree_model_v1_training_proto_goTypes = []any{
 	(Kernel)(0),          // 0: svmtree.model.v1.Kernel
 	(Loss)(0),            // 1: svmtree.model.v1.Loss
@@ -1297,8 +1300,9 @@ var file_svmtree_model_v1_training_proto_goTypes = []any{
 	(*Trial)(nil),        // 11: svmtree.model.v1.Trial
 	(*Progress)(nil),     // 12: svmtree.model.v1.Progress
 	nil,                  // 13: svmtree.model.v1.TrainOptions.ClassWeightsEntry
-	(*Finding)(nil),      // 14: svmtree.model.v1.Finding
-	(*Importance)(nil),   // 15: svmtree.model.v1.Importance
+	nil,                  // 14: svmtree.model.v1.Tuning.RecallsEntry
+	(*Finding)(nil),      // 15: svmtree.model.v1.Finding
+	(*Importance)(nil),   // 16: svmtree.model.v1.Importance
 }
 var file_svmtree_model_v1_training_proto_depIdxs = []int32{
 	0,  // 0: svmtree.model.v1.TrainOptions.kernel:type_name -> svmtree.model.v1.Kernel
@@ -1314,15 +1318,16 @@ var file_svmtree_model_v1_training_proto_depIdxs = []int32{
 	6,  // 10: svmtree.model.v1.TuneOptions.metric:type_name -> svmtree.model.v1.TuneMetric
 	7,  // 11: svmtree.model.v1.Training.options:type_name -> svmtree.model.v1.TrainOptions
 	10, // 12: svmtree.model.v1.Training.tuning:type_name -> svmtree.model.v1.Tuning
-	14, // 13: svmtree.model.v1.Training.findings:type_name -> svmtree.model.v1.Finding
-	15, // 14: svmtree.model.v1.Training.importance:type_name -> svmtree.model.v1.Importance
+	15, // 13: svmtree.model.v1.Training.findings:type_name -> svmtree.model.v1.Finding
+	16, // 14: svmtree.model.v1.Training.importance:type_name -> svmtree.model.v1.Importance
 	11, // 15: svmtree.model.v1.Tuning.trials:type_name -> svmtree.model.v1.Trial
-	7,  // 16: svmtree.model.v1.Trial.recipe:type_name -> svmtree.model.v1.TrainOptions
-	17, // [17:17] is the sub-list for method output_type
-	17, // [17:17] is the sub-list for method input_type
-	17, // [17:17] is the sub-list for extension type_name
-	17, // [17:17] is the sub-list for extension extendee
-	0,  // [0:17] is the sub-list for field type_name
+	14, // 16: svmtree.model.v1.Tuning.recalls:type_name -> svmtree.model.v1.Tuning.RecallsEntry
+	7,  // 17: svmtree.model.v1.Trial.recipe:type_name -> svmtree.model.v1.TrainOptions
+	18, // [18:18] is the sub-list for method output_type
+	18, // [18:18] is the sub-list for method input_type
+	18, // [18:18] is the sub-list for extension type_name
+	18, // [18:18] is the sub-list for extension extendee
+	0,  // [0:18] is the sub-list for field type_name
 }
 
 func init() { file_svmtree_model_v1_training_proto_init() }
@@ -1340,7 +1345,7 @@ func file_svmtree_model_v1_training_proto_init() {
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_svmtree_model_v1_training_proto_rawDesc), len(file_svmtree_model_v1_training_proto_rawDesc)),
 			NumEnums:      7,
-			NumMessages:   7,
+			NumMessages:   8,
 			NumExtensions: 0,
 			NumServices:   0,
 		},

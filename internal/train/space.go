@@ -1,0 +1,56 @@
+package train
+
+import (
+	"context"
+
+	"github.com/svmtree/svmtree/internal/kernel"
+	"github.com/svmtree/svmtree/internal/relevance"
+	modelv1 "github.com/svmtree/svmtree/proto/svmtree/model/v1"
+)
+
+// Scaled returns the examples with their Schema and X. It keeps the result for the
+// next call, so goroutines must not call it together.
+func (e *Examples) Scaled(scale modelv1.Scale) (*Examples, error) {
+	if known, ok := e.scaled[scale]; ok {
+		return known, nil
+	}
+	scaled := *e
+	var err error
+	if scaled.Schema, err = e.columns.Fit(scale); err != nil {
+		return nil, e.Locate(err)
+	}
+	if scaled.X, err = scaled.Schema.Transform(e.table); err != nil {
+		return nil, e.Locate(err)
+	}
+	e.scaled[scale] = &scaled
+	return &scaled, nil
+}
+
+// Weighted returns scaled examples with the feature weights that the rows in use teach.
+func (e *Examples) Weighted(ctx context.Context) (*Examples, error) {
+	factors, err := relevance.Learn(ctx, e.X, e.rowsInUse(), e.Class, e.Schema.Sources())
+	if err != nil {
+		return nil, err
+	}
+	weighted := *e
+	weighted.Schema = e.Schema.Weighted(factors)
+	weighted.X = kernel.NewMatrix(e.X.Rows, weighted.Schema.Width())
+	into := weighted.X.Data[:0]
+	for row := range e.X.Rows {
+		for f, value := range e.X.Row(row) {
+			if factors[f] != 0 {
+				into = append(into, value*factors[f])
+			}
+		}
+	}
+	return &weighted, nil
+}
+
+// In returns the examples in a space.
+func (e *Examples) In(ctx context.Context, space Space) (*Examples, error) {
+	scaled, err := e.Scaled(space.Scale)
+	if err != nil || !space.FeatureWeights {
+		return scaled, err
+	}
+	return scaled.Weighted(ctx)
+}

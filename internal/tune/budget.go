@@ -1,0 +1,58 @@
+package tune
+
+import (
+	"context"
+
+	"github.com/svmtree/svmtree/internal/kernel"
+	"github.com/svmtree/svmtree/internal/train"
+	modelv1 "github.com/svmtree/svmtree/proto/svmtree/model/v1"
+)
+
+const (
+	// firstBudget is the smallest that is tried, and usualBudget the smallest
+	// for a table that is known to need many centres.
+	firstBudget, usualBudget train.Budget = 128, 1024
+	// mostKernelValues is the most that the exact solver is left to spend on a row.
+	// It keeps the time to train linear in the rows.
+	mostKernelValues = 16_384
+)
+
+func (s *search) mayBudget() bool {
+	return s.anyBudget && s.first.Loss == modelv1.Loss_LOSS_SQUARED_HINGE && s.first.Kernel.Kind != kernel.Linear
+}
+
+// needsFewCentres reports whether the smallest budget comes near an exact
+// fit. So it does where classes overlap, and most support vectors only average out noise.
+func (s *search) needsFewCentres(ctx context.Context, exact *candidate) (bool, error) {
+	r := exact.Recipe
+	r.Budget, r.Loss = firstBudget, modelv1.Loss_LOSS_SQUARED_HINGE
+	c, err := s.try(ctx, r, exact.at, exact.sample, nil)
+	if err != nil {
+		return false, err
+	}
+	const near = 1.02
+	return c.logLoss <= exact.logLoss*near, nil
+}
+
+// growBudget refines the leaders at a budget, and doubles it for as long as that gains more than noise.
+func (s *search) growBudget(ctx context.Context, leaders []*candidate, budget train.Budget, all *train.Examples) (*candidate, error) {
+	best, err := s.grow(ctx, leaders, budget, all)
+	for err == nil && 2*best.Budget <= min(train.MaxBudget, train.Budget(s.rows()/2)) {
+		r, smaller := best.Recipe, best
+		r.Budget *= 2
+		s.expect(all, best.plans[0], r.Budget, float64(shortClimb)*s.effort(best.plans[0], r.Budget, best.sample))
+		if best, err = s.challenge(ctx, smaller, r, noise, shortClimb/2); best == smaller {
+			break
+		}
+	}
+	return best, err
+}
+
+// kernelValues is the number that a training row meets on its path.
+func (t *trial) kernelValues() float64 {
+	machines, total := t.folds[0], 0.0
+	for _, m := range machines {
+		total += float64(m.Rows) * float64(len(m.Centres))
+	}
+	return total / float64(machines[0].Rows)
+}
