@@ -35,6 +35,7 @@ type routines struct {
 	addProduct             func(c, a, b []float32, cRow, aRow, aColumn, bRow, depth, columns int, scale float32)
 	addDifferences         func(sums, x, rows, weights []float32)
 	bend                   func(values []float32, stride int, points *curvePoints, pieces int)
+	prefetch               func(columns []int32, values []float32)
 }
 
 // available lists what this processor can run, fastest first.

@@ -11,6 +11,7 @@ func vectorised() []routines {
 			"avx512", distances1AVX512, distances4AVX512, manhattan1AVX512, manhattan4AVX512, dots1AVX512, dots4AVX512,
 			exp2AVX512, powerAVX512, tanhAVX512, weightedSumAVX512, addWeightedSumsAVX512, addScaledAVX512,
 			stepAVX512, partnerAVX512, firstBelowAVX512, scaleAVX512, addProductAVX512, addDifferencesAVX512, bendAVX2,
+			prefetchAVX2,
 		})
 	}
 	if cpu.X86.HasAVX2 && cpu.X86.HasFMA {
@@ -18,6 +19,7 @@ func vectorised() []routines {
 			"avx2", distances1AVX2, distances4AVX2, manhattan1AVX2, manhattan4AVX2, dots1AVX2, dots4AVX2,
 			exp2AVX2, powerAVX2, tanhAVX2, weightedSumAVX2, addWeightedSumsAVX2, addScaledAVX2,
 			stepAVX2, partnerAVX2, firstBelowAVX2, scaleAVX2, addProductAVX2, addDifferencesAVX2, bendAVX2,
+			prefetchAVX2,
 		})
 	}
 	return found

@@ -114,3 +114,6 @@ func addDifferencesAVX512(sums []float32, x []float32, rows []float32, weights [
 
 //go:noescape
 func bendAVX2(values []float32, stride int, points *[49][8]float32, pieces int)
+
+//go:noescape
+func prefetchAVX2(columns []int32, values []float32)

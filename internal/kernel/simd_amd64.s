@@ -2292,3 +2292,19 @@ piece:
 	JLT        row
 	VZEROUPPER
 	RET
+
+// func prefetchAVX2(columns []int32, values []float32)
+// Requires: MMX+
+TEXT ·prefetchAVX2(SB), NOSPLIT, $0-48
+	MOVQ columns_base+0(FP), AX
+	MOVQ values_base+24(FP), CX
+	MOVQ columns_len+8(FP), DX
+	XORQ BX, BX
+
+line:
+	PREFETCHT0 (AX)(BX*4)
+	PREFETCHT0 (CX)(BX*4)
+	ADDQ       $0x00000010, BX
+	CMPQ       BX, DX
+	JLT        line
+	RET

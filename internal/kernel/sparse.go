@@ -18,33 +18,33 @@ func (v *Vector) Append(column int32, value float32) {
 
 // Dot returns v·dense.
 func (v Vector) Dot(dense []float32) float32 {
-	columns, values := v.Columns, v.Values[:len(v.Columns)]
 	var a, b, c, d float32 // four sums, so that no addition waits for the last
-	for len(columns) >= 4 && len(values) >= 4 {
-		a += float32(values[0] * dense[columns[0]])
-		b += float32(values[1] * dense[columns[1]])
-		c += float32(values[2] * dense[columns[2]])
-		d += float32(values[3] * dense[columns[3]])
-		columns, values = columns[4:], values[4:]
+	values, k := v.Values[:len(v.Columns)], 0
+	for ; k+4 <= len(values); k += 4 {
+		at, x := (*[4]int32)(v.Columns[k:k+4]), (*[4]float32)(values[k:k+4])
+		a += x[0] * dense[at[0]]
+		b += x[1] * dense[at[1]]
+		c += x[2] * dense[at[2]]
+		d += x[3] * dense[at[3]]
 	}
-	for k, column := range columns {
-		a += float32(values[k] * dense[column])
+	for ; k < len(values); k++ {
+		a += values[k] * dense[v.Columns[k]]
 	}
 	return (a + b) + (c + d)
 }
 
 // AddTo adds factor × v to dense.
 func (v Vector) AddTo(dense []float32, factor float32) {
-	columns, values := v.Columns, v.Values[:len(v.Columns)]
-	for len(columns) >= 4 && len(values) >= 4 {
-		dense[columns[0]] += factor * values[0]
-		dense[columns[1]] += factor * values[1]
-		dense[columns[2]] += factor * values[2]
-		dense[columns[3]] += factor * values[3]
-		columns, values = columns[4:], values[4:]
+	values, k := v.Values[:len(v.Columns)], 0
+	for ; k+4 <= len(values); k += 4 {
+		at, x := (*[4]int32)(v.Columns[k:k+4]), (*[4]float32)(values[k:k+4])
+		dense[at[0]] += factor * x[0]
+		dense[at[1]] += factor * x[1]
+		dense[at[2]] += factor * x[2]
+		dense[at[3]] += factor * x[3]
 	}
-	for k, column := range columns {
-		dense[column] += factor * values[k]
+	for ; k < len(values); k++ {
+		dense[v.Columns[k]] += factor * values[k]
 	}
 }
 
@@ -65,6 +65,14 @@ func (s Sparse) Stored() (values int) {
 		values += len(row.Values)
 	}
 	return values
+}
+
+// Prefetch starts to bring sparse row i into the cache. Rows that are taken in a
+// random order otherwise spend half their time waiting for memory.
+func (m *Matrix) Prefetch(i int) {
+	if m.Sparse != nil {
+		use.prefetch(m.Sparse[i].Columns, m.Sparse[i].Values)
+	}
 }
 
 // The linear solver meets rows, dense or sparse, through these three.

@@ -9,6 +9,7 @@ var twin = routines{
 	eachRow(1, dotsGo), eachRow(Group, dotsGo),
 	exp2Go, powerGo, tanhGo, weightedSumGo, addWeightedSumsGo, addScaledGo,
 	stepGo, partnerGo, firstBelowGo, scaleGo, addProductGo, addDifferencesGo, bendGo,
+	func([]int32, []float32) {}, // Go cannot prefetch
 }
 
 // eachRow applies a routine for four lanes, whose sums stay in registers, to

@@ -103,7 +103,7 @@ func TestImportAgreesWithSVMPredict(t *testing.T) {
 		{"-l -1", "-s 1 -n 0.3"},
 		{"-l -1", "-b 1"},
 		{"", "-c 8 -g 0.0001"},
-		{"-l -1", "-c 1e7 -g 0.0005"},
+		{"-l -1", "-c 1e5 -g 0.002"},
 		{"", "-t 1 -d 2 -g 0.001 -c 0.01"},
 	} {
 		t.Run(c.scale+" "+c.train, func(t *testing.T) {

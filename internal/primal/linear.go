@@ -19,22 +19,23 @@ const DefaultPasses = 1000
 //
 // With y = ±1, a bound C for each row and f(x) = w·x + b, it minimises
 //
-//	½‖w‖² + ½b² + Σ C max(0, 1 - y f(x))ᵖ
+//	½‖w‖² + ½(b/B)² + Σ C max(0, 1 - y f(x))ᵖ
 //
-// where p is 1 for the hinge and 2 for the squared hinge. The bias is the weight
-// of a constant 1, as with LIBLINEAR's -B 1. The method is coordinate descent in
+// where p is 1 for the hinge and 2 for the squared hinge. The bias comes from
+// a constant feature B, as with LIBLINEAR's -B. The method is coordinate descent in
 // the dual, with shrinking: Hsieh, Chang, Lin, Keerthi and Sundararajan, "A dual
 // coordinate descent method for large-scale linear SVM", ICML 2008.
 type Linear struct {
 	x            kernel.Matrix
 	squaredNorms []float64
+	constant     float64 // B²
 	// weights holds vectors of zeros, so that a problem pays only for the columns that it uses.
 	weights sync.Pool
 }
 
-// NewLinear keeps x.
-func NewLinear(x kernel.Matrix) *Linear {
-	l := &Linear{x: x, squaredNorms: make([]float64, x.Rows)}
+// NewLinear keeps x. constant is B.
+func NewLinear(x kernel.Matrix, constant float64) *Linear {
+	l := &Linear{x: x, constant: constant * constant, squaredNorms: make([]float64, x.Rows)}
 	for i := range l.squaredNorms {
 		l.squaredNorms[i] = x.SquaredNorm(i)
 	}
@@ -68,19 +69,19 @@ type LinearSolution struct {
 type variable struct {
 	alpha, upper float64
 	ridge        float64 // what the squared hinge adds to the diagonal
-	curvature    float64
+	stride       float64 // how far α moves for each unit of its gradient
 	sign         float64
 	row, place   int32 // in the matrix, and in the problem
 }
 
-// descent is the state of one problem. Always w = Σ α y x, and b = Σ α y.
+// descent is the state of one problem. Always w = Σ α y x, and b = B² Σ α y.
 type descent struct {
-	x         *kernel.Matrix
-	w         []float32
-	b         float64
-	variables []variable
-	active    int // the variables before this one are not shrunk away
-	random    *rand.PCG
+	x           *kernel.Matrix
+	w           []float32
+	b, constant float64
+	variables   []variable
+	active      int // the variables before this one are not shrunk away
+	random      *rand.PCG
 }
 
 // Solve fits a machine on the caller's core. The result depends only on the problem.
@@ -100,7 +101,9 @@ func (l *Linear) Solve(ctx context.Context, budget *compute.Budget, p LinearProb
 }
 
 func (l *Linear) start(p LinearProblem, zeros []float32) *descent {
-	d := &descent{x: &l.x, w: zeros, variables: make([]variable, len(p.Rows)), active: len(p.Rows), random: rand.NewPCG(1, 1)}
+	d := &descent{x: &l.x, w: zeros, constant: l.constant, variables: make([]variable, len(p.Rows)), active: len(p.Rows), random: rand.NewPCG(1, 1)}
+	// Stepping a little past each minimum takes fewer passes (Mangasarian and Musicant, 1999).
+	const overshoot = 1.2
 	for i, row := range p.Rows {
 		v := &d.variables[i]
 		*v = variable{upper: p.Bound[i], sign: -1, row: row, place: int32(i)}
@@ -110,7 +113,7 @@ func (l *Linear) start(p LinearProblem, zeros []float32) *descent {
 		if p.SquaredHinge {
 			v.upper, v.ridge = math.Inf(1), 0.5/p.Bound[i]
 		}
-		v.curvature = l.squaredNorms[row] + 1 + v.ridge
+		v.stride = overshoot / (l.squaredNorms[row] + l.constant + v.ridge)
 		if p.Start != nil && p.Start[i] > 0 {
 			d.move(v, min(p.Start[i], v.upper))
 		}
@@ -126,7 +129,7 @@ func (d *descent) run(ctx context.Context, budget *compute.Budget, p LinearProbl
 	for gap = math.Inf(1); steps > 0; {
 		whole := d.active == len(d.variables)
 		steps -= d.active
-		if gap, err = d.pass(ctx, budget, gap); err != nil {
+		if gap, err = d.pass(ctx, budget, gap/4); err != nil {
 			return 0, false, err
 		}
 		if p.Progress != nil {
@@ -146,30 +149,34 @@ func (d *descent) run(ctx context.Context, budget *compute.Budget, p LinearProbl
 // violation that it met. It shrinks away the variables that their gradient holds
 // against a bound by more than slack.
 func (d *descent) pass(ctx context.Context, budget *compute.Budget, slack float64) (gap float64, err error) {
-	const stepsBetweenChecks = 4096
-	for i, steps := 0, 0; i < d.active; steps++ {
-		if steps%stepsBetweenChecks == 0 {
+	const stepsBetweenChecks, ahead = 4096, 2
+	active := d.variables[:d.active]
+	for i := range active {
+		j := (d.random.Uint64() >> 32) * uint64(i+1) >> 32
+		active[i], active[j] = active[j], active[i]
+	}
+	d.active = 0
+	for i := range active {
+		if i%stepsBetweenChecks == 0 {
 			if err := budget.Yield(ctx); err != nil {
 				return 0, err
 			}
 		}
-		j := i + int((d.random.Uint64()>>32)*uint64(d.active-i)>>32)
-		d.variables[i], d.variables[j] = d.variables[j], d.variables[i]
-		v := &d.variables[i]
+		d.x.Prefetch(int(active[min(i+ahead, len(active)-1)].row))
+		v := &active[i]
 		gradient := v.sign*(float64(d.x.Dot(int(v.row), d.w))+d.b) - 1 + v.ridge*v.alpha
 		switch {
 		case !(math.Abs(gradient) <= math.MaxFloat32):
 			return 0, problem.Invalid.Errorf("the linear solver overflows: scale the features, or lower %v", problem.Option("cost"))
 		case v.alpha == 0 && gradient > slack, v.alpha == v.upper && gradient < -slack:
-			d.active--
-			d.variables[i], d.variables[d.active] = d.variables[d.active], d.variables[i]
 			continue
 		case v.alpha == 0 && gradient >= 0, v.alpha == v.upper && gradient <= 0:
 		default:
 			gap = max(gap, math.Abs(gradient))
-			d.move(v, min(max(v.alpha-gradient/v.curvature, 0), v.upper))
+			d.move(v, min(max(v.alpha-gradient*v.stride, 0), v.upper))
 		}
-		i++
+		active[i], active[d.active] = active[d.active], active[i]
+		d.active++
 	}
 	return gap, nil
 }
@@ -177,6 +184,6 @@ func (d *descent) pass(ctx context.Context, budget *compute.Budget, slack float6
 func (d *descent) move(v *variable, alpha float64) {
 	change := (alpha - v.alpha) * v.sign
 	d.x.AddTo(int(v.row), d.w, float32(change))
-	d.b += change
+	d.b += change * d.constant
 	v.alpha = alpha
 }

@@ -29,7 +29,7 @@ func newLinearCase(cost float64, squared bool) linearCase {
 	const rows, width, stored = 600, 400, 20
 	random := rand.New(rand.NewPCG(1, 2))
 	c := linearCase{sparse: kernel.Matrix{Rows: rows, Width: width}, dense: kernel.NewMatrix(rows, width)}
-	c.LinearProblem = primal.LinearProblem{Rows: kernel.Sequence(rows), Bound: slices.Repeat([]float64{cost}, rows), SquaredHinge: squared, Tolerance: 0.001}
+	c.LinearProblem = primal.LinearProblem{Rows: kernel.Sequence(rows), Bound: slices.Repeat([]float64{cost}, rows), SquaredHinge: squared, Tolerance: 0.0001}
 	for i := range rows {
 		var row kernel.Vector
 		score := 0.3 + 0.3*random.NormFloat64()
@@ -45,7 +45,7 @@ func newLinearCase(cost float64, squared bool) linearCase {
 }
 
 func (c linearCase) solve(t *testing.T, x kernel.Matrix) primal.LinearSolution {
-	s, err := primal.NewLinear(x).Solve(t.Context(), nil, c.LinearProblem)
+	s, err := primal.NewLinear(x, 1).Solve(t.Context(), nil, c.LinearProblem)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -140,7 +140,7 @@ func TestLinearProblemsLeaveNothingBehind(t *testing.T) {
 		c := newLinearCase(1, true)
 		want := c.solve(t, c.sparse)
 		c.sparse.Width = width
-		l := primal.NewLinear(c.sparse)
+		l := primal.NewLinear(c.sparse, 1)
 		for range 2 {
 			got, err := l.Solve(t.Context(), nil, c.LinearProblem)
 			if err != nil || !slices.Equal(got.Weights.Columns, want.Weights.Columns) || !slices.Equal(got.Weights.Values, want.Weights.Values) {
@@ -154,7 +154,7 @@ func TestLinearStopsWhenToldTo(t *testing.T) {
 	c := newLinearCase(1, false)
 	ctx, cancel := context.WithCancel(t.Context())
 	c.Progress = func(float64) { cancel() }
-	if _, err := primal.NewLinear(c.sparse).Solve(ctx, nil, c.LinearProblem); !errors.Is(err, context.Canceled) {
+	if _, err := primal.NewLinear(c.sparse, 1).Solve(ctx, nil, c.LinearProblem); !errors.Is(err, context.Canceled) {
 		t.Errorf("got %v", err)
 	}
 	c.MaxIterations = len(c.Rows)
@@ -164,7 +164,7 @@ func TestLinearStopsWhenToldTo(t *testing.T) {
 }
 
 func TestPruningDropsOnlyWeightsThatDoNotMatter(t *testing.T) {
-	l, rows := primal.NewLinear(kernel.Matrix{Rows: 2, Width: 1, Data: []float32{1, 1000}}), []int32{0}
+	l, rows := primal.NewLinear(kernel.Matrix{Rows: 2, Width: 1, Data: []float32{1, 1000}}, 1), []int32{0}
 	weights := kernel.Vector{Columns: []int32{0, 1, 2, 3}, Values: []float32{2, -0.002, -0.02, 0.004}}
 	if got := l.Prune(weights, rows); !slices.Equal(got.Columns, []int32{0, 2}) {
 		t.Errorf("kept %v", got)

@@ -29,5 +29,6 @@ func main() {
 		s.addDifferences()
 	}
 	isa{"AVX2", 8}.bend()
+	isa{"AVX2", 8}.prefetch()
 	Generate()
 }
