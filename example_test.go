@@ -72,6 +72,17 @@ func ExampleModel_Classify() {
 	// banana
 }
 
+func ExampleAnswers_Reasons() {
+	batch := svmtree.Table{Width: 2, Numbers: []float64{130, 19}}
+	answers, err := trainFruit().Classify(context.Background(), batch, svmtree.ClassifyOptions{Probabilities: true, Explain: 1})
+	if err != nil {
+		log.Fatal(err)
+	}
+	answer := answers.At(0)
+	fmt.Println(answer.Label, answers.Probabilities(0)[answer.Class] > 0.8, answers.Reasons(0)[0].Column)
+	// Output: banana true length_cm
+}
+
 func ExampleError() {
 	batch := svmtree.Table{Width: 2, Numbers: []float64{160, 7.5, 130, math.Inf(1)}}
 	_, err := trainFruit().Classify(context.Background(), batch, svmtree.ClassifyOptions{})

@@ -15,6 +15,7 @@ import (
 	"github.com/svmtree/svmtree/examples/data"
 	"github.com/svmtree/svmtree/internal/routing"
 	"github.com/svmtree/svmtree/internal/table"
+	"github.com/svmtree/svmtree/internal/train"
 )
 
 func plain(t *table.Table) Table {
@@ -68,6 +69,32 @@ func TestARowAloneIsAnsweredAsInABatch(t *testing.T) {
 			})
 		}
 		callers.Wait()
+	}
+}
+
+func TestProbabilitiesAndThresholds(t *testing.T) {
+	o, test := textbook(data.Vehicle, ""), plain(data.Vehicle.Test())
+	if _, err := trainSet(t, data.Vehicle, o).Classify(t.Context(), test, ClassifyOptions{Probabilities: true}); err == nil {
+		t.Error("a model that is not calibrated gave probabilities")
+	}
+	o.Calibrate = "on"
+	m := trainSet(t, data.Vehicle, o)
+	answers, err := m.Classify(t.Context(), test, ClassifyOptions{Probabilities: true, Thresholds: map[string]float64{"saab": 0.2}})
+	if err != nil {
+		t.Fatal(err)
+	}
+	for row := range answers.Len() {
+		p := answers.Probabilities(row)
+		if label := answers.At(row).Label; math.Abs(p[0]+p[1]+p[2]+p[3]-1) > 1e-9 || (label == "saab") != (p[2] >= 0.2) {
+			t.Errorf("row %d is %s with %v", row, label, p)
+		}
+	}
+	for _, o := range []ClassifyOptions{
+		{Explain: -1}, {Explain: math.MaxInt}, {Thresholds: map[string]float64{"tram": 0.2}}, {Thresholds: map[string]float64{"van": math.NaN()}},
+	} {
+		if _, err := m.Classify(t.Context(), test, o); err == nil {
+			t.Errorf("%+v was accepted", o)
+		}
 	}
 }
 
@@ -179,15 +206,36 @@ func BenchmarkSatimage(b *testing.B) {
 			_, err := m.classifier.Classify(b.Context(), test, routing.Options{})
 			return err
 		})
-		measure("batch", func() error {
-			_, err := m.Classify(b.Context(), plain(test), ClassifyOptions{})
-			return err
-		})
+		for route, o := range map[string]ClassifyOptions{"batch": {}, "probabilities": {Probabilities: true}, "explain": {Explain: 3}} {
+			if m.Calibrated() || !o.Probabilities {
+				measure(route, func() error {
+					_, err := m.Classify(b.Context(), plain(test), o)
+					return err
+				})
+			}
+		}
 		measure("row", func() (err error) {
 			for i := 0; i < test.Rows && err == nil; i++ {
 				_, err = m.ClassifyRow(test.Row(i))
 			}
 			return err
+		})
+	}
+}
+
+// BenchmarkImportance gives the share of training time that importance takes.
+func BenchmarkImportance(b *testing.B) {
+	for _, set := range data.Sets {
+		b.Run(set.Name, func(b *testing.B) {
+			m, rows := trainSet(b, set, textbook(set, "")).model, set.Train()
+			x, err := m.Schema.Transform(rows)
+			_, class, classErr := table.Classes(rows.Labels, table.Limits{})
+			for b.Loop() {
+				if err := errors.Join(err, classErr, train.RecordImportance(b.Context(), nil, m, x, class)); err != nil {
+					b.Fatal(err)
+				}
+			}
+			b.ReportMetric(100*b.Elapsed().Seconds()/float64(b.N)/m.Training.GetSeconds(), "%training")
 		})
 	}
 }
