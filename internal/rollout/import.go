@@ -36,6 +36,9 @@ func (m *Manager) read(req *svmtreev1.ImportModelRequest) (n NewModel, err error
 	}
 	n = NewModel{Name: req.GetName(), Alias: req.GetAlias(), Replace: req.GetReplace()}
 	n.Model, err = libsvm.Import(req.GetData(), req.GetLibsvmRange(), m.Limits)
+	if names := req.GetNames(); err == nil && names != nil {
+		err = libsvm.Names{Features: names.GetFeatures(), Classes: names.GetClasses(), LabelType: names.GetLabelType()}.Apply(n.Model)
+	}
 	return n, err
 }
 

@@ -547,7 +547,9 @@ type ImportModelRequest struct {
 	// For a LIBSVM model, the range file that svm-scale saved.
 	LibsvmRange []byte `protobuf:"bytes,4,opt,name=libsvm_range,json=libsvmRange,proto3" json:"libsvm_range,omitempty"`
 	// Take the alias although the inputs, the label or the classes have changed.
-	Replace       bool `protobuf:"varint,5,opt,name=replace,proto3" json:"replace,omitempty"`
+	Replace bool `protobuf:"varint,5,opt,name=replace,proto3" json:"replace,omitempty"`
+	// For a LIBSVM or LIBLINEAR model, the names that its format cannot hold.
+	Names         *ImportNames `protobuf:"bytes,6,opt,name=names,proto3" json:"names,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -617,6 +619,77 @@ func (x *ImportModelRequest) GetReplace() bool {
 	return false
 }
 
+func (x *ImportModelRequest) GetNames() *ImportNames {
+	if x != nil {
+		return x.Names
+	}
+	return nil
+}
+
+// Names for a model that knows its features and classes only by number.
+type ImportNames struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// One for each feature, in order, or none.
+	Features []string `protobuf:"bytes,1,rep,name=features,proto3" json:"features,omitempty"`
+	// The names of the labels 0, 1, 2 and so on.
+	Classes []string `protobuf:"bytes,2,rep,name=classes,proto3" json:"classes,omitempty"`
+	// As in svmtree.model.v1.Reading.
+	LabelType     string `protobuf:"bytes,3,opt,name=label_type,json=labelType,proto3" json:"label_type,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *ImportNames) Reset() {
+	*x = ImportNames{}
+	mi := &file_svmtree_v1_models_proto_msgTypes[9]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *ImportNames) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*ImportNames) ProtoMessage() {}
+
+func (x *ImportNames) ProtoReflect() protoreflect.Message {
+	mi := &file_svmtree_v1_models_proto_msgTypes[9]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use ImportNames.ProtoReflect.Descriptor instead.
+func (*ImportNames) Descriptor() ([]byte, []int) {
+	return file_svmtree_v1_models_proto_rawDescGZIP(), []int{9}
+}
+
+func (x *ImportNames) GetFeatures() []string {
+	if x != nil {
+		return x.Features
+	}
+	return nil
+}
+
+func (x *ImportNames) GetClasses() []string {
+	if x != nil {
+		return x.Classes
+	}
+	return nil
+}
+
+func (x *ImportNames) GetLabelType() string {
+	if x != nil {
+		return x.LabelType
+	}
+	return ""
+}
+
 // A version, or a whole model, to delete.
 type DeleteModelRequest struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
@@ -632,7 +705,7 @@ type DeleteModelRequest struct {
 
 func (x *DeleteModelRequest) Reset() {
 	*x = DeleteModelRequest{}
-	mi := &file_svmtree_v1_models_proto_msgTypes[9]
+	mi := &file_svmtree_v1_models_proto_msgTypes[10]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -644,7 +717,7 @@ func (x *DeleteModelRequest) String() string {
 func (*DeleteModelRequest) ProtoMessage() {}
 
 func (x *DeleteModelRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_svmtree_v1_models_proto_msgTypes[9]
+	mi := &file_svmtree_v1_models_proto_msgTypes[10]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -657,7 +730,7 @@ func (x *DeleteModelRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use DeleteModelRequest.ProtoReflect.Descriptor instead.
 func (*DeleteModelRequest) Descriptor() ([]byte, []int) {
-	return file_svmtree_v1_models_proto_rawDescGZIP(), []int{9}
+	return file_svmtree_v1_models_proto_rawDescGZIP(), []int{10}
 }
 
 func (x *DeleteModelRequest) GetName() string {
@@ -700,7 +773,7 @@ type SetAliasRequest struct {
 
 func (x *SetAliasRequest) Reset() {
 	*x = SetAliasRequest{}
-	mi := &file_svmtree_v1_models_proto_msgTypes[10]
+	mi := &file_svmtree_v1_models_proto_msgTypes[11]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -712,7 +785,7 @@ func (x *SetAliasRequest) String() string {
 func (*SetAliasRequest) ProtoMessage() {}
 
 func (x *SetAliasRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_svmtree_v1_models_proto_msgTypes[10]
+	mi := &file_svmtree_v1_models_proto_msgTypes[11]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -725,7 +798,7 @@ func (x *SetAliasRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use SetAliasRequest.ProtoReflect.Descriptor instead.
 func (*SetAliasRequest) Descriptor() ([]byte, []int) {
-	return file_svmtree_v1_models_proto_rawDescGZIP(), []int{10}
+	return file_svmtree_v1_models_proto_rawDescGZIP(), []int{11}
 }
 
 func (x *SetAliasRequest) GetName() string {
@@ -776,7 +849,7 @@ type DeleteAliasRequest struct {
 
 func (x *DeleteAliasRequest) Reset() {
 	*x = DeleteAliasRequest{}
-	mi := &file_svmtree_v1_models_proto_msgTypes[11]
+	mi := &file_svmtree_v1_models_proto_msgTypes[12]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -788,7 +861,7 @@ func (x *DeleteAliasRequest) String() string {
 func (*DeleteAliasRequest) ProtoMessage() {}
 
 func (x *DeleteAliasRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_svmtree_v1_models_proto_msgTypes[11]
+	mi := &file_svmtree_v1_models_proto_msgTypes[12]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -801,7 +874,7 @@ func (x *DeleteAliasRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use DeleteAliasRequest.ProtoReflect.Descriptor instead.
 func (*DeleteAliasRequest) Descriptor() ([]byte, []int) {
-	return file_svmtree_v1_models_proto_rawDescGZIP(), []int{11}
+	return file_svmtree_v1_models_proto_rawDescGZIP(), []int{12}
 }
 
 func (x *DeleteAliasRequest) GetName() string {
@@ -838,7 +911,7 @@ type SplitAliasRequest struct {
 
 func (x *SplitAliasRequest) Reset() {
 	*x = SplitAliasRequest{}
-	mi := &file_svmtree_v1_models_proto_msgTypes[12]
+	mi := &file_svmtree_v1_models_proto_msgTypes[13]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -850,7 +923,7 @@ func (x *SplitAliasRequest) String() string {
 func (*SplitAliasRequest) ProtoMessage() {}
 
 func (x *SplitAliasRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_svmtree_v1_models_proto_msgTypes[12]
+	mi := &file_svmtree_v1_models_proto_msgTypes[13]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -863,7 +936,7 @@ func (x *SplitAliasRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use SplitAliasRequest.ProtoReflect.Descriptor instead.
 func (*SplitAliasRequest) Descriptor() ([]byte, []int) {
-	return file_svmtree_v1_models_proto_rawDescGZIP(), []int{12}
+	return file_svmtree_v1_models_proto_rawDescGZIP(), []int{13}
 }
 
 func (x *SplitAliasRequest) GetName() string {
@@ -914,7 +987,7 @@ type RollBackRequest struct {
 
 func (x *RollBackRequest) Reset() {
 	*x = RollBackRequest{}
-	mi := &file_svmtree_v1_models_proto_msgTypes[13]
+	mi := &file_svmtree_v1_models_proto_msgTypes[14]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -926,7 +999,7 @@ func (x *RollBackRequest) String() string {
 func (*RollBackRequest) ProtoMessage() {}
 
 func (x *RollBackRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_svmtree_v1_models_proto_msgTypes[13]
+	mi := &file_svmtree_v1_models_proto_msgTypes[14]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -939,7 +1012,7 @@ func (x *RollBackRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use RollBackRequest.ProtoReflect.Descriptor instead.
 func (*RollBackRequest) Descriptor() ([]byte, []int) {
-	return file_svmtree_v1_models_proto_rawDescGZIP(), []int{13}
+	return file_svmtree_v1_models_proto_rawDescGZIP(), []int{14}
 }
 
 func (x *RollBackRequest) GetName() string {
@@ -971,7 +1044,7 @@ type ListChangesRequest struct {
 
 func (x *ListChangesRequest) Reset() {
 	*x = ListChangesRequest{}
-	mi := &file_svmtree_v1_models_proto_msgTypes[14]
+	mi := &file_svmtree_v1_models_proto_msgTypes[15]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -983,7 +1056,7 @@ func (x *ListChangesRequest) String() string {
 func (*ListChangesRequest) ProtoMessage() {}
 
 func (x *ListChangesRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_svmtree_v1_models_proto_msgTypes[14]
+	mi := &file_svmtree_v1_models_proto_msgTypes[15]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -996,7 +1069,7 @@ func (x *ListChangesRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListChangesRequest.ProtoReflect.Descriptor instead.
 func (*ListChangesRequest) Descriptor() ([]byte, []int) {
-	return file_svmtree_v1_models_proto_rawDescGZIP(), []int{14}
+	return file_svmtree_v1_models_proto_rawDescGZIP(), []int{15}
 }
 
 func (x *ListChangesRequest) GetPageSize() int32 {
@@ -1033,7 +1106,7 @@ type ListChangesResponse struct {
 
 func (x *ListChangesResponse) Reset() {
 	*x = ListChangesResponse{}
-	mi := &file_svmtree_v1_models_proto_msgTypes[15]
+	mi := &file_svmtree_v1_models_proto_msgTypes[16]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1045,7 +1118,7 @@ func (x *ListChangesResponse) String() string {
 func (*ListChangesResponse) ProtoMessage() {}
 
 func (x *ListChangesResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_svmtree_v1_models_proto_msgTypes[15]
+	mi := &file_svmtree_v1_models_proto_msgTypes[16]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1058,7 +1131,7 @@ func (x *ListChangesResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListChangesResponse.ProtoReflect.Descriptor instead.
 func (*ListChangesResponse) Descriptor() ([]byte, []int) {
-	return file_svmtree_v1_models_proto_rawDescGZIP(), []int{15}
+	return file_svmtree_v1_models_proto_rawDescGZIP(), []int{16}
 }
 
 func (x *ListChangesResponse) GetChanges() []*Change {
@@ -1099,7 +1172,7 @@ type Change struct {
 
 func (x *Change) Reset() {
 	*x = Change{}
-	mi := &file_svmtree_v1_models_proto_msgTypes[16]
+	mi := &file_svmtree_v1_models_proto_msgTypes[17]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1111,7 +1184,7 @@ func (x *Change) String() string {
 func (*Change) ProtoMessage() {}
 
 func (x *Change) ProtoReflect() protoreflect.Message {
-	mi := &file_svmtree_v1_models_proto_msgTypes[16]
+	mi := &file_svmtree_v1_models_proto_msgTypes[17]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1124,7 +1197,7 @@ func (x *Change) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Change.ProtoReflect.Descriptor instead.
 func (*Change) Descriptor() ([]byte, []int) {
-	return file_svmtree_v1_models_proto_rawDescGZIP(), []int{16}
+	return file_svmtree_v1_models_proto_rawDescGZIP(), []int{17}
 }
 
 func (x *Change) GetTime() *timestamppb.Timestamp {
@@ -1191,7 +1264,7 @@ type PruneModelRequest struct {
 
 func (x *PruneModelRequest) Reset() {
 	*x = PruneModelRequest{}
-	mi := &file_svmtree_v1_models_proto_msgTypes[17]
+	mi := &file_svmtree_v1_models_proto_msgTypes[18]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1203,7 +1276,7 @@ func (x *PruneModelRequest) String() string {
 func (*PruneModelRequest) ProtoMessage() {}
 
 func (x *PruneModelRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_svmtree_v1_models_proto_msgTypes[17]
+	mi := &file_svmtree_v1_models_proto_msgTypes[18]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1216,7 +1289,7 @@ func (x *PruneModelRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use PruneModelRequest.ProtoReflect.Descriptor instead.
 func (*PruneModelRequest) Descriptor() ([]byte, []int) {
-	return file_svmtree_v1_models_proto_rawDescGZIP(), []int{17}
+	return file_svmtree_v1_models_proto_rawDescGZIP(), []int{18}
 }
 
 func (x *PruneModelRequest) GetName() string {
@@ -1251,7 +1324,7 @@ type PruneModelResponse struct {
 
 func (x *PruneModelResponse) Reset() {
 	*x = PruneModelResponse{}
-	mi := &file_svmtree_v1_models_proto_msgTypes[18]
+	mi := &file_svmtree_v1_models_proto_msgTypes[19]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1263,7 +1336,7 @@ func (x *PruneModelResponse) String() string {
 func (*PruneModelResponse) ProtoMessage() {}
 
 func (x *PruneModelResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_svmtree_v1_models_proto_msgTypes[18]
+	mi := &file_svmtree_v1_models_proto_msgTypes[19]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1276,7 +1349,7 @@ func (x *PruneModelResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use PruneModelResponse.ProtoReflect.Descriptor instead.
 func (*PruneModelResponse) Descriptor() ([]byte, []int) {
-	return file_svmtree_v1_models_proto_rawDescGZIP(), []int{18}
+	return file_svmtree_v1_models_proto_rawDescGZIP(), []int{19}
 }
 
 func (x *PruneModelResponse) GetVersions() []int32 {
@@ -1328,13 +1401,19 @@ const file_svmtree_v1_models_proto_rawDesc = "" +
 	"\x12ExportModelRequest\x12\x14\n" +
 	"\x05model\x18\x01 \x01(\tR\x05model\")\n" +
 	"\x13ExportModelResponse\x12\x12\n" +
-	"\x04data\x18\x01 \x01(\fR\x04data\"\x8f\x01\n" +
+	"\x04data\x18\x01 \x01(\fR\x04data\"\xbe\x01\n" +
 	"\x12ImportModelRequest\x12\x12\n" +
 	"\x04name\x18\x01 \x01(\tR\x04name\x12\x14\n" +
 	"\x05alias\x18\x02 \x01(\tR\x05alias\x12\x12\n" +
 	"\x04data\x18\x03 \x01(\fR\x04data\x12!\n" +
 	"\flibsvm_range\x18\x04 \x01(\fR\vlibsvmRange\x12\x18\n" +
-	"\areplace\x18\x05 \x01(\bR\areplace\"T\n" +
+	"\areplace\x18\x05 \x01(\bR\areplace\x12-\n" +
+	"\x05names\x18\x06 \x01(\v2\x17.svmtree.v1.ImportNamesR\x05names\"b\n" +
+	"\vImportNames\x12\x1a\n" +
+	"\bfeatures\x18\x01 \x03(\tR\bfeatures\x12\x18\n" +
+	"\aclasses\x18\x02 \x03(\tR\aclasses\x12\x1d\n" +
+	"\n" +
+	"label_type\x18\x03 \x01(\tR\tlabelType\"T\n" +
 	"\x12DeleteModelRequest\x12\x12\n" +
 	"\x04name\x18\x01 \x01(\tR\x04name\x12\x18\n" +
 	"\aversion\x18\x02 \x01(\x05R\aversion\x12\x10\n" +
@@ -1394,7 +1473,7 @@ func file_svmtree_v1_models_proto_rawDescGZIP() []byte {
 	return file_svmtree_v1_models_proto_rawDescData
 }
 
-var file_svmtree_v1_models_proto_msgTypes = make([]protoimpl.MessageInfo, 19)
+var file_svmtree_v1_models_proto_msgTypes = make([]protoimpl.MessageInfo, 20)
 var file_svmtree_v1_models_proto_goTypes = []any{
 	(*Model)(nil),                 // 0: svmtree.v1.Model
 	(*Scores)(nil),                // 1: svmtree.v1.Scores
@@ -1405,36 +1484,38 @@ var file_svmtree_v1_models_proto_goTypes = []any{
 	(*ExportModelRequest)(nil),    // 6: svmtree.v1.ExportModelRequest
 	(*ExportModelResponse)(nil),   // 7: svmtree.v1.ExportModelResponse
 	(*ImportModelRequest)(nil),    // 8: svmtree.v1.ImportModelRequest
-	(*DeleteModelRequest)(nil),    // 9: svmtree.v1.DeleteModelRequest
-	(*SetAliasRequest)(nil),       // 10: svmtree.v1.SetAliasRequest
-	(*DeleteAliasRequest)(nil),    // 11: svmtree.v1.DeleteAliasRequest
-	(*SplitAliasRequest)(nil),     // 12: svmtree.v1.SplitAliasRequest
-	(*RollBackRequest)(nil),       // 13: svmtree.v1.RollBackRequest
-	(*ListChangesRequest)(nil),    // 14: svmtree.v1.ListChangesRequest
-	(*ListChangesResponse)(nil),   // 15: svmtree.v1.ListChangesResponse
-	(*Change)(nil),                // 16: svmtree.v1.Change
-	(*PruneModelRequest)(nil),     // 17: svmtree.v1.PruneModelRequest
-	(*PruneModelResponse)(nil),    // 18: svmtree.v1.PruneModelResponse
-	(*timestamppb.Timestamp)(nil), // 19: google.protobuf.Timestamp
-	(*v1.Summary)(nil),            // 20: svmtree.model.v1.Summary
-	(v1.TuneMetric)(0),            // 21: svmtree.model.v1.TuneMetric
-	(*v1.GateScores)(nil),         // 22: svmtree.model.v1.GateScores
+	(*ImportNames)(nil),           // 9: svmtree.v1.ImportNames
+	(*DeleteModelRequest)(nil),    // 10: svmtree.v1.DeleteModelRequest
+	(*SetAliasRequest)(nil),       // 11: svmtree.v1.SetAliasRequest
+	(*DeleteAliasRequest)(nil),    // 12: svmtree.v1.DeleteAliasRequest
+	(*SplitAliasRequest)(nil),     // 13: svmtree.v1.SplitAliasRequest
+	(*RollBackRequest)(nil),       // 14: svmtree.v1.RollBackRequest
+	(*ListChangesRequest)(nil),    // 15: svmtree.v1.ListChangesRequest
+	(*ListChangesResponse)(nil),   // 16: svmtree.v1.ListChangesResponse
+	(*Change)(nil),                // 17: svmtree.v1.Change
+	(*PruneModelRequest)(nil),     // 18: svmtree.v1.PruneModelRequest
+	(*PruneModelResponse)(nil),    // 19: svmtree.v1.PruneModelResponse
+	(*timestamppb.Timestamp)(nil), // 20: google.protobuf.Timestamp
+	(*v1.Summary)(nil),            // 21: svmtree.model.v1.Summary
+	(v1.TuneMetric)(0),            // 22: svmtree.model.v1.TuneMetric
+	(*v1.GateScores)(nil),         // 23: svmtree.model.v1.GateScores
 }
 var file_svmtree_v1_models_proto_depIdxs = []int32{
-	19, // 0: svmtree.v1.Model.create_time:type_name -> google.protobuf.Timestamp
-	20, // 1: svmtree.v1.Model.summary:type_name -> svmtree.model.v1.Summary
+	20, // 0: svmtree.v1.Model.create_time:type_name -> google.protobuf.Timestamp
+	21, // 1: svmtree.v1.Model.summary:type_name -> svmtree.model.v1.Summary
 	1,  // 2: svmtree.v1.Model.scores:type_name -> svmtree.v1.Scores
 	2,  // 3: svmtree.v1.Model.splits:type_name -> svmtree.v1.Split
-	21, // 4: svmtree.v1.Scores.metric:type_name -> svmtree.model.v1.TuneMetric
-	22, // 5: svmtree.v1.Scores.gate:type_name -> svmtree.model.v1.GateScores
+	22, // 4: svmtree.v1.Scores.metric:type_name -> svmtree.model.v1.TuneMetric
+	23, // 5: svmtree.v1.Scores.gate:type_name -> svmtree.model.v1.GateScores
 	0,  // 6: svmtree.v1.ListModelsResponse.models:type_name -> svmtree.v1.Model
-	16, // 7: svmtree.v1.ListChangesResponse.changes:type_name -> svmtree.v1.Change
-	19, // 8: svmtree.v1.Change.time:type_name -> google.protobuf.Timestamp
-	9,  // [9:9] is the sub-list for method output_type
-	9,  // [9:9] is the sub-list for method input_type
-	9,  // [9:9] is the sub-list for extension type_name
-	9,  // [9:9] is the sub-list for extension extendee
-	0,  // [0:9] is the sub-list for field type_name
+	9,  // 7: svmtree.v1.ImportModelRequest.names:type_name -> svmtree.v1.ImportNames
+	17, // 8: svmtree.v1.ListChangesResponse.changes:type_name -> svmtree.v1.Change
+	20, // 9: svmtree.v1.Change.time:type_name -> google.protobuf.Timestamp
+	10, // [10:10] is the sub-list for method output_type
+	10, // [10:10] is the sub-list for method input_type
+	10, // [10:10] is the sub-list for extension type_name
+	10, // [10:10] is the sub-list for extension extendee
+	0,  // [0:10] is the sub-list for field type_name
 }
 
 func init() { file_svmtree_v1_models_proto_init() }
@@ -1449,7 +1530,7 @@ func file_svmtree_v1_models_proto_init() {
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_svmtree_v1_models_proto_rawDesc), len(file_svmtree_v1_models_proto_rawDesc)),
 			NumEnums:      0,
-			NumMessages:   19,
+			NumMessages:   20,
 			NumExtensions: 0,
 			NumServices:   0,
 		},

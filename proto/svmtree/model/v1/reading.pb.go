@@ -102,8 +102,11 @@ type Reading struct {
 	Findings []*Finding `protobuf:"bytes,7,rep,name=findings,proto3" json:"findings,omitempty"`
 	// The labels are classes, even if they look like a measurement.
 	LabelsAreClasses bool `protobuf:"varint,8,opt,name=labels_are_classes,json=labelsAreClasses,proto3" json:"labels_are_classes,omitempty"`
-	unknownFields    protoimpl.UnknownFields
-	sizeCache        protoimpl.SizeCache
+	// The labels' type in the program that sent them, in its own notation. It is
+	// only kept, so that answers can be given that type again.
+	LabelType     string `protobuf:"bytes,15,opt,name=label_type,json=labelType,proto3" json:"label_type,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
 }
 
 func (x *Reading) Reset() {
@@ -192,6 +195,13 @@ func (x *Reading) GetLabelsAreClasses() bool {
 	return false
 }
 
+func (x *Reading) GetLabelType() string {
+	if x != nil {
+		return x.LabelType
+	}
+	return ""
+}
+
 // How the cells of one column of numbers or dates were written.
 type ColumnReading struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
@@ -260,7 +270,7 @@ var File_svmtree_model_v1_reading_proto protoreflect.FileDescriptor
 
 const file_svmtree_model_v1_reading_proto_rawDesc = "" +
 	"\n" +
-	"\x1esvmtree/model/v1/reading.proto\x12\x10svmtree.model.v1\x1a\x1esvmtree/model/v1/finding.proto\"\xb2\x02\n" +
+	"\x1esvmtree/model/v1/reading.proto\x12\x10svmtree.model.v1\x1a\x1esvmtree/model/v1/finding.proto\"\xd1\x02\n" +
 	"\aReading\x12\x16\n" +
 	"\x06format\x18\x01 \x01(\tR\x06format\x12\x1c\n" +
 	"\tdelimiter\x18\x02 \x01(\tR\tdelimiter\x12\x18\n" +
@@ -270,7 +280,9 @@ const file_svmtree_model_v1_reading_proto_rawDesc = "" +
 	"\amissing\x18\x05 \x03(\tR\amissing\x129\n" +
 	"\acolumns\x18\x06 \x03(\v2\x1f.svmtree.model.v1.ColumnReadingR\acolumns\x125\n" +
 	"\bfindings\x18\a \x03(\v2\x19.svmtree.model.v1.FindingR\bfindings\x12,\n" +
-	"\x12labels_are_classes\x18\b \x01(\bR\x10labelsAreClasses\"I\n" +
+	"\x12labels_are_classes\x18\b \x01(\bR\x10labelsAreClasses\x12\x1d\n" +
+	"\n" +
+	"label_type\x18\x0f \x01(\tR\tlabelType\"I\n" +
 	"\rColumnReading\x12\x12\n" +
 	"\x04name\x18\x01 \x01(\tR\x04name\x12\x12\n" +
 	"\x04unit\x18\x02 \x01(\tR\x04unit\x12\x10\n" +
