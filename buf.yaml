@@ -17,3 +17,8 @@ lint:
     # The Open Inference Protocol fixes its package's name.
     PACKAGE_VERSION_SUFFIX:
       - proto/inference
+    # Triton fixes the names of its datatypes.
+    ENUM_VALUE_PREFIX:
+      - proto/inference
+    ENUM_ZERO_VALUE_SUFFIX:
+      - proto/inference

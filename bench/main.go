@@ -59,6 +59,8 @@ func run(ctx context.Context, args []string) error {
 		return measureHere(ctx, args[1])
 	case len(args) == 1 && args[0] == emptyMode:
 		return serveEmpty(ctx)
+	case len(args) == 1 && args[0] == emptyHTTPMode:
+		return serveEmptyHTTP(ctx)
 	}
 	chosen, err := choose(args)
 	if err != nil {

@@ -47,7 +47,7 @@ services:
 
   proxy:
     image: haproxy:3.2.24-alpine
-    ports: ["127.0.0.1:${GRPC_PORT:-50051}:50051"]
+    ports: ["127.0.0.1:${GRPC_PORT:-50051}:50051", "127.0.0.1:${REST_PORT:-8080}:8080"]
     volumes: ["./haproxy:/usr/local/etc/haproxy:ro"]
     depends_on:
       server: {condition: service_healthy}

@@ -29,10 +29,11 @@ services:
       target: server
       args: *build-args
     environment:
+      SVMTREE_REST_ADDR: ":8080"
       SVMTREE_TOKEN_FILE: /run/secrets/token
       SVMTREE_CLASSIFY_TOKEN_FILE: /run/secrets/classify-token
     secrets: [token, classify-token]
-    ports: ["127.0.0.1:${GRPC_PORT:-50051}:50051"]
+    ports: ["127.0.0.1:${GRPC_PORT:-50051}:50051", "127.0.0.1:${REST_PORT:-8080}:8080"]
     networks:
       default:
         aliases: [svmtree] # Prometheus scrapes all that answer to this name

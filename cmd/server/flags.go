@@ -21,6 +21,7 @@ func (s *settings) addFlags(cmd *cobra.Command) {
 	flags := cmd.Flags()
 	flags.SortFlags = false
 	flags.StringVar(&s.GRPCAddr, "grpc-addr", s.GRPCAddr, "the `address` for gRPC")
+	flags.StringVar(&s.RESTAddr, "rest-addr", "", "also classify over HTTP and JSON at this `address`")
 	flags.StringVar(&s.HTTPAddr, "http-addr", s.HTTPAddr, "the `address` for /metrics, /healthz and /readyz")
 	flags.StringVar(&s.Store, "store", s.Store, "the store's `location`: a SQLite path or a postgres:// URL")
 	flags.StringVar(&s.ImportDir, "import-dir", "", "a `folder` of NAME.svmtree files, each imported when it has changed")

@@ -3,10 +3,12 @@ package main
 import (
 	"context"
 	"fmt"
+	"net/http"
 	"os"
 	"regexp"
 	"slices"
 	"strconv"
+	"strings"
 	"sync"
 	"sync/atomic"
 	"testing"
@@ -86,27 +88,15 @@ func TestTenTimesCapacity(t *testing.T) {
 	const capacity = 12
 	ctx, s := startCapped(t, "--max-calls", strconv.Itoa(capacity), "--max-inflight-size", "64MiB")
 	batch := vehicleRows(15_000) // 2 MiB, so memory is full before the calls are
-	var answered, shed atomic.Int64
-	var callers sync.WaitGroup
-	for range 10 * capacity {
-		callers.Go(func() {
-			for range 3 {
-				switch _, err := s.Classify(ctx, batch); status.Code(err) {
-				case codes.OK:
-					answered.Add(1)
-				case codes.Unavailable:
-					shed.Add(1)
-				default:
-					t.Error(err)
-				}
+	probe := grpc_health_v1.NewHealthClient(s.Dial())
+	for range 3 {
+		overload(t, 10*capacity, func() codes.Code {
+			if _, err := probe.Check(ctx, &grpc_health_v1.HealthCheckRequest{}); err != nil {
+				t.Error(err)
 			}
+			_, err := s.Classify(ctx, batch)
+			return status.Code(err)
 		})
-	}
-	_, err := grpc_health_v1.NewHealthClient(s.Dial()).Check(ctx, &grpc_health_v1.HealthCheckRequest{})
-	callers.Wait()
-	check(t, err)
-	if answered.Load() == 0 || shed.Load() == 0 {
-		t.Errorf("%d calls were answered and %d shed; want some of each", answered.Load(), shed.Load())
 	}
 	s.finish(ctx, t)
 }
@@ -217,4 +207,52 @@ func TestWideRowsAreReservedForEveryCore(t *testing.T) {
 func emptyRows(model string, rows int) *svmtreev1.ClassifyRequest {
 	cells := &svmtreev1.PackedRows_Sparse{Sparse: &svmtreev1.SparseCells{RowEnds: make([]uint32, rows)}}
 	return &svmtreev1.ClassifyRequest{Model: model, Packed: &svmtreev1.PackedRows{Cells: cells}, TopK: 4, Trace: true}
+}
+
+func TestTenTimesCapacityOverHTTP(t *testing.T) {
+	const capacity = 12
+	ctx, s := startCapped(t, "--rest-addr", "127.0.0.1:0", "--max-calls", strconv.Itoa(capacity), "--max-inflight-size", "64MiB")
+	base := "http://" + s.RESTAddr()
+	// With the padding, the bodies of one round would not fit under the cap.
+	rows, padding := "["+strings.Repeat("[1,2,3,4,5,6,7,8,9,1,2,3,4,5,6,7,8,9],", 4999)+"[1,2,3,4,5,6,7,8,9,1,2,3,4,5,6,7,8,9]]", strings.Repeat(" ", 9<<20)
+	for path, body := range map[string]string{
+		"/v1/models/vehicle/classify": `{"rows": ` + rows + padding + `}`,
+		"/v2/models/vehicle/infer":    `{"inputs": [{"name": "x", "datatype": "FP32", "shape": [5000, 18], "data": ` + rows + padding + `}]}`,
+	} {
+		overload(t, 10*capacity, func() codes.Code {
+			reply, err := servertest.TryRequest(t, &http.Transport{}, "POST", base+path, strings.NewReader(body))
+			switch {
+			case reply.Status == http.StatusOK:
+				return codes.OK
+			case reply.Status == http.StatusServiceUnavailable && reply.Header.Get("Retry-After") != "":
+				return codes.Unavailable
+			}
+			t.Logf("%s: %v, %v", path, reply, err)
+			return codes.Unknown
+		})
+	}
+	s.finish(ctx, t)
+}
+
+// overload has many callers call at once, and wants some answered and the rest shed.
+func overload(t *testing.T, callers int, call func() codes.Code) {
+	t.Helper()
+	var answered, shed atomic.Int64
+	var running sync.WaitGroup
+	for range callers {
+		running.Go(func() {
+			switch code := call(); code {
+			case codes.OK:
+				answered.Add(1)
+			case codes.Unavailable:
+				shed.Add(1)
+			default:
+				t.Errorf("a call ended with %v", code)
+			}
+		})
+	}
+	running.Wait()
+	if answered.Load() == 0 || shed.Load() == 0 {
+		t.Errorf("%d calls were answered and %d shed; want some of each", answered.Load(), shed.Load())
+	}
 }

@@ -25,6 +25,7 @@ spec:
         - name: server
           args:
             - --role=serve
+            - --rest-addr=:8080
             - --drain-delay=5s
             - --token-file=/run/secrets/svmtree/token
             - --classify-token-file=/run/secrets/svmtree/classify-token
@@ -34,6 +35,7 @@ spec:
             - {name: GOMEMLIMIT, value: 3500MiB}
           ports:
             - {name: grpc, containerPort: 50051}
+            - {name: rest, containerPort: 8080}
           resources:
             requests: {cpu: "1", memory: 1Gi}
             limits: {memory: 4Gi}
@@ -57,6 +59,7 @@ spec:
   selector: {app.kubernetes.io/component: serve}
   ports:
     - {name: grpc, port: 50051, targetPort: grpc}
+    - {name: rest, port: 8080, targetPort: rest, appProtocol: https}
 ---
 apiVersion: policy/v1
 kind: PodDisruptionBudget

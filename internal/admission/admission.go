@@ -25,6 +25,9 @@ type Limits struct {
 	Stall time.Duration
 }
 
+// CallPatience is how long a unary call waits for memory before it is shed.
+const CallPatience = time.Second
+
 // Gate holds a server's slots and its memory for messages.
 type Gate struct {
 	CallSlots  *Slots // shared by the unary methods
@@ -53,7 +56,7 @@ type Slots struct {
 // function that counts a call turned away.
 func NewGate(limits Limits, shedCounter func(limit string) func()) *Gate {
 	g := &Gate{limits: limits, memory: semaphore.NewWeighted(limits.InFlightBytes), shedMemory: shedCounter("bytes"), shedStream: shedCounter("streams")}
-	g.CallSlots = &Slots{gate: g, kind: "calls", limit: int64(limits.Calls), patience: time.Second, shed: shedCounter("calls")}
+	g.CallSlots = &Slots{gate: g, kind: "calls", limit: int64(limits.Calls), patience: CallPatience, shed: shedCounter("calls")}
 	g.ProbeSlots = &Slots{gate: g, limit: math.MaxInt64}
 	return g
 }

@@ -1,6 +1,6 @@
-// Package api owns the gRPC handlers of svmtree's own service and of the Open
-// Inference Protocol. They validate, convert and call; package guard stands in
-// front of them.
+// Package api owns the handlers of svmtree's own service and of the Open
+// Inference Protocol, over gRPC and HTTP. They validate, convert and call;
+// package guard stands in front of them.
 package api
 
 import (
@@ -61,7 +61,7 @@ type service struct {
 	Config
 }
 
-// NewServer returns a guarded gRPC server with all services registered.
+// NewServer returns a guarded server with all services and routes registered.
 func NewServer(config Config) *guard.Server {
 	server := guard.NewServer(guard.Config{
 		Tokens:  config.Tokens,
@@ -75,7 +75,9 @@ func NewServer(config Config) *guard.Server {
 	if !config.HealthOnly {
 		s := &service{Config: config}
 		svmtreev1.RegisterSVMTreeServiceServer(server, s)
-		inference.RegisterGRPCInferenceServiceServer(server, &inferenceService{service: s})
+		protocol := &inferenceService{service: s}
+		inference.RegisterGRPCInferenceServiceServer(server, protocol)
+		server.SetRoutes(protocol.httpRoutes(server))
 		reflection.Register(server)
 	}
 	return server

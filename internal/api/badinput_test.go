@@ -163,7 +163,7 @@ func TestAwkwardDataSimplyWorks(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			request := toyRequest()
-			request.Rows, request.Options.Gamma = c.rows, &c.gamma
+			request.Rows, request.Options.Gamma, request.Replace = c.rows, &c.gamma, true
 			_, err := s.Train(t.Context(), request)
 			check(t, err)
 			reply, err := s.Classify(t.Context(), &svmtreev1.ClassifyRequest{Model: "toy", Rows: c.rows})

@@ -10,7 +10,6 @@ import (
 	"github.com/svmtree/svmtree/internal/routing"
 	"github.com/svmtree/svmtree/internal/version"
 	"github.com/svmtree/svmtree/proto/inference"
-	svmtreev1 "github.com/svmtree/svmtree/proto/svmtree/v1"
 )
 
 const platform = "svmtree"
@@ -39,7 +38,7 @@ func (s *inferenceService) ServerReady(ctx context.Context, _ *inference.ServerR
 }
 
 func (*inferenceService) ServerMetadata(context.Context, *inference.ServerMetadataRequest) (*inference.ServerMetadataResponse, error) {
-	return &inference.ServerMetadataResponse{Name: platform, Version: version.String()}, nil
+	return &inference.ServerMetadataResponse{Name: platform, Version: version.String(), Extensions: []string{"binary_tensor_data", "model_configuration"}}, nil
 }
 
 // ModelReady answers false for a missing model, since clients poll it to wait for one.
@@ -51,83 +50,46 @@ func (s *inferenceService) ModelReady(ctx context.Context, request *inference.Mo
 	return &inference.ModelReadyResponse{Ready: err == nil}, nil
 }
 
-func (s *inferenceService) ModelMetadata(ctx context.Context, request *inference.ModelMetadataRequest) (*inference.ModelMetadataResponse, error) {
-	loaded, err := s.Registry.Resolve(ctx, reference(request.GetName(), request.GetVersion()))
-	if err != nil {
-		return nil, err
-	}
-	metadata := &inference.ModelMetadataResponse{
-		Name:     loaded.Name,
-		Versions: []string{strconv.Itoa(int(loaded.Version))},
-		Platform: platform,
-		Inputs: []*inference.ModelMetadataResponse_TensorMetadata{
-			{Name: inputName, Datatype: fp32, Shape: []int64{-1, int64(len(loaded.Model.Schema.Features()) + loaded.Model.Schema.WideFeatures())}},
-		},
-	}
-	if request.GetVersion() == "" {
-		// With the store away, the loaded version is the only one available.
-		if stored, err := s.versions(ctx, loaded.Name); err == nil {
-			metadata.Versions = stored
-		}
-	}
-	for _, output := range outputs {
-		metadata.Outputs = append(metadata.Outputs, &inference.ModelMetadataResponse_TensorMetadata{
-			Name: output.name, Datatype: output.datatype, Shape: output.shape(-1, len(loaded.Model.Classes)),
-		})
-	}
-	return metadata, nil
-}
-
-func (s *inferenceService) versions(ctx context.Context, name string) (versions []string, err error) {
-	for request := (&svmtreev1.ListModelsRequest{Name: name}); ; {
-		page, err := s.Rollout.List(ctx, request)
-		if err != nil {
-			return nil, err
-		}
-		for _, stored := range page.GetModels() {
-			versions = append(versions, strconv.Itoa(int(stored.GetVersion())))
-		}
-		if request.PageToken = page.GetNextPageToken(); request.PageToken == "" {
-			return versions, nil
-		}
-	}
-}
-
 func (s *inferenceService) ModelInfer(ctx context.Context, request *inference.ModelInferRequest) (*inference.ModelInferResponse, error) {
-	wanted, err := wantedOutputs(request.GetOutputs())
+	a, err := s.infer(ctx, request)
 	if err != nil {
 		return nil, err
+	}
+	// A raw request gets a raw reply, because Triton's clients read no other.
+	return a.reply(request.GetId(), len(request.GetRawInputContents()) > 0), nil
+}
+
+// infer answers a request from gRPC or HTTP.
+func (s *inferenceService) infer(ctx context.Context, request *inference.ModelInferRequest) (a answers, err error) {
+	if a.wanted, err = wantedOutputs(request.GetOutputs()); err != nil {
+		return a, err
 	}
 	loaded, pair, err := s.Registry.Route(ctx, reference(request.GetModelName(), request.GetModelVersion()))
 	if err != nil {
-		return nil, err
+		return a, err
 	}
-	table, err := s.inputTable(request)
+	table, err := s.inputTable(ctx, request, loaded.Model.Schema)
 	if err != nil {
-		return nil, err
+		return a, err
 	}
-	classes, raw := loaded.Model.Classes, len(request.GetRawInputContents()) > 0
+	a.model, a.version, a.classes = loaded.Name, strconv.Itoa(int(loaded.Version)), loaded.Model.Classes
 	var options routing.Options
 	var cost rowCost
 	cost.add(1, tensorRowCost, longestLabel(loaded.Model))
-	for _, output := range wanted {
-		if output.perClass {
-			options.TopK = len(classes)
-			cost.add(len(classes), tensorCellCost, 0)
+	for _, output := range a.wanted {
+		switch output {
+		case memberships:
+			options.TopK = len(a.classes)
+		case probabilities:
+			options.Probabilities = true
+		default:
+			continue
 		}
+		cost.add(len(a.classes), tensorCellCost, 0)
 	}
 	if err := s.reserve(ctx, loaded.Classifier, table.Rows, cost); err != nil {
-		return nil, err
+		return a, err
 	}
-	result, err := s.classify(ctx, loaded, pair, table, options)
-	if err != nil {
-		return nil, err
-	}
-	reply := &inference.ModelInferResponse{
-		ModelName:    loaded.Name,
-		ModelVersion: strconv.Itoa(int(loaded.Version)),
-		Id:           request.GetId(),
-	}
-	answers{Result: result, classes: classes}.addTensors(reply, wanted, raw)
-	return reply, nil
+	a.Result, err = s.classify(ctx, loaded, pair, table, options)
+	return a, err
 }

@@ -3,13 +3,17 @@ package api_test
 import (
 	"encoding/binary"
 	"math"
+	"os/exec"
 	"slices"
 	"testing"
 
 	"google.golang.org/grpc/codes"
+	"google.golang.org/protobuf/proto"
 
 	"github.com/svmtree/svmtree/internal/server/servertest"
+	"github.com/svmtree/svmtree/internal/testenv"
 	"github.com/svmtree/svmtree/proto/inference"
+	modelv1 "github.com/svmtree/svmtree/proto/svmtree/model/v1"
 	svmtreev1 "github.com/svmtree/svmtree/proto/svmtree/v1"
 )
 
@@ -128,17 +132,20 @@ func TestBadTensors(t *testing.T) {
 		return func(r *request) { r.Outputs = inferRequest("", 1, nil, "", false, names...).Outputs }
 	}
 	for mention, spoil := range map[string]func(*request){
-		"exactly one input": func(r *request) { r.Inputs = nil },
-		`named "features"`:  func(r *request) { r.Inputs[0].Name = "input-0" },
-		`"INT64"`:           func(r *request) { r.Inputs[0].Datatype = "INT64" },
+		"no inputs": func(r *request) { r.Inputs = nil },
+		"as one column": func(r *request) {
+			r.Inputs, r.RawInputContents = slices.Repeat(r.Inputs, 2), slices.Repeat(r.RawInputContents, 2)
+		},
+		`"FP16"`:            func(r *request) { r.Inputs[0].Datatype = "FP16" },
+		"of BYTES":          func(r *request) { r.Inputs[0].Datatype = "BYTES" },
 		"of FP32":           func(r *request) { r.Inputs[0].Datatype = "FP32" },
-		"rank is 1":         shape(4),
+		"rank is 3":         shape(1, 2, 2),
 		"no rows":           shape(0, 2),
 		"[-2 -2]":           shape(-2, -2),
 		"impossible":        shape(2, 1<<62),
 		"of FP64":           shape(3, 2),
 		"needs 2":           shape(1, 4),
-		"either":            func(r *request) { r.RawInputContents = make([][]byte, 2) },
+		"either":            func(r *request) { r.RawInputContents = append(r.RawInputContents, nil) },
 		`no output "proba"`: outputs("proba"),
 		"twice":             outputs("label", "label"),
 		`row 2, column "y"`: func(*request) {},
@@ -149,5 +156,71 @@ func TestBadTensors(t *testing.T) {
 			_, err := inference.NewGRPCInferenceServiceClient(s.Conn).ModelInfer(t.Context(), request)
 			wantStatus(t, err, codes.InvalidArgument, mention)
 		}
+	}
+}
+
+type inputTensor = inference.ModelInferRequest_InferInputTensor
+
+func TestEveryDatatypeRawAndTyped(t *testing.T) {
+	s := startSmall(t, servertest.Config(t))
+	client := inference.NewGRPCInferenceServiceClient(s.Conn)
+	raw := func(cells any) []byte {
+		bytes, err := binary.Append(nil, binary.LittleEndian, cells)
+		check(t, err)
+		return bytes
+	}
+	type contents = inference.InferTensorContents
+	ints, uints := &contents{IntContents: []int32{-1, 9}}, &contents{UintContents: []uint32{1, 9}}
+	for datatype, c := range map[string]struct {
+		typed *contents
+		raw   []byte
+		want  []float64
+	}{
+		"INT8":   {ints, raw([]int8{-1, 9}), []float64{-1, 9}},
+		"INT16":  {ints, raw([]int16{-1, 9}), []float64{-1, 9}},
+		"INT32":  {ints, raw([]int32{-1, 9}), []float64{-1, 9}},
+		"INT64":  {&contents{Int64Contents: []int64{-1, 9}}, raw([]int64{-1, 9}), []float64{-1, 9}},
+		"UINT8":  {uints, raw([]uint8{1, 9}), []float64{1, 9}},
+		"UINT16": {uints, raw([]uint16{1, 9}), []float64{1, 9}},
+		"UINT32": {uints, raw([]uint32{1, 9}), []float64{1, 9}},
+		"UINT64": {&contents{Uint64Contents: []uint64{1, 9}}, raw([]uint64{1, 9}), []float64{1, 9}},
+		"BOOL":   {&contents{BoolContents: []bool{false, true}}, []byte{0, 1}, []float64{0, 1}},
+		"BYTES":  {&contents{BytesContents: [][]byte{[]byte("1"), []byte("9")}}, []byte("\x01\x00\x00\x001\x01\x00\x00\x009"), []float64{1, 9}},
+	} {
+		want, err := client.ModelInfer(t.Context(), inferRequest("toy", 2, []float64{5, c.want[0], 4, c.want[1]}, "FP64", false, "memberships"))
+		check(t, err)
+		x := &inputTensor{Name: "x", Datatype: "FP32", Shape: []int64{2}, Contents: &contents{Fp32Contents: []float32{5, 4}}}
+		for _, request := range []*inference.ModelInferRequest{
+			{Inputs: []*inputTensor{{Name: "y", Datatype: datatype, Shape: []int64{2, 1}, Contents: c.typed}, x}},
+			{Inputs: []*inputTensor{{Name: "y", Datatype: datatype, Shape: []int64{2}}, x}, RawInputContents: [][]byte{c.raw}},
+		} {
+			request.ModelName, request.Outputs = "toy", []*inference.ModelInferRequest_InferRequestedOutputTensor{{Name: "memberships"}}
+			got, err := client.ModelInfer(t.Context(), request)
+			check(t, err)
+			if !proto.Equal(contentsOf(t, got, 0), contentsOf(t, want, 0)) {
+				t.Errorf("%s: got %v, want %v", datatype, got, want)
+			}
+		}
+	}
+}
+
+func TestTritonClients(t *testing.T) {
+	if testing.Short() {
+		t.Skip("runs Python")
+	}
+	python := testenv.Program(t, "python3")
+	if exec.CommandContext(t.Context(), python, "-c", "import tritonclient.grpc, tritonclient.http").Run() != nil {
+		testenv.Missing(t, "Python with tritonclient for gRPC and HTTP")
+	}
+	config := servertest.Config(t)
+	config.Token.Value, config.ClassifyToken.Value = adminToken, classifyToken
+	s, mixed := servertest.Start(t, config), mixedRequest()
+	mixed.Options.Calibrate = modelv1.Choice_CHOICE_ON
+	for _, request := range []*svmtreev1.TrainRequest{toyRequest(), mixed} {
+		_, err := s.Train(servertest.WithToken(t.Context(), adminToken), request)
+		check(t, err)
+	}
+	if output, err := exec.CommandContext(t.Context(), python, "testdata/triton.py", s.GRPCAddr, s.RESTAddr, classifyToken).CombinedOutput(); err != nil {
+		t.Errorf("%v\n%s", err, output)
 	}
 }

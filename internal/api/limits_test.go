@@ -29,7 +29,7 @@ func TestRowLimit(t *testing.T) {
 	check(t, err)
 	refused := func(_ proto.Message, err error) {
 		t.Helper()
-		wantStatus(t, err, codes.ResourceExhausted, "5 rows", "4 (--max-rows)")
+		wantStatus(t, err, codes.ResourceExhausted, "5 rows", "4 (`max_rows`)")
 	}
 	batch := &svmtreev1.ClassifyRequest{Model: "toy", Rows: five.Rows}
 	refused(s.Train(t.Context(), five))

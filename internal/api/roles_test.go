@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"net/http"
 	"slices"
 	"strings"
 	"testing"
@@ -19,6 +20,7 @@ import (
 	"google.golang.org/protobuf/reflect/protoregistry"
 	"google.golang.org/protobuf/types/known/emptypb"
 
+	"github.com/svmtree/svmtree/internal/api"
 	"github.com/svmtree/svmtree/internal/server/servertest"
 	"github.com/svmtree/svmtree/proto/inference"
 	svmtreev1 "github.com/svmtree/svmtree/proto/svmtree/v1"
@@ -72,7 +74,7 @@ func TestEveryMethodButHealthIsGuarded(t *testing.T) {
 	s, ctx := servertest.Start(t, config), t.Context()
 	forClassifiers := []string{
 		"Classify", "ClassifyStream", "GetModel", "ListModels", "ServerReflectionInfo",
-		"ServerLive", "ServerReady", "ServerMetadata", "ModelReady", "ModelMetadata", "ModelInfer",
+		"ServerLive", "ServerReady", "ServerMetadata", "ModelReady", "ModelMetadata", "ModelInfer", "ModelConfig", "RepositoryIndex",
 	}
 	methods := registeredMethods(t, s)
 	if len(methods) < 30 {
@@ -148,4 +150,23 @@ func TestClassifyTokenReadsNoTrainingValue(t *testing.T) {
 	seesNothing(s.ListModels(classifier, &svmtreev1.ListModelsRequest{}))
 	seesNothing(inference.NewGRPCInferenceServiceClient(s.Conn).ModelMetadata(classifier, &inference.ModelMetadataRequest{Name: "mixed"}))
 	seesNothing(s.Classify(classifier, &svmtreev1.ClassifyRequest{Model: "mixed", Rows: []*svmtreev1.Row{mixedRow("", 3, "unseen", true)}, Trace: true}))
+}
+
+func TestEveryHTTPRouteIsGuarded(t *testing.T) {
+	config := servertest.Config(t)
+	config.Token.Value, config.ClassifyToken.Value = adminToken, classifyToken
+	s := servertest.Start(t, config)
+	for _, route := range api.Routes() {
+		url := "http://" + s.RESTAddr + strings.NewReplacer("{model}", "toy", "{version}", "1").Replace(route[1])
+		for header, allowed := range map[string]bool{
+			"": false, "Bearer ": false, "Bearer " + adminToken + "2": false, "Basic " + adminToken: false,
+			"Bearer " + classifyToken: true, "bearer " + adminToken: true,
+		} {
+			reply := servertest.Request(t, route[0], url, nil, "Authorization", header)
+			refused := reply.Status == http.StatusUnauthorized && reply.Header.Get("WWW-Authenticate") == "Bearer"
+			if refused == allowed || reply.Status >= 500 || strings.Contains(reply.Body, "s3cret") || strings.Contains(reply.Body, "UNIMPLEMENTED") {
+				t.Errorf("%v with %q: %v", route, header, reply)
+			}
+		}
+	}
 }

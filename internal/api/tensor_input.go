@@ -1,83 +1,144 @@
 package api
 
 import (
-	"encoding/binary"
+	"context"
 	"math"
+	"slices"
 
+	"github.com/svmtree/svmtree/internal/admission"
+	"github.com/svmtree/svmtree/internal/features"
 	"github.com/svmtree/svmtree/internal/problem"
 	"github.com/svmtree/svmtree/internal/table"
 	"github.com/svmtree/svmtree/internal/wire"
 	"github.com/svmtree/svmtree/proto/inference"
+	modelv1 "github.com/svmtree/svmtree/proto/svmtree/model/v1"
 	svmtreev1 "github.com/svmtree/svmtree/proto/svmtree/v1"
 )
 
-const (
-	inputName  = "features"
-	fp32, fp64 = "FP32", "FP64"
-)
+// tensor is an input whose shape has been checked.
+type tensor struct {
+	*inference.ModelInferRequest_InferInputTensor
+	raw         []byte // nil if it has typed contents
+	rows, width int
+}
 
-// inputTable reads the request's one tensor, raw or typed.
-func (s *service) inputTable(request *inference.ModelInferRequest) (*table.Table, error) {
-	inputs, raw := request.GetInputs(), request.GetRawInputContents()
-	if len(inputs) != 1 || inputs[0].GetName() != inputName {
-		return nil, problem.Invalid.Errorf("send exactly one input, named %q", inputName)
-	}
-	input := inputs[0]
-	if datatype := input.GetDatatype(); datatype != fp32 && datatype != fp64 {
-		return nil, problem.Invalid.Errorf("input %q has datatype %.16q; use %s or %s", inputName, datatype, fp32, fp64)
-	}
-	shape := input.GetShape()
-	if len(shape) != 2 {
-		return nil, problem.Invalid.Errorf("input %q needs the shape [rows, features], but its rank is %d", inputName, len(shape))
-	}
-	if shape[0] == 0 {
-		return nil, errNoRows
-	}
-	if min(shape[0], shape[1]) < 1 || max(shape[0], shape[1]) > math.MaxInt32 {
-		return nil, problem.Invalid.Errorf("input %q has the impossible shape %v", inputName, shape)
-	}
-	rows, width := int(shape[0]), int(shape[1])
-	if err := s.checkRows(rows); err != nil {
+// inputTable reads a request's rows: one tensor of [rows, features] with any
+// name, or a named tensor for each column.
+func (s *service) inputTable(ctx context.Context, request *inference.ModelInferRequest, schema *features.Schema) (*table.Table, error) {
+	tensors, err := tensorsOf(request)
+	if err != nil {
 		return nil, err
 	}
-	switch {
-	case len(raw) == 0:
-		return typedTable(input, rows, width)
-	case len(raw) == 1 && len(input.GetContents().GetFp32Contents())+len(input.GetContents().GetFp64Contents()) == 0:
-		return rawTable(input.GetDatatype(), raw[0], rows, width)
+	first := tensors[0]
+	if err := s.checkRows(first.rows); err != nil {
+		return nil, err
+	}
+	var names []string
+	if len(tensors) > 1 || first.width == 1 && hasColumn(schema, first.GetName()) {
+		for _, t := range tensors {
+			if t.rows != first.rows || t.width != 1 {
+				return nil, problem.Invalid.Errorf("input %.64q has the shape %v; as one column of %d rows it needs [%[3]d] or [%[3]d, 1]", t.GetName(), t.GetShape(), first.rows)
+			}
+			names = append(names, t.GetName())
+		}
+	}
+	packed := &svmtreev1.PackedRows{Width: int32(first.width * len(tensors))}
+	switch whole := len(tensors) == 1 && first.raw != nil; {
+	case whole && first.GetDatatype() == fp32: // these two are laid out as packed rows are
+		packed.Cells = &svmtreev1.PackedRows_Float32S{Float32S: first.raw}
+	case whole && first.GetDatatype() == fp64:
+		packed.Cells = &svmtreev1.PackedRows_Float64S{Float64S: first.raw}
 	default:
-		return nil, problem.Invalid.Errorf("put the cells either in the input's contents or in one entry of raw_input_contents")
+		if err := pack(ctx, packed, tensors); err != nil {
+			return nil, err
+		}
 	}
+	return wire.Table(nil, packed, names)
 }
 
-func rawTable(datatype string, cells []byte, rows, width int) (*table.Table, error) {
-	packed, cellBytes := svmtreev1.PackedRows{Width: int32(width)}, 8
-	if datatype == fp32 {
-		packed.Cells, cellBytes = &svmtreev1.PackedRows_Float32S{Float32S: cells}, 4
-	} else {
-		packed.Cells = &svmtreev1.PackedRows_Float64S{Float64S: cells}
-	}
-	if len(cells)%cellBytes != 0 || len(cells)/cellBytes != rows*width {
-		return nil, problem.Invalid.Errorf("raw_input_contents has %d bytes, which is not %d × %d values of %s", len(cells), rows, width, datatype)
-	}
-	return wire.Table(nil, &packed, nil)
+func hasColumn(schema *features.Schema, name string) bool {
+	return name != "" && slices.ContainsFunc(schema.Proto().GetFeatures(), func(f *modelv1.Feature) bool { return f.GetName() == name })
 }
 
-func typedTable(input *inference.ModelInferRequest_InferInputTensor, rows, width int) (*table.Table, error) {
-	singles, doubles := input.GetContents().GetFp32Contents(), input.GetContents().GetFp64Contents()
-	count, cells := len(singles), rawBytes(singles)
-	if input.GetDatatype() == fp64 {
-		count, cells = len(doubles), rawBytes(doubles)
+// tensorsOf gives each input that has no contents the next raw entry.
+func tensorsOf(request *inference.ModelInferRequest) ([]tensor, error) {
+	inputs, raw := request.GetInputs(), request.GetRawInputContents()
+	if len(inputs) == 0 {
+		return nil, problem.Invalid.Errorf("there are no inputs; send one of shape [rows, features], or one for each column")
 	}
-	if count != rows*width {
-		return nil, problem.Invalid.Errorf("input %q has %d values of %s in its contents, but its shape is [%d, %d]",
-			inputName, count, input.GetDatatype(), rows, width)
+	tensors := make([]tensor, len(inputs))
+	for i, input := range inputs {
+		t := &tensors[i]
+		t.ModelInferRequest_InferInputTensor = input
+		datatype, known := datatypes[input.GetDatatype()]
+		if !known {
+			return nil, problem.Invalid.Errorf("input %.64q has datatype %.16q; use FP32, FP64, BYTES, BOOL or an integer type", input.GetName(), input.GetDatatype())
+		}
+		if err := t.readShape(); err != nil {
+			return nil, err
+		}
+		count := datatype.count(input.GetContents())
+		if count == 0 && len(raw) > 0 {
+			t.raw, raw = raw[0], raw[1:]
+			if datatype.rawCount(t.raw) != t.rows*t.width {
+				return nil, problem.Invalid.Errorf("input %.64q has %d bytes of raw contents, which is not %d × %d values of %s",
+					input.GetName(), len(t.raw), t.rows, t.width, input.GetDatatype())
+			}
+		} else if count != t.rows*t.width {
+			return nil, problem.Invalid.Errorf("input %.64q has %d values of %s, but its shape is %v", input.GetName(), count, input.GetDatatype(), input.GetShape())
+		}
 	}
-	return rawTable(input.GetDatatype(), cells, rows, width)
+	if len(raw) > 0 {
+		return nil, problem.Invalid.Errorf("put each input's cells either in its contents or in one entry of raw_input_contents")
+	}
+	return tensors, nil
 }
 
-// rawBytes lays elements out as the protocol's raw form does.
-func rawBytes[Element bool | float32 | float64](elements []Element) []byte {
-	raw, _ := binary.Append(nil, binary.LittleEndian, elements) // fails only for other types
-	return raw
+func (t *tensor) readShape() error {
+	shape := t.GetShape()
+	switch {
+	case len(shape) != 1 && len(shape) != 2:
+		return problem.Invalid.Errorf("input %.64q needs the shape [rows, features], or [rows] for one column, but its rank is %d", t.GetName(), len(shape))
+	case shape[0] == 0:
+		return errNoRows
+	case slices.Min(shape) < 1 || slices.Max(shape) > math.MaxInt32:
+		return problem.Invalid.Errorf("input %.64q has the impossible shape %v", t.GetName(), shape)
+	}
+	t.rows, t.width = int(shape[0]), 1
+	if len(shape) == 2 {
+		t.width = int(shape[1])
+	}
+	return nil
+}
+
+// pack sets tensors of the same shape side by side.
+func pack(ctx context.Context, packed *svmtreev1.PackedRows, tensors []tensor) error {
+	const cellBytes, textColumnBytes = 32, 512 // a byte on the wire may become several doubles
+	rows, width := tensors[0].rows, int(packed.GetWidth())
+	if err := admission.Reserve(ctx, int64(width)*(textColumnBytes+cellBytes*int64(rows))); err != nil {
+		return err
+	}
+	cells := make([]float64, rows*width)
+	for k, t := range tensors {
+		datatype, place := datatypes[t.GetDatatype()], func(i int) *float64 { return &cells[i*len(tensors)+k] }
+		if datatype.numbers != nil {
+			for i, number := range datatype.numbers(t) {
+				*place(i) = number
+			}
+			continue
+		}
+		columns := make([]table.Dictionary, t.width)
+		for i, text := range datatype.texts(t) {
+			if *place(i) = math.NaN(); text != "" {
+				*place(i) = float64(columns[i%t.width].Add(text))
+			}
+		}
+		for j, column := range columns {
+			if len(column.Words) > 0 {
+				packed.TextColumns = append(packed.TextColumns, &svmtreev1.TextColumn{Column: int32(k + j), Categories: column.Words})
+			}
+		}
+	}
+	packed.Cells = &svmtreev1.PackedRows_Float64S{Float64S: rawBytes(cells)}
+	return nil
 }

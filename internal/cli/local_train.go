@@ -31,6 +31,9 @@ func checkModelPath(path string) error {
 	if isStandardOutput(path) {
 		return errors.New("the model needs a file name: standard output holds the result")
 	}
+	if err := checkModelFileName(path); err != nil {
+		return err
+	}
 	if err := checkWritable(path); err != nil || isStream(path) {
 		return err
 	}

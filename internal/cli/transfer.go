@@ -6,6 +6,9 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"path/filepath"
+	"slices"
+	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -19,6 +22,9 @@ func (a *app) exportModel(ctx context.Context, args []string) error {
 			return errors.New("a model file is binary: redirect standard output and leave out --json, or name a file")
 		}
 		_, err := a.download(ctx, ref, a.stdout)
+		return err
+	}
+	if err := checkModelFileName(path); err != nil {
 		return err
 	}
 	ctx, stop := interruptible(ctx)
@@ -35,6 +41,15 @@ func (a *app) exportModel(ctx context.Context, args []string) error {
 		return fmt.Errorf("%w; %s was not written", errInterrupted, path)
 	}
 	return err
+}
+
+// checkModelFileName refuses a name that promises another program's format.
+func checkModelFileName(path string) error {
+	extension := strings.ToLower(filepath.Ext(strings.TrimSuffix(path, ".gz")))
+	if slices.Contains([]string{".joblib", ".pkl", ".pickle", ".skops", ".onnx", ".pmml"}, extension) {
+		return fmt.Errorf("%s would not be a %s file, since svmtree writes only its own format; end the name with .svmtree", path, extension)
+	}
+	return nil
 }
 
 func (a *app) download(ctx context.Context, ref string, w io.Writer) (written int64, err error) {

@@ -137,6 +137,9 @@ func (s *Schema) findByName(given []string, columns []int) error {
 	return err
 }
 
+// truthValues lets a boolean stand for a number, as it does in NumPy.
+var truthValues = map[string]float64{"false": 0, "true": 1}
+
 // readNumbers reads text that is sent for a number or a date, as it would be
 // read in a file. The encoder then has a copy of the table.
 func (e *Encoder) readNumbers() error {
@@ -153,7 +156,10 @@ func (e *Encoder) readNumbers() error {
 		for i := range given.Rows {
 			cell, ok := &e.table.Row(i)[j], true
 			if !math.IsNaN(*cell) {
-				*cell, ok = read(given.Columns[j].Categories[int(*cell)])
+				text := given.Columns[j].Categories[int(*cell)]
+				if *cell, ok = read(text); !ok && !feature.GetDate() {
+					*cell, ok = truthValues[table.NormalCategory(text)]
+				}
 			}
 			switch {
 			case ok:

@@ -32,6 +32,9 @@ func Import(file, libsvmRange []byte, limits table.Limits) (*model.Model, error)
 		return nil, err
 	}
 	if !model.IsFile(start) {
+		if err := refuseForeign(start); err != nil {
+			return nil, err
+		}
 		return importText(source, libsvmRange, limits)
 	}
 	if isGzip(file) {

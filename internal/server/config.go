@@ -29,6 +29,7 @@ const (
 // Config is a server's settings, one for each flag of svmtree-server.
 type Config struct {
 	GRPCAddr, HTTPAddr string
+	RESTAddr           string // empty for none
 	Store, ImportDir   string
 	Role               Role
 	KeepVersions       int // of each model; 0 keeps all
@@ -98,14 +99,21 @@ func (c Config) check() error {
 	case c.GRPCAddr == "" || c.HTTPAddr == "":
 		return errors.New("--grpc-addr and --http-addr each need a HOST:PORT")
 	}
-	addr, err := net.ResolveTCPAddr("tcp", c.GRPCAddr)
+	if err := c.checkExposure("--grpc-addr", c.GRPCAddr, "train, export and delete models"); err != nil || c.RESTAddr == "" {
+		return err
+	}
+	return c.checkExposure("--rest-addr", c.RESTAddr, "call every model")
+}
+
+func (c Config) checkExposure(flag, address, risk string) error {
+	addr, err := net.ResolveTCPAddr("tcp", address)
 	if err != nil {
-		return fmt.Errorf("--grpc-addr needs a HOST:PORT: %w", err)
+		return fmt.Errorf("%s needs a HOST:PORT: %w", flag, err)
 	}
 	guarded := c.Token != Secret{} || c.ClassifyToken != Secret{} || c.TLS.ClientCA != ""
 	if !addr.IP.IsLoopback() && !guarded && !c.AllowUnauthenticated && c.Role != RoleTrain {
-		return fmt.Errorf("--grpc-addr %s would let anyone on the network train, export and delete models: "+
-			"set --token or --token-file, or --tls-client-ca for mutual TLS; if a service mesh checks callers, set --allow-unauthenticated", c.GRPCAddr)
+		return fmt.Errorf("%s %s would let anyone on the network %s: "+
+			"set --token or --token-file, or --tls-client-ca for mutual TLS; if a service mesh checks callers, set --allow-unauthenticated", flag, address, risk)
 	}
 	return nil
 }

@@ -25,12 +25,14 @@ func TestListeningBeyondLoopbackNeedsAGuard(t *testing.T) {
 		"health only":    {func(c *Config) { c.Role = RoleTrain }, true},
 	} {
 		for addr, loopback := range map[string]bool{":0": false, "0.0.0.0:0": false, "[::]:0": false, "127.0.0.1:0": true, "[::1]:0": true} {
-			config := DefaultConfig()
-			config.GRPCAddr = addr
-			c.set(&config)
-			err := config.check()
-			if (err == nil) != (c.allowed || loopback) || (err != nil && !strings.Contains(err.Error(), "--token")) {
-				t.Errorf("%s on %s: %v", name, addr, err)
+			grpc, rest := DefaultConfig(), DefaultConfig()
+			grpc.GRPCAddr, rest.RESTAddr = addr, addr
+			for flag, config := range map[string]Config{"--grpc-addr": grpc, "--rest-addr": rest} {
+				c.set(&config)
+				err := config.check()
+				if (err == nil) != (c.allowed || loopback) || (err != nil && !(strings.HasPrefix(err.Error(), flag) && strings.Contains(err.Error(), "--token"))) {
+					t.Errorf("%s with %s %s: %v", name, flag, addr, err)
+				}
 			}
 		}
 	}

@@ -39,6 +39,7 @@ type Server struct {
 	health  *health.Server
 
 	grpcListener, httpListener net.Listener
+	restListener               net.Listener // nil unless asked for
 }
 
 // Listen checks the settings and binds the ports, so that a mistake in either
@@ -64,6 +65,13 @@ func Listen(config Config, log *zap.Logger) (s *Server, err error) {
 		s.grpcListener.Close()
 		return nil, err
 	}
+	if config.RESTAddr != "" && config.Role != RoleTrain {
+		if s.restListener, err = listen("--rest-addr", config.RESTAddr); err != nil {
+			s.grpcListener.Close()
+			s.httpListener.Close()
+			return nil, err
+		}
+	}
 	return s, nil
 }
 
@@ -84,9 +92,20 @@ func (s *Server) GRPCAddr() string { return s.grpcListener.Addr().String() }
 // HTTPAddr is the bound address of the metrics and probes.
 func (s *Server) HTTPAddr() string { return s.httpListener.Addr().String() }
 
+// RESTAddr is the bound address of HTTP inference, or "" if there is none.
+func (s *Server) RESTAddr() string {
+	if s.restListener == nil {
+		return ""
+	}
+	return s.restListener.Addr().String()
+}
+
 // Run loads the models, serves until ctx ends, and shuts down gracefully.
 func (s *Server) Run(ctx context.Context) error {
 	defer s.grpcListener.Close()
+	if s.restListener != nil {
+		defer s.restListener.Close()
+	}
 	ctx, fail := context.WithCancelCause(ctx)
 	defer fail(nil)
 
@@ -148,7 +167,10 @@ func (s *Server) serve(ctx context.Context, fail context.CancelCauseFunc, p part
 	running.Go(func() { s.config.followTokens(background, &s.tokens, s.log) })
 	running.Go(func() { fail(p.queue.Run(background)) })
 	running.Go(func() { fail(rpc.Serve(s.grpcListener)) })
-	s.log.Info("ready", zap.String("grpc_addr", s.GRPCAddr()), zap.String("http_addr", s.HTTPAddr()),
+	if s.restListener != nil {
+		running.Go(func() { fail(rpc.ServeREST(s.restListener)) })
+	}
+	s.log.Info("ready", zap.String("grpc_addr", s.GRPCAddr()), zap.String("http_addr", s.HTTPAddr()), zap.String("rest_addr", s.RESTAddr()),
 		zap.String("role", string(s.config.Role)), zap.Stringer("store", p.store), zap.String("version", version.String()))
 
 	select {
@@ -169,6 +191,7 @@ func (s *Server) serve(ctx context.Context, fail context.CancelCauseFunc, p part
 func (s *Server) drain(rpc *guard.Server) {
 	s.log.Info("shutting down")
 	s.health.Shutdown()
+	rpc.Leave()
 	time.Sleep(s.config.DrainDelay)
 	deadline := time.AfterFunc(s.config.ShutdownTimeout, func() {
 		s.log.Warn("cutting off the calls still in flight after --shutdown-timeout")

@@ -3,7 +3,9 @@ package server_test
 import (
 	"context"
 	"errors"
+	"io"
 	"net"
+	"net/http"
 	"strings"
 	"testing"
 	"time"
@@ -126,5 +128,34 @@ func TestPprofOnlyOnRequest(t *testing.T) {
 			t.Error("the command line, which may hold a token, is served")
 		}
 		s.Stop()
+	}
+}
+
+func TestShutdownFinishesAnHTTPCall(t *testing.T) {
+	config := servertest.Config(t)
+	config.ShutdownTimeout = time.Hour
+	s := servertest.Start(t, config)
+	body, sender := io.Pipe()
+	replies := make(chan servertest.HTTPReply)
+	go func() {
+		reply, _ := servertest.TryRequest(t, &http.Transport{}, "POST", "http://"+s.RESTAddr+"/v2/repository/index", body)
+		replies <- reply
+	}()
+	testenv.Eventually(t, func() error {
+		if s.Sum("svmtree_calls_in_flight", `"call"`) != 1 {
+			return errors.New("the call has not begun")
+		}
+		return nil
+	})
+	go s.Stop()
+	testenv.Eventually(t, func() error {
+		if _, err := testenv.Get("http://" + s.RESTAddr + "/v2"); err == nil {
+			return errors.New("new calls are still taken")
+		}
+		return nil
+	})
+	sender.Close()
+	if reply := <-replies; reply.Status != http.StatusOK {
+		t.Errorf("got %v", reply)
 	}
 }

@@ -3,6 +3,7 @@ package server_test
 import (
 	"crypto/tls"
 	"crypto/x509"
+	"net/http"
 	"os"
 	"path/filepath"
 	"testing"
@@ -31,7 +32,7 @@ func write(t *testing.T, path string, text []byte) {
 	check(t, os.WriteFile(path, text, 0o600))
 }
 
-// callOverTLS makes a call on a new connection.
+// callOverTLS makes a call on a new connection, and checks that HTTP fares the same.
 func callOverTLS(t *testing.T, s *servertest.Server, trusted servertest.Identity, shown ...servertest.Identity) error {
 	t.Helper()
 	config := &tls.Config{RootCAs: x509.NewCertPool()}
@@ -43,6 +44,10 @@ func callOverTLS(t *testing.T, s *servertest.Server, trusted servertest.Identity
 	}
 	conn := servertest.Dial(t, s.GRPCAddr, grpc.WithTransportCredentials(credentials.NewTLS(config)))
 	_, err := svmtreev1.NewSVMTreeServiceClient(conn).ListModels(t.Context(), &svmtreev1.ListModelsRequest{})
+	reply, httpErr := servertest.TryRequest(t, &http.Transport{TLSClientConfig: config}, "GET", "https://"+s.RESTAddr+"/v2", nil)
+	if (err == nil) != (reply.Status == http.StatusOK) {
+		t.Errorf("gRPC gave %v, but HTTP %v, %v", err, reply, httpErr)
+	}
 	return err
 }
 

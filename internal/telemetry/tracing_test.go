@@ -55,13 +55,14 @@ func wantSpans(t *testing.T, share float64, service string) {
 	rows := servertest.Rows(s.TrainSet(ctx, data.Vehicle))
 	_, err = s.Classify(ctx, &svmtreev1.ClassifyRequest{Model: "vehicle", Rows: rows})
 	check(t, err)
+	servertest.Request(t, "GET", "http://"+s.RESTAddr+"/v2", nil, "Authorization", "Bearer s3cret")
 	s.Stop()
 
 	var spans string
 	for len(recorder.exports) > 0 { // Stop has sent them all
 		spans += <-recorder.exports
 	}
-	for text, wanted := range map[string]bool{service: true, "SVMTreeService/Classify": true, "svmtree.rows": true, "vehicle": true, "Health": false, "s3cret": false} {
+	for text, wanted := range map[string]bool{service: true, "SVMTreeService/Classify": true, "/ServerMetadata": true, "svmtree.rows": true, "vehicle": true, "Health": false, "s3cret": false} {
 		if strings.Contains(spans, text) != wanted {
 			t.Errorf("%q in the spans: want %v in %s", text, wanted, spans)
 		}

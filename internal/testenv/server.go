@@ -69,6 +69,12 @@ func (s *Server) start(tb testing.TB) {
 	})
 }
 
+// RESTAddr returns the address of a server that was given --rest-addr.
+func (s *Server) RESTAddr() string {
+	s.tb.Helper()
+	return s.WaitForLog(`"rest_addr": ?"([^"]+)"`)[1]
+}
+
 // Dial connects in clear text, unless options say otherwise. The connection is
 // closed when the test ends.
 func (s *Server) Dial(options ...grpc.DialOption) *grpc.ClientConn {

@@ -65,7 +65,11 @@ func (s *stack) env(name string) (env []string) {
 
 func (s *stack) startServer(t *testing.T, name string, env ...string) *testenv.Server {
 	t.Helper()
-	return testenv.StartServerEnv(t, append(s.env(name), env...), s.Services[name].Command...)
+	env = append(s.env(name), env...)
+	if i := slices.Index(env, "SVMTREE_REST_ADDR=:8080"); i >= 0 {
+		env[i] = "SVMTREE_REST_ADDR=127.0.0.1:0"
+	}
+	return testenv.StartServerEnv(t, env, s.Services[name].Command...)
 }
 
 func (s *stack) runExample(t *testing.T, name, address string) {
@@ -159,7 +163,10 @@ func TestClusterSpreadsCallsAndOutlivesAReplica(t *testing.T) {
 	for range s.Services["server"].Deploy.Replicas {
 		replicas = append(replicas, s.startServer(t, "server", store))
 	}
-	proxy := startProxy(t, replicas)
+	proxy, rest := startProxy(t, replicas)
+	if _, err := testenv.Get("http://" + rest + "/v2"); !strings.Contains(fmt.Sprint(err), "needs a token") {
+		t.Errorf("HTTP through the proxy: %v", err)
+	}
 
 	s.runExample(t, "example", proxy)
 	for _, replica := range replicas {
@@ -190,25 +197,34 @@ func TestClusterSpreadsCallsAndOutlivesAReplica(t *testing.T) {
 }
 
 // startProxy runs HAProxy with the replicas listed in place of found by DNS.
-func startProxy(t *testing.T, replicas []*testenv.Server) (address string) {
+func startProxy(t *testing.T, replicas []*testenv.Server) (grpcAddr, restAddr string) {
 	t.Helper()
-	listener, err := net.ListenTCP("tcp", &net.TCPAddr{IP: net.IPv4(127, 0, 0, 1)})
-	check(t, err)
-	defer listener.Close()
-	socket, err := listener.File()
-	check(t, err)
-	defer socket.Close()
-
-	config := swap(t, read(t, deployed("haproxy/haproxy.cfg")), "bind :50051", "bind fd@3")
-	config = swap(t, config, "resolvers docker\n    nameserver embedded 127.0.0.11:53\n", "")
+	config := swap(t, read(t, deployed("haproxy/haproxy.cfg")), "resolvers docker\n    nameserver embedded 127.0.0.11:53\n", "")
 	config = swap(t, config, " init-addr none resolvers docker resolve-prefer ipv4", "")
-	config, options, _ := strings.Cut(config, "    server-template replica 8 server:50051 port 9464")
-	for i, replica := range replicas {
-		_, httpPort, _ := net.SplitHostPort(replica.HTTPAddr)
-		config += fmt.Sprintf("    server replica%d %s port %s%s", i, replica.GRPCAddr, httpPort, options)
+	var sockets []*os.File
+	front := func(port, options string, addressOf func(*testenv.Server) string) string {
+		listener, err := net.ListenTCP("tcp", &net.TCPAddr{IP: net.IPv4(127, 0, 0, 1)})
+		check(t, err)
+		defer listener.Close()
+		socket, err := listener.File()
+		check(t, err)
+		config = swap(t, config, "bind :"+port, fmt.Sprint("bind fd@", 3+len(sockets)))
+		sockets = append(sockets, socket)
+		var servers string
+		for i, replica := range replicas {
+			_, httpPort, _ := net.SplitHostPort(replica.HTTPAddr)
+			servers += fmt.Sprintf("    server replica%d %s port %s %s\n", i, addressOf(replica), httpPort, options)
+		}
+		config = swap(t, config, "    server-template replica 8 server:"+port+" port 9464 "+options+"\n", servers)
+		return listener.Addr().String()
 	}
+	grpcAddr = front("50051", "proto h2 check", func(s *testenv.Server) string { return s.GRPCAddr })
+	restAddr = front("8080", "check", (*testenv.Server).RESTAddr)
 	cmd := exec.Command(testenv.Program(t, "haproxy"), "-f", write(t, filepath.Join(t.TempDir(), "haproxy.cfg"), config))
-	cmd.ExtraFiles = []*os.File{socket}
+	cmd.ExtraFiles = sockets
 	testenv.Start(t, cmd)
-	return listener.Addr().String()
+	for _, socket := range sockets {
+		socket.Close()
+	}
+	return grpcAddr, restAddr
 }

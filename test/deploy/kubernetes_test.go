@@ -102,7 +102,7 @@ func startPod(t *testing.T, pod corev1.PodSpec, secrets string) *testenv.Server 
 		}
 	}
 	for _, arg := range container.Args {
-		args = append(args, strings.NewReplacer(append(mounts, ":50051", ":0")...).Replace(arg))
+		args = append(args, strings.NewReplacer(append(mounts, ":50051", ":0", ":8080", "127.0.0.1:0")...).Replace(arg))
 	}
 
 	server := testenv.StartServerEnv(t, env, args...)

@@ -27,6 +27,7 @@ const (
 type Server struct {
 	GRPCAddr string `json:"grpc_addr"`
 	HTTPAddr string `json:"http_addr"`
+	RESTAddr string `json:"rest_addr"`
 	Token    string `json:"-"`
 	Dir      string `json:"-"` // holds the store; removed by Stop
 
@@ -40,7 +41,7 @@ func Start(ctx context.Context) (*Server, error) {
 		return nil, err
 	}
 	s := &Server{Token: rand.Text(), Dir: dir}
-	s.process = exec.CommandContext(ctx, serverProgram, "--grpc-addr=127.0.0.1:0", "--http-addr=127.0.0.1:0",
+	s.process = exec.CommandContext(ctx, serverProgram, "--grpc-addr=127.0.0.1:0", "--http-addr=127.0.0.1:0", "--rest-addr=127.0.0.1:0",
 		"--log-format=json", "--store="+filepath.Join(dir, "store.db"))
 	s.process.Env = append(os.Environ(), "SVMTREE_TOKEN="+s.Token)
 	logs, err := s.process.StderrPipe()

@@ -37,7 +37,7 @@ type call struct {
 	stall   *time.Timer
 	pauses  atomic.Int64 // counts each start and end of a pause, so it is odd during one
 	sending atomic.Bool  // it waits for its client to read
-	replied bool
+	plain   bool         // its replies are not compressed
 	header  [5]byte
 }
 

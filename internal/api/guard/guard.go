@@ -10,6 +10,8 @@ import (
 	"context"
 	"crypto/tls"
 	"errors"
+	"net/http"
+	"sync"
 	"sync/atomic"
 	"time"
 
@@ -35,9 +37,11 @@ type Config struct {
 	Log     *zap.Logger
 }
 
-// Server is a gRPC server whose every method is guarded.
+// Server is a gRPC and HTTP server whose every method is guarded.
 type Server struct {
 	*grpc.Server
+	http     *http.Server
+	leaving  atomic.Bool
 	config   Config
 	gate     *admission.Gate
 	methods  map[string]*method
@@ -58,7 +62,7 @@ type method struct {
 func NewServer(config Config, options ...grpc.ServerOption) *Server {
 	gate := admission.NewGate(config.Limits, func(limit string) func() { return config.Metrics.Shed(limit).Inc })
 	config.Metrics.WatchLoad(gate.Calls, gate.Streams, gate.Reserved)
-	s := &Server{config: config, gate: gate, methods: map[string]*method{}}
+	s := &Server{http: newHTTPServer(config), config: config, gate: gate, methods: map[string]*method{}}
 	s.draining, s.drain = context.WithCancel(context.Background())
 	options = append(transportOptions(config.Limits, config.TLS), options...)
 	s.Server = grpc.NewServer(append(options, grpc.InTapHandle(s.open))...)
@@ -78,10 +82,23 @@ func (s *Server) RegisterService(service *grpc.ServiceDesc, implementation any) 
 	s.Server.RegisterService(&guarded, implementation)
 }
 
+// Leave asks each HTTP client, with its next reply, to connect again. HTTP/1.1
+// has no other way to give up a connection without losing a request.
+func (s *Server) Leave() { s.leaving.Store(true) }
+
 // GracefulStop stops taking calls and waits for those in flight.
 func (s *Server) GracefulStop() {
 	s.drain()
-	s.Server.GracefulStop()
+	var stopping sync.WaitGroup
+	stopping.Go(s.Server.GracefulStop)
+	_ = s.http.Shutdown(context.Background()) // fails only if the listener does not close
+	stopping.Wait()
+}
+
+// Stop closes every connection.
+func (s *Server) Stop() {
+	s.http.Close()
+	s.Server.Stop()
 }
 
 // asStream turns a unary method into a stream of one message each way, which

@@ -20,7 +20,7 @@ import (
 
 func TestMessagesArriveWhole(t *testing.T) {
 	f := start(t, roomy)
-	for _, compressor := range []string{"identity", "gzip"} {
+	for _, compressor := range []string{"identity", "gzip", "deflate"} {
 		for _, bytes := range []int{0, 100, 16 << 10, 300 << 10, 5 << 20} {
 			reply, err := f.client.Classify(t.Context(), sized("", bytes), grpc.UseCompressor(compressor))
 			servertest.Check(t, err)
@@ -38,7 +38,7 @@ func TestMessageLimitHoldsAfterDecompression(t *testing.T) {
 	limits := roomy
 	limits.MessageBytes = 1 << 20
 	f := start(t, limits)
-	for _, compressor := range []string{"identity", "gzip"} {
+	for _, compressor := range []string{"identity", "gzip", "deflate"} {
 		_, err := f.client.Classify(t.Context(), sized("", 1<<20), grpc.UseCompressor(compressor))
 		servertest.WantStatus(t, err, codes.ResourceExhausted, "1.0 MiB (--max-message-size)")
 
@@ -182,7 +182,7 @@ func TestStalledClientsLoseTheirPlace(t *testing.T) {
 
 func TestLargeReplyCountsUntilItIsRead(t *testing.T) {
 	f := start(t, roomy)
-	for _, compressor := range []string{"identity", "gzip"} {
+	for _, compressor := range []string{"identity", "gzip", "deflate"} {
 		stream, err := f.conn.NewStream(t.Context(), &grpc.StreamDesc{}, svmtreev1.SVMTreeService_Classify_FullMethodName, grpc.UseCompressor(compressor))
 		servertest.Check(t, err)
 		servertest.Check(t, stream.SendMsg(sized("verbose", 0)))

@@ -1,15 +1,12 @@
 package guard
 
 import (
-	"bytes"
 	"encoding/binary"
 	"errors"
 	"io"
 
 	"google.golang.org/grpc"
 	"google.golang.org/grpc/codes"
-	"google.golang.org/grpc/encoding"
-	"google.golang.org/grpc/encoding/gzip"
 	"google.golang.org/grpc/mem"
 	"google.golang.org/grpc/status"
 	"google.golang.org/protobuf/proto"
@@ -55,7 +52,8 @@ func (c *call) RecvMsg(request any) error {
 	defer joined.Free()
 	wire := joined.ReadOnlyData()
 	if compressed {
-		if wire, err = c.decompress(wire); err != nil {
+		c.replyPlainly()
+		if wire, err = decompress(c.ctx, wire); err != nil {
 			return err
 		}
 	}
@@ -112,32 +110,6 @@ func readError(err error) error {
 		return err
 	}
 	return status.Error(codes.Canceled, "the connection was lost")
-}
-
-// decompress inflates a message twice: once to learn its length, which is
-// admitted like any other, and once to keep it.
-func (c *call) decompress(compressed []byte) ([]byte, error) {
-	length, err := inflate(io.Discard, compressed, admission.MessageLimit(c.ctx)+1)
-	if err == nil {
-		err = admission.Expect(c.ctx, length)
-	}
-	if err != nil {
-		return nil, err
-	}
-	inflated := bytes.NewBuffer(make([]byte, 0, length+bytes.MinRead))
-	_, err = inflate(inflated, compressed, length)
-	return inflated.Bytes(), err
-}
-
-func inflate(to io.Writer, compressed []byte, limit int64) (length int64, err error) {
-	reader, err := encoding.GetCompressor(gzip.Name).Decompress(bytes.NewReader(compressed))
-	if err == nil {
-		length, err = io.Copy(to, io.LimitReader(reader, limit))
-	}
-	if err != nil {
-		return 0, status.Errorf(codes.InvalidArgument, "the message cannot be decompressed: %v", err)
-	}
-	return length, nil
 }
 
 func (c *call) decode(wire []byte, request proto.Message) error {

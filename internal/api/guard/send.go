@@ -21,11 +21,7 @@ func (c *call) SendMsg(reply any) error {
 	size := int64(proto.Size(message))
 	large := size > admission.SmallBytes
 	if large || c.method.ServerStreams { // a stream's send also waits for the one before
-		if !c.replied {
-			// gRPC would queue a compressed copy, whose leaving cannot be seen.
-			_ = grpc.SetSendCompressor(c.ctx, encoding.Identity) // fails only once the call has ended
-			c.replied = true
-		}
+		c.replyPlainly()
 		c.sending.Store(true)
 		defer c.sending.Store(false)
 		c.awaitClient(c.server.config.Limits.Stall)
@@ -46,6 +42,15 @@ func (c *call) SendMsg(reply any) error {
 		return nil
 	case <-c.ServerStream.Context().Done():
 		return c.ServerStream.Context().Err()
+	}
+}
+
+// replyPlainly stops gRPC from compressing replies as the request was: it would
+// queue a compressed copy, whose leaving cannot be seen.
+func (c *call) replyPlainly() {
+	if !c.plain {
+		c.plain = true
+		_ = grpc.SetSendCompressor(c.ctx, encoding.Identity) // fails only once the call has ended
 	}
 }
 

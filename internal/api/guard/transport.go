@@ -23,6 +23,7 @@ const (
 	connectionWindow = 16 << 20
 	socketBuffer     = 128 << 10
 	headerBytes      = 32 << 10
+	handshakeTime    = 10 * time.Second
 )
 
 func transportOptions(limits admission.Limits, identity *tls.Config) []grpc.ServerOption {
@@ -44,7 +45,7 @@ func transportOptions(limits admission.Limits, identity *tls.Config) []grpc.Serv
 		// Well above the limits, so that one connection's excess calls are
 		// refused rather than left queued in front of its health checks.
 		grpc.MaxConcurrentStreams(uint32(min(16*(limits.Calls+limits.Streams), 1<<30))),
-		grpc.ConnectionTimeout(10 * time.Second),
+		grpc.ConnectionTimeout(handshakeTime),
 		// A peer that vanished gives up its calls within a minute and a half.
 		grpc.KeepaliveParams(keepalive.ServerParameters{Time: time.Minute, Timeout: 30 * time.Second}),
 		grpc.KeepaliveEnforcementPolicy(keepalive.EnforcementPolicy{MinTime: 5 * time.Second, PermitWithoutStream: true}),

@@ -29,8 +29,8 @@ import (
 // Server is a running server and a clear-text client of it.
 type Server struct {
 	svmtreev1.SVMTreeServiceClient
-	Conn               *grpc.ClientConn
-	GRPCAddr, HTTPAddr string
+	Conn                         *grpc.ClientConn
+	GRPCAddr, HTTPAddr, RESTAddr string
 	// Stop shuts the server down and waits for it. The test's end does so too.
 	Stop func()
 
@@ -41,7 +41,7 @@ type Server struct {
 // Config returns the default settings, with free ports and a store of the test's own.
 func Config(tb testing.TB) server.Config {
 	config := server.DefaultConfig()
-	config.GRPCAddr, config.HTTPAddr = "127.0.0.1:0", "127.0.0.1:0"
+	config.GRPCAddr, config.HTTPAddr, config.RESTAddr = "127.0.0.1:0", "127.0.0.1:0", "127.0.0.1:0"
 	config.Store = filepath.Join(tb.TempDir(), "svmtree.db")
 	return config
 }
@@ -52,7 +52,7 @@ func Start(tb testing.TB, config server.Config) *Server {
 	core, logs := observer.New(zap.DebugLevel)
 	running, err := server.Listen(config, zap.New(core))
 	Check(tb, err)
-	s := &Server{GRPCAddr: running.GRPCAddr(), HTTPAddr: running.HTTPAddr(), logs: logs, tb: tb}
+	s := &Server{GRPCAddr: running.GRPCAddr(), HTTPAddr: running.HTTPAddr(), RESTAddr: running.RESTAddr(), logs: logs, tb: tb}
 	ctx, cancel := context.WithCancel(context.Background())
 	ended := make(chan error, 1)
 	go func() { ended <- running.Run(ctx) }()
