@@ -34,8 +34,15 @@ func (s size) Set(text string) error {
 
 type count struct{ n *int }
 
-func (count) Type() string     { return "count" }
-func (c count) String() string { return strconv.Itoa(*c.n) }
+func (count) Type() string { return "count" }
+
+// String is empty for a flag that is off by default.
+func (c count) String() string {
+	if *c.n == 0 {
+		return ""
+	}
+	return strconv.Itoa(*c.n)
+}
 
 func (c count) Set(text string) error {
 	n, err := strconv.Atoi(text)

@@ -104,9 +104,7 @@ func (g Gate) judge(t Trained, evaluation *modelv1.Evaluation) error {
 			return g.missed(fmt.Sprintf("recall of %.80q", label), recall, fmt.Sprint("below ", least))
 		}
 	}
-	// A model that is made to find a rare class gives up accuracy to do so.
-	made := t.Model.Training.GetOptions()
-	if len(g.MinRecall) > 0 || made.GetBalanced() || len(made.GetClassWeights()) > 0 || made.GetTune().GetMetric() == balancedAccuracy {
+	if len(g.MinRecall) > 0 || favoursRareClasses(t.Model.Training) {
 		metric = balancedAccuracy
 	}
 	const rounding = 1e-12
@@ -114,6 +112,13 @@ func (g Gate) judge(t Trained, evaluation *modelv1.Evaluation) error {
 		return g.missed(MetricName(metric), score, fmt.Sprintf("no better than the %.6g of a constant answer", constant))
 	}
 	return nil
+}
+
+// favoursRareClasses reports whether a model gives up accuracy to find them.
+func favoursRareClasses(t *modelv1.Training) bool {
+	o := t.GetOptions()
+	return o.GetBalanced() || len(o.GetClassWeights()) > 0 || o.GetTune().GetMetric() == balancedAccuracy ||
+		slices.ContainsFunc(t.GetFindings(), func(f *modelv1.Finding) bool { return f.GetKind() == "decision_moved" })
 }
 
 // CheckAgainst scores the live model on the gate's rows, notes that in scores,

@@ -52,3 +52,11 @@ func TestGateTellsAUsefulModelFromAConstant(t *testing.T) {
 		}
 	}
 }
+
+func TestGatePassesADecisionThatTrainingMoved(t *testing.T) {
+	env := tune.Env{Budget: compute.New(1, 16<<20), Progress: func(*modelv1.Progress) {}}
+	trained, err := Gate{Rows: rareFaults(), MinScore: 0.5}.Fit(t.Context(), rareFaults(), &modelv1.TrainOptions{}, env)
+	if err != nil || *trained.Accuracy > 0.95 {
+		t.Errorf("got %v and %v, want a pass below the constant answer's accuracy", trained.Scores, err)
+	}
+}

@@ -19,9 +19,9 @@ func TestMissLooksInTheStore(t *testing.T) {
 	s := newStore(t)
 	writer, reader := newReplica(t, s, Config{Lazy: true}), newReplica(t, s, Config{})
 	reader.wantProblem("m", problem.NotFound)
-	writer.addVersion("m", "")
+	writer.addVersion("m")
 	reader.wantVersion("m", 1)
-	writer.addVersion("m", "")
+	writer.addVersion("m")
 	reader.wantVersion("m@2", 2)
 	writer.wantLoaded()
 }
@@ -29,7 +29,7 @@ func TestMissLooksInTheStore(t *testing.T) {
 func TestReplicaFollowsWithoutFailingACall(t *testing.T) {
 	s := newStore(t)
 	writer, reader := newReplica(t, s, Config{}), newReplica(t, s, Config{})
-	writer.addVersion("m", "")
+	writer.addVersion("m")
 	check(t, reader.Refresh(t.Context()))
 	reader.wantLoaded("m@1")
 
@@ -47,13 +47,13 @@ func TestReplicaFollowsWithoutFailingACall(t *testing.T) {
 		return nil
 	})
 	for old := int32(1); old <= 20; old++ {
-		writer.addVersion("m", "")
+		writer.addVersion("m")
 		if old%2 == 0 {
 			reader.wantProblem("other", problem.NotFound) // so it learns of a version that is about to go
 		}
 		check(t, s.DeleteVersion(ctx, "m", old))
 	}
-	writer.addVersion("unasked", "")
+	writer.addVersion("unasked")
 	testenv.Eventually(t, func() error { return reader.differs("m@21", "unasked@1") })
 	stop()
 	check(t, background.Wait())
@@ -62,7 +62,7 @@ func TestReplicaFollowsWithoutFailingACall(t *testing.T) {
 func TestVersionsOnDemandStayWithinTheBudget(t *testing.T) {
 	r := newReplica(t, newStore(t), Config{})
 	for range 5 {
-		r.addVersion("m", "")
+		r.addVersion("m")
 	}
 	r.wantLoaded("m@5")
 	r.config.MemoryBytes = 3 * r.Stats().Bytes
@@ -80,7 +80,7 @@ func TestVersionsOnDemandStayWithinTheBudget(t *testing.T) {
 
 	r.config.MemoryBytes = DefaultMemoryBytes
 	r.start = r.start.Add(-2 * idleLimit)
-	r.addVersion("m", "")
+	r.addVersion("m")
 	r.wantLoaded("m@6")
 }
 
@@ -88,7 +88,7 @@ func TestAliasedVersionsStayWithinTheBudget(t *testing.T) {
 	s := newStore(t)
 	writer := newReplica(t, s, Config{})
 	for _, name := range []string{"a", "b", "c", "d", "e"} {
-		writer.addVersion(name, "")
+		writer.addVersion(name)
 	}
 	r := newReplica(t, s, Config{MemoryBytes: writer.Stats().Bytes / 2})
 	check(t, r.Refresh(t.Context()))
@@ -100,7 +100,7 @@ func TestAliasedVersionsStayWithinTheBudget(t *testing.T) {
 		r.wantVersion(name, 1)
 	}
 	r.wantLoaded("a@1", "e@1")
-	r.addVersion("a", "") // a busy alias moves although the budget is full
+	r.addVersion("a") // a busy alias moves although the budget is full
 	r.wantLoaded("a@2", "e@1")
 	if missing := r.missing(); len(missing) > 0 {
 		t.Errorf("%v would be loaded, only to be unloaded", missing)
@@ -109,7 +109,7 @@ func TestAliasedVersionsStayWithinTheBudget(t *testing.T) {
 
 func TestCallersShareOneLoad(t *testing.T) {
 	r := newReplica(t, newStore(t), Config{Lazy: true})
-	r.addVersion("m", "")
+	r.addVersion("m")
 	got := make([]*Loaded, 32)
 	var callers errgroup.Group
 	for i := range got {
@@ -146,8 +146,8 @@ func TestMissesShareALookup(t *testing.T) {
 func TestDamagedVersionHarmsNoOther(t *testing.T) {
 	s, ctx := newStore(t), t.Context()
 	running := newReplica(t, s, Config{})
-	running.addVersion("m", "")
-	running.addVersion("other", "")
+	running.addVersion("m")
+	running.addVersion("other")
 	_, err := s.AddVersion(ctx, store.NewVersion{Name: "m", File: modelFile()[:50]})
 	check(t, err)
 
@@ -167,7 +167,7 @@ func TestDamagedVersionHarmsNoOther(t *testing.T) {
 		t.Error("a replica with a broken alias is complete")
 	default:
 	}
-	started.addVersion("m", "")
+	started.addVersion("m")
 	<-started.Complete()
 }
 
@@ -177,8 +177,8 @@ func TestOutageKeepsServing(t *testing.T) {
 	}
 	postgres := testenv.StartPostgres(t)
 	r := newReplica(t, openStore(t, postgres.NewDatabase(t)), Config{})
-	r.addVersion("m", "")
-	r.addVersion("m", "")
+	r.addVersion("m")
+	r.addVersion("m")
 
 	postgres.Stop()
 	r.wantProblem("m@1", problem.Unavailable)
@@ -190,8 +190,8 @@ func TestOutageKeepsServing(t *testing.T) {
 
 func TestRouteNeitherLocksNorAllocates(t *testing.T) {
 	r, ctx := newReplica(t, newStore(t), Config{}), t.Context()
-	r.addVersion("m", "")
-	r.addVersion("m", "")
+	r.addVersion("m")
+	r.addVersion("m")
 	alias, err := r.store.AliasState(ctx, "m", store.DefaultAlias)
 	check(t, errors.Join(err, r.store.ChangeAlias(ctx, alias, store.Change{Action: store.SplitAlias, Version: 1, Share: 0.5})))
 	r.Changed(ctx, "m")
@@ -207,7 +207,7 @@ func TestRouteNeitherLocksNorAllocates(t *testing.T) {
 func BenchmarkResolve(b *testing.B) {
 	r, ctx := newReplica(b, newStore(b), Config{}), b.Context()
 	for i := range 50 {
-		r.addVersion(fmt.Sprint("model", i), "")
+		r.addVersion(fmt.Sprint("model", i))
 	}
 	for b.Loop() {
 		if _, err := r.Resolve(ctx, "model7"); err != nil {

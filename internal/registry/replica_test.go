@@ -70,9 +70,9 @@ func newReplica(tb testing.TB, s *store.Store, config Config) *replica {
 	return r
 }
 
-func (r *replica) addVersion(name, alias string) {
+func (r *replica) addVersion(name string) {
 	r.tb.Helper()
-	_, err := r.store.AddVersion(r.tb.Context(), store.NewVersion{Name: name, Alias: alias, File: modelFile()})
+	_, err := r.store.AddVersion(r.tb.Context(), store.NewVersion{Name: name, File: modelFile()})
 	check(r.tb, err)
 	r.Changed(r.tb.Context(), name)
 }

@@ -40,8 +40,8 @@ func inputDifferences(old, next *model.Model) (found []string) {
 	case !slices.EqualFunc(was, is, strings.EqualFold):
 		return nameDifferences(was, is)
 	}
-	if was, is := old.Schema.Proto().FirstIndex, next.Schema.Proto().FirstIndex; was != nil && is != nil && *was != *is {
-		return []string{fmt.Sprintf("its indices start at %d, not %d", *is, *was)}
+	if was, is := firstIndex(old), firstIndex(next); was != is {
+		return []string{fmt.Sprintf("its indices start at %d, not %d", is, was)}
 	}
 	for j, feature := range after.GetFeatures() {
 		if change := columnDifference(before.GetFeatures()[j], feature, before.GetReading(), after.GetReading()); change != "" {
@@ -56,6 +56,14 @@ func inputDifferences(old, next *model.Model) (found []string) {
 
 func takesAnyIndex(m *model.Model) bool {
 	return m.Schema.Proto().FirstIndex != nil || m.Schema.WideFeatures() > 0
+}
+
+// firstIndex is the index of the first column in a sparse row.
+func firstIndex(m *model.Model) uint32 {
+	if first := m.Schema.Proto().FirstIndex; first != nil {
+		return *first
+	}
+	return 1
 }
 
 // expectsGaps reports whether training met missing values, or was told of them.
@@ -89,7 +97,7 @@ func columnDifference(was, is *modelv1.FeatureSummary, wasRead, isRead *modelv1.
 	switch {
 	case is.GetUnused():
 		return ""
-	case was.GetUnused():
+	case was.GetUnused() && (was.GetName() != "" || was.GetKind() != is.GetKind()): // only a named column can be left out of a row
 		return "is now needed"
 	case was.GetKind() != is.GetKind():
 		return fmt.Sprintf("holds %s, not %s", kindNames[is.GetKind()], kindNames[was.GetKind()])

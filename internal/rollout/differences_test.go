@@ -47,6 +47,11 @@ func TestDifferences(t *testing.T) {
 		f.GapFill = nil
 	}
 	var err error
+	words, notes := *plain, &table.Table{Rows: 2, Values: []float64{1, 0, 2, 1}, Labels: []string{"gold", "basic"}, Columns: []table.Column{
+		{Name: "spend"}, {Name: "visits", Text: true, Categories: []string{"came in twice", "never came in"}, Kind: modelv1.ColumnKind_COLUMN_KIND_WORDS, Stated: true},
+	}}
+	words.Schema, err = features.Fit(notes, &modelv1.TrainOptions{Kernel: modelv1.Kernel_KERNEL_LINEAR}, table.Limits{})
+	check(t, err)
 	strict.Schema, err = features.SchemaFromProto(schema)
 	check(t, err)
 
@@ -60,6 +65,7 @@ func TestDifferences(t *testing.T) {
 		"a column falls unused":   {plain, constant, ""},
 		"names in another case":   {plain, customers("spend Visits"), ""},
 		"no names on either side": {customers("spend visits", unnamed), customers("spend visits", unnamed), ""},
+		"an unnamed one is used":  {customers("spend visits", second(table.Column{}, func(int) float64 { return 1 }), unnamed), customers("spend visits", unnamed), ""},
 		"gaps were never met":     {plain, &strict, ""},
 
 		"a lost class":           {plain, twoClasses, `it lacks the classes "silver"`},
@@ -72,6 +78,7 @@ func TestDifferences(t *testing.T) {
 		"names are lost":         {plain, customers("spend visits", unnamed), "its columns have no names"},
 		"names are new":          {customers("spend visits", unnamed), plain, "its columns have names"},
 		"another width":          {customers("spend visits", unnamed), customers("spend visits age", unnamed), "it takes 3 columns, not 2"},
+		"free text for numbers":  {plain, &words, `column "visits" holds free text, not numbers`},
 		"text for numbers":       {plain, text("a", "b"), `column "visits" holds categories, not numbers`},
 		"dates for numbers":      {plain, dated("dmy"), `column "visits" holds dates, not numbers`},
 		"another order of dates": {dated("dmy"), dated("mdy"), `column "visits" reads dates as mdy, not dmy`},
