@@ -27,7 +27,7 @@ func allowsLinear(o *modelv1.TrainOptions) bool {
 	case modelv1.Kernel_KERNEL_LINEAR:
 		return true
 	case modelv1.Kernel_KERNEL_UNSPECIFIED, modelv1.Kernel_KERNEL_AUTO:
-		return false // until training takes sparse rows
+		return o.GetGamma() == 0 && len(o.GetTune().GetGammas()) == 0
 	default:
 		return false
 	}

@@ -52,6 +52,7 @@ func (c *Columns) decideWords(j int) (bool, error) {
 	case j == c.group || col.gaps == c.table.Rows || !stated && (col.stated || !given.Text || !c.seemsFreeText(j)):
 		return false, nil
 	case allowsLinear(c.options):
+		col.stated = stated
 	case stated:
 		return false, problem.Invalid.Errorf("%v is free text, which needs the linear kernel: leave out %v and %v",
 			table.DescribeColumn(j, col.name), problem.Option("kernel"), problem.Option("gamma"))
@@ -96,4 +97,24 @@ func (c *Columns) seemsFreeText(j int) bool {
 		wordCount += words.Estimate(text)
 	}
 	return wordCount >= leastWords*float64(len(distinct))
+}
+
+// TextIsOptional reports whether all free text was only guessed to be that, and
+// the other columns could gain from a kernel, which one of categories cannot.
+func (c *Columns) TextIsOptional() bool {
+	var texts, numbers, categories int
+	for _, col := range c.columns {
+		switch col.use {
+		case asWords:
+			if texts++; col.stated {
+				return false
+			}
+		case asNumber:
+			numbers++
+		case asCategories:
+			categories++
+		default:
+		}
+	}
+	return texts > 0 && (numbers > 0 || categories > 1)
 }

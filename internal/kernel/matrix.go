@@ -1,5 +1,10 @@
 package kernel
 
+import (
+	"cmp"
+	"slices"
+)
+
 // Matrix holds scaled rows, one after another.
 type Matrix struct {
 	Rows, Width int
@@ -40,4 +45,13 @@ func (m Matrix) Select(rows []int32) Matrix {
 		copy(selected.Row(i), m.Row(int(row)))
 	}
 	return selected
+}
+
+// Compare orders two rows, so that equal ones come together.
+func (m Matrix) Compare(i, j int) int {
+	if m.Sparse == nil {
+		return slices.Compare(m.Row(i), m.Row(j))
+	}
+	a, b := m.Sparse[i], m.Sparse[j]
+	return cmp.Or(slices.Compare(a.Columns, b.Columns), slices.Compare(a.Values, b.Values))
 }

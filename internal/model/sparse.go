@@ -42,7 +42,8 @@ func (m *Model) validateSparse(machine *Machine) error {
 // DenseRoom is the most bytes that a classifier may spend on a dense copy of a
 // machine's sparse weights: its share of the copy budget, or twice their own size.
 func (m *Model) DenseRoom(machine *Machine) int {
-	return max(m.CopyBudget()/(len(m.Machines)+len(m.Pairs)), 16*len(machine.SparseWeights.Values))
+	const leastSharers = 64 // or a few machines of very wide rows would take it all
+	return max(m.CopyBudget()/max(len(m.Machines)+len(m.Pairs), leastSharers), 16*len(machine.SparseWeights.Values))
 }
 
 // sparseBytes is the memory of a machine's sparse weights in the model and its classifier.

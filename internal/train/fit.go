@@ -55,7 +55,9 @@ func (s Fitter) Fit(ctx context.Context, p Plan) ([]Machine, error) {
 		machines[i].Sides = sides
 	}
 	solve := s.solveExactly
-	if !s.Budget.Exact() {
+	if s.descends() {
+		solve = s.linearSolver()
+	} else if !s.Budget.Exact() {
 		budgeted, free, err := s.budgetSolver(ctx)
 		if err != nil {
 			return nil, err

@@ -3,6 +3,7 @@ package train
 import (
 	"context"
 
+	"github.com/svmtree/svmtree/internal/compute"
 	"github.com/svmtree/svmtree/internal/kernel"
 	"github.com/svmtree/svmtree/internal/relevance"
 	modelv1 "github.com/svmtree/svmtree/proto/svmtree/model/v1"
@@ -10,7 +11,7 @@ import (
 
 // Scaled returns the examples with their Schema and X. It keeps the result for the
 // next call, so goroutines must not call it together.
-func (e *Examples) Scaled(scale modelv1.Scale) (*Examples, error) {
+func (e *Examples) Scaled(ctx context.Context, budget *compute.Budget, scale modelv1.Scale) (*Examples, error) {
 	if known, ok := e.scaled[scale]; ok {
 		return known, nil
 	}
@@ -19,7 +20,7 @@ func (e *Examples) Scaled(scale modelv1.Scale) (*Examples, error) {
 	if scaled.Schema, err = e.columns.Fit(scale); err != nil {
 		return nil, e.Locate(err)
 	}
-	if scaled.X, err = scaled.Schema.Transform(e.table); err != nil {
+	if scaled.X, err = scaled.Schema.TransformOn(ctx, budget, e.table); err != nil {
 		return nil, e.Locate(err)
 	}
 	e.scaled[scale] = &scaled
@@ -47,8 +48,8 @@ func (e *Examples) Weighted(ctx context.Context) (*Examples, error) {
 }
 
 // In returns the examples in a space.
-func (e *Examples) In(ctx context.Context, space Space) (*Examples, error) {
-	scaled, err := e.Scaled(space.Scale)
+func (e *Examples) In(ctx context.Context, budget *compute.Budget, space Space) (*Examples, error) {
+	scaled, err := e.Scaled(ctx, budget, space.Scale)
 	if err != nil || !space.FeatureWeights {
 		return scaled, err
 	}

@@ -54,12 +54,20 @@ func (m *Machine) seed(p *smo.Problem, r Recipe) {
 	case 2*m.bounded > len(m.support):
 		scale = r.Cost / m.cost
 	}
-	p.Start, p.Likely = make([]float64, len(p.Rows)), make([]bool, len(p.Rows))
-	next := 0
-	for i, row := range p.Rows {
-		if next < len(m.support) && m.support[next] == row {
-			p.Start[i], p.Likely[i] = math.Abs(m.alphas[next])*scale, true
+	p.Start, p.Likely = m.alphasAt(p.Rows, scale), make([]bool, len(p.Rows))
+	for i, alpha := range p.Start {
+		p.Likely[i] = alpha > 0
+	}
+}
+
+// alphasAt returns a multiple of each α, for the rows that d solved.
+func (d dual) alphasAt(rows []int32, scale float64) []float64 {
+	alphas, next := make([]float64, len(rows)), 0
+	for i, row := range rows {
+		if next < len(d.support) && d.support[next] == row {
+			alphas[i] = math.Abs(d.alphas[next]) * scale
 			next++
 		}
 	}
+	return alphas
 }

@@ -39,15 +39,15 @@ func weightyRows(weights []float64) []int32 {
 // weigh sets the weights from the rows' own and the options.
 func (e *Examples) weigh(own []float64, o *modelv1.TrainOptions) error {
 	e.OwnWeight, e.GivenWeight = own, own
-	named, err := e.namedWeights(o.ClassWeights)
+	named, err := e.namedWeights(o.GetClassWeights())
 	if err != nil {
 		return err
 	}
-	if len(o.ClassWeights) > 0 {
+	if len(o.GetClassWeights()) > 0 {
 		e.GivenWeight = e.timesClass(own, named)
 	}
 	e.Weight = e.GivenWeight
-	if o.Balanced {
+	if o.GetBalanced() {
 		e.Weight = e.timesClass(e.Balance(own), named)
 	}
 	return nil

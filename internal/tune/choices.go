@@ -23,7 +23,7 @@ type choices struct {
 	first train.Recipe // of the first of each list
 }
 
-func choicesOf(o *modelv1.TrainOptions) choices {
+func choicesOf(o *modelv1.TrainOptions, sparse bool) choices {
 	r := train.RecipeOf(o)
 	c := choices{
 		kernels:        allowed(r.Kernel.Kind, o.Kernel == modelv1.Kernel_KERNEL_AUTO, kernel.Laplace, kernel.RBF),
@@ -34,6 +34,9 @@ func choicesOf(o *modelv1.TrainOptions) choices {
 		runoffs:        allowed(r.Runoff, o.RunoffChoice == modelv1.Choice_CHOICE_AUTO, false, true),
 		anyBudget:      o.Budget == train.Auto,
 		cost:           o.Cost, gamma: o.Gamma,
+	}
+	if sparse && len(c.scales) > 1 {
+		c.scales[0] = modelv1.Scale_SCALE_NONE
 	}
 	if o.Runoff {
 		c.structures = c.structures[:1]

@@ -26,10 +26,10 @@ const (
 // will repeat them too.
 func originals(e *train.Examples) []int32 {
 	original := kernel.Sequence(e.X.Rows)
-	if repeatsByChance(e.X) {
+	if e.X.Sparse == nil && repeatsByChance(e.X) {
 		return original
 	}
-	compare := func(a, b int32) int { return slices.Compare(e.X.Row(int(a)), e.X.Row(int(b))) }
+	compare := func(a, b int32) int { return e.X.Compare(int(a), int(b)) }
 	for _, rows := range e.ByClass {
 		rows = slices.Clone(rows)
 		slices.SortFunc(rows, compare)

@@ -42,7 +42,7 @@ func newLattice(e *train.Examples, k kernel.Params, open choices) lattice {
 	l := lattice{cost: open.cost, gamma: open.gamma, meanWeight: floats.Sum(e.ClassTotals(e.Weight)) / float64(e.X.Rows)}
 	random := rand.New(rand.NewPCG(0, 0))
 	for range sampledPairs {
-		l.pairs = append(l.pairs, [2][]float32{e.X.Row(random.IntN(e.X.Rows)), e.X.Row(random.IntN(e.X.Rows))})
+		l.pairs = append(l.pairs, rowPair(e.X, random.IntN(e.X.Rows), random.IntN(e.X.Rows)))
 	}
 	dot := kernel.Params{Kind: kernel.Linear}
 	argument := l.typical(func(x, _ []float32) float64 { return dot.Exact(x, x) })

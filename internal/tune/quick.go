@@ -28,6 +28,9 @@ var start = point{cost: 1, gamma: -1}
 func quickSearch(ctx context.Context, v *validation, open choices, all *train.Examples) (train.Recipe, error) {
 	s := &search{v, open, map[latticeKey]lattice{}, map[planKey][]train.Plan{}, map[triedKey]bool{}}
 	v.holdOut(searchHeldOut)
+	if all.Sparse() {
+		return s.sparseSearch(ctx)
+	}
 	sample := max(surveyRows, surveyRowsPerClass*len(all.Classes))
 	if 2*v.rows() < 3*sample {
 		sample = v.rows()
@@ -44,6 +47,9 @@ func quickSearch(ctx context.Context, v *validation, open choices, all *train.Ex
 		if best, err = s.refine(ctx, leaders, all); err != nil {
 			return train.Recipe{}, err
 		}
+	}
+	if best, err = s.tryLinear(ctx, best); err != nil {
+		return train.Recipe{}, err
 	}
 	s.expect(all, best.plans[0], best.Budget, float64(len(s.runoffs)-1)*s.effort(best.plans[0], best.Budget, best.sample))
 	if len(all.Classes) > 2 {

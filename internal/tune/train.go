@@ -3,11 +3,15 @@
 package tune
 
 import (
+	"cmp"
 	"context"
 	"time"
 
+	"google.golang.org/protobuf/proto"
+
 	"github.com/svmtree/svmtree/internal/compute"
 	"github.com/svmtree/svmtree/internal/model"
+	"github.com/svmtree/svmtree/internal/problem"
 	"github.com/svmtree/svmtree/internal/structure"
 	"github.com/svmtree/svmtree/internal/table"
 	"github.com/svmtree/svmtree/internal/train"
@@ -34,13 +38,48 @@ func Train(ctx context.Context, t *table.Table, options *modelv1.TrainOptions, e
 		return nil, err
 	}
 	defer leave()
-	o, progress := train.WithDefaults(options), train.NewTracker(env.Progress)
-	progress.Begin(train.PhaseScaling, 0)
-	e, err := train.Prepare(t, o, env.Limits)
+	progress := train.NewTracker(env.Progress)
+	// attempt trains on the columns as they are read under a kernel.
+	attempt := func(readFor modelv1.Kernel) (*job, *model.Model, error) {
+		j, err := newJob(t, options, readFor, env, progress)
+		if err != nil {
+			return nil, nil, err
+		}
+		m, err := j.run(ctx)
+		return j, m, err
+	}
+	j, m, err := attempt(options.GetKernel())
 	if err != nil {
 		return nil, err
 	}
-	j := &job{
+	// Only a linear model reads words, and names or remarks may not be worth that.
+	if with := m.Training.Tuning; with != nil && j.TextIsOptional() && train.WithDefaults(options).Kernel == modelv1.Kernel_KERNEL_AUTO {
+		_, rival, err := attempt(modelv1.Kernel_KERNEL_RBF)
+		if err != nil && problem.KindOf(err) != problem.Limit {
+			return nil, err
+		}
+		if err == nil && rival.Training.Tuning.GetLogLoss() < with.LogLoss {
+			m = rival
+			m.Training.Findings = append(m.Training.Findings, textFinding(with, m.Training.Tuning))
+		}
+	}
+	m.Training.Seconds = time.Since(began).Seconds()
+	return m, nil
+}
+
+func newJob(t *table.Table, options *modelv1.TrainOptions, readFor modelv1.Kernel, env Env, progress *train.Tracker) (*job, error) {
+	progress.Begin(train.PhaseScaling, 0)
+	reading := cmp.Or(proto.CloneOf(options), &modelv1.TrainOptions{})
+	reading.Kernel = readFor
+	e, err := train.Prepare(t, reading, env.Limits)
+	if err != nil {
+		return nil, err
+	}
+	o, err := e.Defaults(options)
+	if err != nil {
+		return nil, err
+	}
+	return &job{
 		Fitter: train.Fitter{
 			Examples: e, Recipe: train.RecipeOf(o), Compute: env.Budget,
 			Tolerance: o.GetTolerance(), MaxIterations: int(o.MaxIterations), Progress: progress,
@@ -48,13 +87,7 @@ func Train(ctx context.Context, t *table.Table, options *modelv1.TrainOptions, e
 		record: &modelv1.Training{
 			Options: o, Rows: int64(len(e.Class)), ClassRows: e.ClassRows(), LabelColumn: t.LabelColumn, Warnings: table.LabelWarnings(e.Classes),
 		},
-	}
-	m, err := j.run(ctx)
-	if err != nil {
-		return nil, err
-	}
-	m.Training.Seconds = time.Since(began).Seconds()
-	return m, nil
+	}, nil
 }
 
 // job is the training of one model.
@@ -66,7 +99,7 @@ type job struct {
 
 func (j *job) run(ctx context.Context) (*model.Model, error) {
 	o := j.record.Options
-	open := choicesOf(o)
+	open := choicesOf(o, j.Sparse())
 	// A wrongly written tree fails before any time goes into tuning.
 	if err := structure.CheckWrittenOut(o.Structure, j.Classes); err != nil {
 		return nil, err
@@ -82,7 +115,7 @@ func (j *job) run(ctx context.Context) (*model.Model, error) {
 
 	j.Progress.Begin(train.PhaseDesigning, 0)
 	var err error
-	if j.Examples, err = j.In(ctx, j.Space); err != nil {
+	if j.Examples, err = j.In(ctx, j.Compute, j.Space); err != nil {
 		return nil, err
 	}
 	if err := j.Kernel.Check(j.X); err != nil {
@@ -123,12 +156,13 @@ func (j *job) run(ctx context.Context) (*model.Model, error) {
 // choose readies the cross-validation, and settles the open parts of the recipe.
 func (j *job) choose(ctx context.Context, open choices) (err error) {
 	o := j.record.Options
-	v, err := newValidation(j.Fitter, o.Tune)
+	j.Scale = open.first.Scale
+	v, err := newValidation(ctx, j.Fitter, o.Tune)
 	if err != nil {
 		return err
 	}
 	if len(v.heldOut) == 0 {
-		return j.guess(open)
+		return j.guess(ctx, open)
 	}
 	j.validation = v
 	if open.none() {
@@ -149,10 +183,10 @@ func (j *job) choose(ctx context.Context, open choices) (err error) {
 
 // guess settles the recipe of a table in which no class has a second row. Each row
 // is all that is known of its class, so none may be given up for a wider margin.
-func (j *job) guess(open choices) error {
+func (j *job) guess(ctx context.Context, open choices) error {
 	r := open.first
 	r.FeatureWeights = r.FeatureWeights && len(open.featureWeights) == 1
-	scaled, err := j.Scaled(r.Scale)
+	scaled, err := j.Scaled(ctx, j.Compute, r.Scale)
 	if err != nil {
 		return err
 	}

@@ -35,7 +35,7 @@ type validation struct {
 	trials []*modelv1.Trial // the record of the searches
 }
 
-func newValidation(base train.Fitter, o *modelv1.TuneOptions) (*validation, error) {
+func newValidation(ctx context.Context, base train.Fitter, o *modelv1.TuneOptions) (*validation, error) {
 	quick := o.Search != modelv1.TuneSearch_TUNE_SEARCH_FULL
 	if base.Trial = true; quick {
 		base.Tolerance = max(base.Tolerance, trialTolerance)
@@ -53,7 +53,11 @@ func newValidation(base train.Fitter, o *modelv1.TuneOptions) (*validation, erro
 		v.holdOut(math.Inf(1))
 		return v, err
 	}
-	scaled, err := base.Scaled(modelv1.Scale_SCALE_RANK) // whatever the recipe, so that its folds are the same
+	scale := modelv1.Scale_SCALE_RANK // whatever the recipe, so that its folds are the same
+	if base.Sparse() {
+		scale = base.Scale // any finds the same copies
+	}
+	scaled, err := base.Scaled(ctx, base.Compute, scale)
 	if err != nil {
 		return nil, err
 	}
@@ -92,7 +96,7 @@ func (v *validation) open(ctx context.Context, space train.Space) ([]*train.Exam
 	if len(known) >= len(v.heldOut) {
 		return known, nil
 	}
-	scaled, err := v.base.Scaled(space.Scale)
+	scaled, err := v.base.Scaled(ctx, v.base.Compute, space.Scale)
 	if err != nil {
 		return nil, err
 	}
