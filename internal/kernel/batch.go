@@ -1,6 +1,9 @@
 package kernel
 
-import "math"
+import (
+	"cmp"
+	"math"
+)
 
 // Batch is up to a Group of rows, each with a place for its kernel values. The
 // routines take its address, so keep one and reuse it.
@@ -11,6 +14,7 @@ type Batch struct {
 	scales      [Group]float64
 	scratch     []float32
 	panels      Panels
+	words       []uint64 // the rows, rounded
 }
 
 // Reset empties the batch.
@@ -49,15 +53,20 @@ func (b *Batch) load(m Matrix, rows []int32, count int) {
 	}
 }
 
-func (b *Batch) products(single, group products, p *Panels, from int) {
+// check returns how many values each row wants.
+func (b *Batch) check(p *Panels) int {
 	count := whole(b.out[0])
 	_ = b.x[0][0] // the routines read at least one feature
-	panels := p.span(from, count)
 	for r := range b.size {
 		if len(b.x[r]) != p.width || len(b.out[r]) != count {
 			panic("kernel: the rows of a batch differ in length")
 		}
 	}
+	return count
+}
+
+func (b *Batch) products(single, group products, p *Panels, from int) {
+	panels := p.span(from, b.check(p))
 	if b.Full() {
 		group(&b.x, panels, &b.out)
 		return
@@ -77,6 +86,16 @@ func (k Params) Values(b *Batch, p *Panels, from int) {
 	}
 }
 
+// Fill computes the kernel between count rows and the first n rows of p, a tile at a time.
+func (k Params) Fill(b *Batch, p *Panels, count, n int, row func(i int) (x, out []float32)) {
+	for from, tile := 0, k.Tile(p.width); from < n; from += tile {
+		b.InGroups(count, func(i int) (x, out []float32) {
+			x, out = row(i)
+			return x, out[from:min(from+tile, n)]
+		}, func() { k.Values(b, p, from) })
+	}
+}
+
 // scratchValues is Values for a batch filled by load, whose outs are adjacent.
 func (k Params) scratchValues(b *Batch, p *Panels, from int) {
 	k.products(b, p, from)
@@ -84,10 +103,12 @@ func (k Params) scratchValues(b *Batch, p *Panels, from int) {
 }
 
 func (k Params) products(b *Batch, p *Panels, from int) {
-	switch k.Kind {
-	case RBF:
+	switch {
+	case k.Step != 0:
+		b.steps(k.Step, p, from)
+	case k.Kind == RBF:
 		b.products(use.distances1, use.distances4, p, from)
-	case Laplace:
+	case k.Kind == Laplace:
 		b.products(use.manhattan1, use.manhattan4, p, from)
 	default:
 		b.products(use.dots1, use.dots4, p, from)
@@ -98,7 +119,7 @@ func (k Params) products(b *Batch, p *Panels, from int) {
 func (k Params) apply(values []float32) {
 	switch k.Kind {
 	case RBF, Laplace:
-		use.exp2(values, float32(-k.Gamma*math.Log2E))
+		use.exp2(values, float32(-k.Gamma*cmp.Or(k.Step, 1)*math.Log2E))
 	case Poly:
 		use.power(values, float32(k.Gamma), float32(k.Coef0), k.Degree)
 	case Sigmoid:
@@ -125,7 +146,7 @@ func (b *Batch) AddRows(sums []float64, rows [][]float32, from int, scales []flo
 // Accumulate adds Σ scales[i] K(row i of rows, z) to sums, for each row z of p
 // starting at from. It gives the same bits as AddRows on those kernel values.
 func (k Params) Accumulate(b *Batch, m Matrix, rows []int32, scales []float64, p *Panels, from int, sums []float64) {
-	for tile := Tile(p.width); len(sums) > 0; from += tile {
+	for tile := k.Tile(p.width); len(sums) > 0; from += tile {
 		count := min(tile, len(sums))
 		for first := 0; first < len(rows); first += Group {
 			b.load(m, rows[first:], count)

@@ -20,18 +20,18 @@ func NewExpansion(k Params, m Matrix, rows []int32, coefficients []float64) *Exp
 // lay out anew on every call. The values do not change.
 func (e *Expansion) Pack() {
 	e.packed = new(Panels)
-	e.packed.Repack(e.matrix, e.rows)
+	e.packed.Repack(e.params, e.matrix, e.rows)
 }
 
 // AddTo adds f(row i of rows) to sums[i]. The terms are added in float64, and in
 // an order that does not depend on the other rows.
 func (e *Expansion) AddTo(b *Batch, x Matrix, rows []int32, sums []float64) {
-	for from := 0; from < len(e.rows); from += Tile(x.Width) {
-		to := min(from+Tile(x.Width), len(e.coefficients))
+	for from := 0; from < len(e.rows); from += e.params.Tile(x.Width) {
+		to := min(from+e.params.Tile(x.Width), len(e.coefficients))
 		panels, offset := e.packed, from
 		if panels == nil {
 			panels, offset = &b.panels, 0
-			panels.Repack(e.matrix, e.rows[from:min(to, len(e.rows))])
+			panels.Repack(e.params, e.matrix, e.rows[from:min(to, len(e.rows))])
 		}
 		for first := 0; first < len(rows); first += Group {
 			b.load(x, rows[first:], to-from)

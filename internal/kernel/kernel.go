@@ -23,6 +23,7 @@ type Params struct {
 	Gamma  float64
 	Coef0  float64
 	Degree int
+	Step   float64 // if not 0, the Laplace kernel rounds values to this grid
 }
 
 // Exact returns K(x, z) in float64: the definition that the fast paths follow.
@@ -33,6 +34,9 @@ func Exact[T float32 | float64](p Params, x, z []T) float64 {
 	var dot, distance, manhattan float64
 	for f := range x {
 		a, b := float64(x[f]), float64(z[f])
+		if p.Step != 0 {
+			a, b = p.Step*stepsOf(float32(a), float32(1/p.Step)), p.Step*stepsOf(float32(b), float32(1/p.Step))
+		}
 		dot += a * b
 		distance += (a - b) * (a - b)
 		manhattan += math.Abs(a - b)
@@ -60,7 +64,15 @@ func (p Params) Diagonal(x []float32) float32 {
 }
 
 // Cost is the work of one kernel value on rows of this width, in multiply-adds.
-func Cost(width int) int {
+func (p Params) Cost(width int) int {
 	const exponential = 12
-	return width + exponential
+	return p.PackedWidth(width) + exponential
+}
+
+// PackedWidth is how many float32s Panels take for a row of this width.
+func (p Params) PackedWidth(width int) int {
+	if p.Step != 0 {
+		return 2 * wordsOf(width)
+	}
+	return width
 }

@@ -11,13 +11,13 @@ type Panels struct {
 	data        []float32
 }
 
-// Pack lays out the listed rows of m, or all of them if rows is nil.
-func Pack(m Matrix, rows []int32) *Panels {
+// Pack lays out the listed rows of m for a kernel, or all of them if rows is nil.
+func Pack(k Params, m Matrix, rows []int32) *Panels {
 	if rows == nil {
 		rows = Sequence(m.Rows)
 	}
 	p := new(Panels)
-	p.Repack(m, rows)
+	p.Repack(k, m, rows)
 	return p
 }
 
@@ -34,14 +34,18 @@ func Sequence(n int) []int32 {
 }
 
 // Repack replaces the rows, keeping the memory if it is enough.
-func (p *Panels) Repack(m Matrix, rows []int32) {
+func (p *Panels) Repack(k Params, m Matrix, rows []int32) {
 	p.rows, p.width = len(rows), m.Width
-	size := p.Stride() * m.Width
+	size := p.Stride() * k.PackedWidth(m.Width)
 	if size > cap(p.data) {
 		p.data = make([]float32, size)
 	}
 	p.data = p.data[:size]
-	clear(p.data[len(rows)/strip*strip*m.Width:])
+	clear(p.data[len(rows)/strip*strip*k.PackedWidth(m.Width):])
+	if k.Step != 0 {
+		p.repackRounded(k.Step, m, rows)
+		return
+	}
 
 	j := 0
 	for ; j+4 <= len(rows); j += 4 {
@@ -73,8 +77,11 @@ const maxTile = 8 * Lanes
 
 // Tile returns how many rows of this width to work on at a time so that they stay in the
 // processor's nearest cache while other rows stream past.
-func Tile(width int) int {
+func (k Params) Tile(width int) int {
 	const cachedFloats = 6 << 10
+	if k.Step != 0 {
+		return maxTile // the rows that stream past are rounded for each tile
+	}
 	return min(max(cachedFloats/width/Lanes, 1)*Lanes, maxTile)
 }
 
@@ -83,10 +90,10 @@ func (p *Panels) span(from, count int) []float32 {
 	return p.data[from*p.width : (from+count)*p.width : len(p.data)]
 }
 
-// SquaredDistances sets out[i*Stride+j] to ‖x_i - row_j‖².
+// SquaredDistances sets out[i*Stride+j] to ‖x_i - row_j‖², for panels of the RBF kernel.
 func (p *Panels) SquaredDistances(x Matrix, out []float32) {
 	var b Batch
-	stride, tile := p.Stride(), Tile(p.width)
+	stride, tile := p.Stride(), Params{}.Tile(p.width)
 	for from := 0; from < stride; from += tile {
 		count := min(tile, stride-from)
 		b.InGroups(x.Rows, func(i int) ([]float32, []float32) { return x.Row(i), out[i*stride+from:][:count] },

@@ -22,6 +22,8 @@ type routines struct {
 	distances1, distances4 products
 	manhattan1, manhattan4 products
 	dots1, dots4           products
+	steps1, steps4         func(x, panels []uint64, words int, out *[Group][]float32)
+	round                  func(words []uint64, x []float32, scale float32)
 	exp2                   func(values []float32, scale float32)
 	power                  func(values []float32, scale, shift float32, degree int)
 	tanh                   func(values []float32, scale, shift float32)

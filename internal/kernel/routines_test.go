@@ -52,15 +52,18 @@ func near[T float32 | float64](got, want T, tolerance float64) bool {
 
 func kernels(width int) []Params {
 	gamma := 2 / float64(width)
-	return []Params{{Kind: RBF, Gamma: gamma}, {Kind: Linear}, {Kind: Laplace, Gamma: gamma}, {Poly, gamma, 1, 3}, {Poly, gamma, 0, 1}, {Sigmoid, gamma, -0.5, 0}}
+	return []Params{
+		{Kind: RBF, Gamma: gamma}, {Kind: Linear}, {Kind: Laplace, Gamma: gamma}, {Kind: Laplace, Gamma: gamma, Step: 0.007},
+		{Poly, gamma, 1, 3, 0}, {Poly, gamma, 0, 1, 0}, {Sigmoid, gamma, -0.5, 0, 0},
+	}
 }
 
 func TestValuesFollowTheDefinition(t *testing.T) {
 	forEachImplementation(t, func(t *testing.T, random *rand.Rand) {
 		for _, width := range []int{1, 2, 9, 37, 200} {
 			x, z := randomMatrix(t, random, Group, width), randomMatrix(t, random, 131, width)
-			panels := Pack(z, nil)
 			for _, k := range kernels(width) {
+				panels := Pack(k, z, nil)
 				var together, alone Batch
 				for r := range Group {
 					together.Add(x.Row(r), fenced(t, random, panels.Stride(), 1))

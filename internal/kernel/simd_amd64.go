@@ -14,6 +14,9 @@ func manhattan1AVX2(x *[4][]float32, panels []float32, out *[4][]float32)
 func dots1AVX2(x *[4][]float32, panels []float32, out *[4][]float32)
 
 //go:noescape
+func steps1AVX2(x []uint64, panels []uint64, words int, out *[4][]float32)
+
+//go:noescape
 func distances4AVX2(x *[4][]float32, panels []float32, out *[4][]float32)
 
 //go:noescape
@@ -21,6 +24,9 @@ func manhattan4AVX2(x *[4][]float32, panels []float32, out *[4][]float32)
 
 //go:noescape
 func dots4AVX2(x *[4][]float32, panels []float32, out *[4][]float32)
+
+//go:noescape
+func steps4AVX2(x []uint64, panels []uint64, words int, out *[4][]float32)
 
 //go:noescape
 func exp2AVX2(values []float32, scale float32)
@@ -68,6 +74,9 @@ func manhattan1AVX512(x *[4][]float32, panels []float32, out *[4][]float32)
 func dots1AVX512(x *[4][]float32, panels []float32, out *[4][]float32)
 
 //go:noescape
+func steps1AVX512(x []uint64, panels []uint64, words int, out *[4][]float32)
+
+//go:noescape
 func distances4AVX512(x *[4][]float32, panels []float32, out *[4][]float32)
 
 //go:noescape
@@ -75,6 +84,9 @@ func manhattan4AVX512(x *[4][]float32, panels []float32, out *[4][]float32)
 
 //go:noescape
 func dots4AVX512(x *[4][]float32, panels []float32, out *[4][]float32)
+
+//go:noescape
+func steps4AVX512(x []uint64, panels []uint64, words int, out *[4][]float32)
 
 //go:noescape
 func exp2AVX512(values []float32, scale float32)
@@ -117,3 +129,6 @@ func bendAVX2(values []float32, stride int, points *[49][8]float32, pieces int)
 
 //go:noescape
 func prefetchAVX2(columns []int32, values []float32)
+
+//go:noescape
+func roundAVX2(words []uint64, x []float32, scale float32)

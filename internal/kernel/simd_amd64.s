@@ -240,6 +240,66 @@ feature:
 	VZEROUPPER
 	RET
 
+// func steps1AVX2(x []uint64, panels []uint64, words int, out *[4][]float32)
+// Requires: AVX, AVX2
+TEXT ·steps1AVX2(SB), NOSPLIT, $0-64
+	MOVQ out+56(FP), AX
+	MOVQ words+48(FP), CX
+	MOVQ panels_base+24(FP), DX
+	MOVQ x_base+0(FP), BX
+	MOVQ 8(AX), DI
+	XORQ R8, R8
+
+strip:
+	VXORPS Y0, Y0, Y0
+	VXORPS Y1, Y1, Y1
+	MOVQ   DX, SI
+	XORQ   R9, R9
+
+word0:
+	VMOVUPS      (SI), Y2
+	VMOVUPS      64(SI), Y3
+	VPBROADCASTQ (BX)(R9*8), Y4
+	VPSADBW      Y2, Y4, Y2
+	VPADDD       Y2, Y0, Y0
+	VPSADBW      Y3, Y4, Y2
+	VPADDD       Y2, Y1, Y1
+	ADDQ         $0x00000080, SI
+	ADDQ         $0x00000001, R9
+	CMPQ         R9, CX
+	JLT          word0
+	VSHUFPS      $0x88, Y1, Y0, Y0
+	VCVTDQ2PS    Y0, Y0
+	MOVQ         (AX), SI
+	VMOVUPS      Y0, (SI)(R8*4)
+	VXORPS       Y0, Y0, Y0
+	VXORPS       Y1, Y1, Y1
+	MOVQ         DX, SI
+	XORQ         DX, DX
+
+word32:
+	VMOVUPS      32(SI), Y2
+	VMOVUPS      96(SI), Y3
+	VPBROADCASTQ (BX)(DX*8), Y4
+	VPSADBW      Y2, Y4, Y2
+	VPADDD       Y2, Y0, Y0
+	VPSADBW      Y3, Y4, Y2
+	VPADDD       Y2, Y1, Y1
+	ADDQ         $0x00000080, SI
+	ADDQ         $0x00000001, DX
+	CMPQ         DX, CX
+	JLT          word32
+	VSHUFPS      $0x88, Y1, Y0, Y0
+	VCVTDQ2PS    Y0, Y0
+	MOVQ         (AX), DX
+	VMOVUPS      Y0, 32(DX)(R8*4)
+	MOVQ         SI, DX
+	ADDQ         $0x00000010, R8
+	CMPQ         R8, DI
+	JLT          strip
+	VZEROUPPER
+	RET
+
 // func distances4AVX2(x *[4][]float32, panels []float32, out *[4][]float32)
 // Requires: AVX, FMA3
 TEXT ·distances4AVX2(SB), NOSPLIT, $0-40
@@ -458,6 +518,135 @@ feature:
 	ADDQ         $0x00000010, R10
 	CMPQ         R10, BX
 	JLT          pass
+	VZEROUPPER
+	RET
+
+// func steps4AVX2(x []uint64, panels []uint64, words int, out *[4][]float32)
+// Requires: AVX, AVX2
+TEXT ·steps4AVX2(SB), NOSPLIT, $0-64
+	MOVQ out+56(FP), AX
+	MOVQ words+48(FP), CX
+	MOVQ panels_base+24(FP), DX
+	MOVQ x_base+0(FP), BX
+	LEAQ (BX)(CX*8), DI
+	LEAQ (DI)(CX*8), R8
+	LEAQ (R8)(CX*8), R9
+	MOVQ 8(AX), R10
+	XORQ R11, R11
+
+strip:
+	VXORPS Y0, Y0, Y0
+	VXORPS Y1, Y1, Y1
+	VXORPS Y2, Y2, Y2
+	VXORPS Y3, Y3, Y3
+	VXORPS Y4, Y4, Y4
+	VXORPS Y5, Y5, Y5
+	VXORPS Y6, Y6, Y6
+	VXORPS Y7, Y7, Y7
+	MOVQ   DX, SI
+	XORQ   R12, R12
+
+word0:
+	VMOVUPS      (SI), Y8
+	VMOVUPS      64(SI), Y9
+	VPBROADCASTQ (BX)(R12*8), Y10
+	VPSADBW      Y8, Y10, Y11
+	VPADDD       Y11, Y0, Y0
+	VPSADBW      Y9, Y10, Y10
+	VPADDD       Y10, Y1, Y1
+	VPBROADCASTQ (DI)(R12*8), Y10
+	VPSADBW      Y8, Y10, Y11
+	VPADDD       Y11, Y2, Y2
+	VPSADBW      Y9, Y10, Y10
+	VPADDD       Y10, Y3, Y3
+	VPBROADCASTQ (R8)(R12*8), Y10
+	VPSADBW      Y8, Y10, Y11
+	VPADDD       Y11, Y4, Y4
+	VPSADBW      Y9, Y10, Y10
+	VPADDD       Y10, Y5, Y5
+	VPBROADCASTQ (R9)(R12*8), Y10
+	VPSADBW      Y8, Y10, Y8
+	VPADDD       Y8, Y6, Y6
+	VPSADBW      Y9, Y10, Y8
+	VPADDD       Y8, Y7, Y7
+	ADDQ         $0x00000080, SI
+	ADDQ         $0x00000001, R12
+	CMPQ         R12, CX
+	JLT          word0
+	VSHUFPS      $0x88, Y1, Y0, Y0
+	VCVTDQ2PS    Y0, Y0
+	MOVQ         (AX), SI
+	VMOVUPS      Y0, (SI)(R11*4)
+	VSHUFPS      $0x88, Y3, Y2, Y2
+	VCVTDQ2PS    Y2, Y2
+	MOVQ         24(AX), SI
+	VMOVUPS      Y2, (SI)(R11*4)
+	VSHUFPS      $0x88, Y5, Y4, Y4
+	VCVTDQ2PS    Y4, Y4
+	MOVQ         48(AX), SI
+	VMOVUPS      Y4, (SI)(R11*4)
+	VSHUFPS      $0x88, Y7, Y6, Y6
+	VCVTDQ2PS    Y6, Y6
+	MOVQ         72(AX), SI
+	VMOVUPS      Y6, (SI)(R11*4)
+	VXORPS       Y0, Y0, Y0
+	VXORPS       Y1, Y1, Y1
+	VXORPS       Y2, Y2, Y2
+	VXORPS       Y3, Y3, Y3
+	VXORPS       Y4, Y4, Y4
+	VXORPS       Y5, Y5, Y5
+	VXORPS       Y6, Y6, Y6
+	VXORPS       Y7, Y7, Y7
+	MOVQ         DX, SI
+	XORQ         DX, DX
+
+word32:
+	VMOVUPS      32(SI), Y8
+	VMOVUPS      96(SI), Y9
+	VPBROADCASTQ (BX)(DX*8), Y10
+	VPSADBW      Y8, Y10, Y11
+	VPADDD       Y11, Y0, Y0
+	VPSADBW      Y9, Y10, Y10
+	VPADDD       Y10, Y1, Y1
+	VPBROADCASTQ (DI)(DX*8), Y10
+	VPSADBW      Y8, Y10, Y11
+	VPADDD       Y11, Y2, Y2
+	VPSADBW      Y9, Y10, Y10
+	VPADDD       Y10, Y3, Y3
+	VPBROADCASTQ (R8)(DX*8), Y10
+	VPSADBW      Y8, Y10, Y11
+	VPADDD       Y11, Y4, Y4
+	VPSADBW      Y9, Y10, Y10
+	VPADDD       Y10, Y5, Y5
+	VPBROADCASTQ (R9)(DX*8), Y10
+	VPSADBW      Y8, Y10, Y8
+	VPADDD       Y8, Y6, Y6
+	VPSADBW      Y9, Y10, Y8
+	VPADDD       Y8, Y7, Y7
+	ADDQ         $0x00000080, SI
+	ADDQ         $0x00000001, DX
+	CMPQ         DX, CX
+	JLT          word32
+	VSHUFPS      $0x88, Y1, Y0, Y0
+	VCVTDQ2PS    Y0, Y0
+	MOVQ         (AX), DX
+	VMOVUPS      Y0, 32(DX)(R11*4)
+	VSHUFPS      $0x88, Y3, Y2, Y2
+	VCVTDQ2PS    Y2, Y2
+	MOVQ         24(AX), DX
+	VMOVUPS      Y2, 32(DX)(R11*4)
+	VSHUFPS      $0x88, Y5, Y4, Y4
+	VCVTDQ2PS    Y4, Y4
+	MOVQ         48(AX), DX
+	VMOVUPS      Y4, 32(DX)(R11*4)
+	VSHUFPS      $0x88, Y7, Y6, Y6
+	VCVTDQ2PS    Y6, Y6
+	MOVQ         72(AX), DX
+	VMOVUPS      Y6, 32(DX)(R11*4)
+	MOVQ         SI, DX
+	ADDQ         $0x00000010, R11
+	CMPQ         R11, R10
+	JLT          strip
 	VZEROUPPER
 	RET
 
@@ -1285,6 +1474,43 @@ feature:
 	VZEROUPPER
 	RET
 
+// func steps1AVX512(x []uint64, panels []uint64, words int, out *[4][]float32)
+// Requires: AVX, AVX512BW, AVX512DQ, AVX512F
+TEXT ·steps1AVX512(SB), NOSPLIT, $0-64
+	MOVQ out+56(FP), AX
+	MOVQ words+48(FP), CX
+	MOVQ panels_base+24(FP), DX
+	MOVQ x_base+0(FP), BX
+	MOVQ 8(AX), SI
+	XORQ DI, DI
+
+strip:
+	VXORPS Z0, Z0, Z0
+	VXORPS Z1, Z1, Z1
+	XORQ   R8, R8
+
+word0:
+	VMOVUPS      (DX), Z2
+	VMOVUPS      64(DX), Z3
+	VPBROADCASTQ (BX)(R8*8), Z4
+	VPSADBW      Z2, Z4, Z2
+	VPADDD       Z2, Z0, Z0
+	VPSADBW      Z3, Z4, Z2
+	VPADDD       Z2, Z1, Z1
+	ADDQ         $0x00000080, DX
+	ADDQ         $0x00000001, R8
+	CMPQ         R8, CX
+	JLT          word0
+	VSHUFPS      $0x88, Z1, Z0, Z0
+	VCVTDQ2PS    Z0, Z0
+	MOVQ         (AX), R8
+	VMOVUPS      Z0, (R8)(DI*4)
+	ADDQ         $0x00000010, DI
+	CMPQ         DI, SI
+	JLT          strip
+	VZEROUPPER
+	RET
+
 // func distances4AVX512(x *[4][]float32, panels []float32, out *[4][]float32)
 // Requires: AVX, AVX512DQ, AVX512F
 TEXT ·distances4AVX512(SB), NOSPLIT, $0-40
@@ -1605,6 +1831,79 @@ feature:
 	ADDQ         $0x00000040, R12
 	CMPQ         R12, BX
 	JLT          pass
+	VZEROUPPER
+	RET
+
+// func steps4AVX512(x []uint64, panels []uint64, words int, out *[4][]float32)
+// Requires: AVX, AVX512BW, AVX512DQ, AVX512F
+TEXT ·steps4AVX512(SB), NOSPLIT, $0-64
+	MOVQ out+56(FP), AX
+	MOVQ words+48(FP), CX
+	MOVQ panels_base+24(FP), DX
+	MOVQ x_base+0(FP), BX
+	LEAQ (BX)(CX*8), SI
+	LEAQ (SI)(CX*8), DI
+	LEAQ (DI)(CX*8), R8
+	MOVQ 8(AX), R9
+	XORQ R10, R10
+
+strip:
+	VXORPS Z0, Z0, Z0
+	VXORPS Z1, Z1, Z1
+	VXORPS Z2, Z2, Z2
+	VXORPS Z3, Z3, Z3
+	VXORPS Z4, Z4, Z4
+	VXORPS Z5, Z5, Z5
+	VXORPS Z6, Z6, Z6
+	VXORPS Z7, Z7, Z7
+	XORQ   R11, R11
+
+word0:
+	VMOVUPS      (DX), Z8
+	VMOVUPS      64(DX), Z9
+	VPBROADCASTQ (BX)(R11*8), Z10
+	VPSADBW      Z8, Z10, Z11
+	VPADDD       Z11, Z0, Z0
+	VPSADBW      Z9, Z10, Z10
+	VPADDD       Z10, Z1, Z1
+	VPBROADCASTQ (SI)(R11*8), Z10
+	VPSADBW      Z8, Z10, Z11
+	VPADDD       Z11, Z2, Z2
+	VPSADBW      Z9, Z10, Z10
+	VPADDD       Z10, Z3, Z3
+	VPBROADCASTQ (DI)(R11*8), Z10
+	VPSADBW      Z8, Z10, Z11
+	VPADDD       Z11, Z4, Z4
+	VPSADBW      Z9, Z10, Z10
+	VPADDD       Z10, Z5, Z5
+	VPBROADCASTQ (R8)(R11*8), Z10
+	VPSADBW      Z8, Z10, Z8
+	VPADDD       Z8, Z6, Z6
+	VPSADBW      Z9, Z10, Z8
+	VPADDD       Z8, Z7, Z7
+	ADDQ         $0x00000080, DX
+	ADDQ         $0x00000001, R11
+	CMPQ         R11, CX
+	JLT          word0
+	VSHUFPS      $0x88, Z1, Z0, Z0
+	VCVTDQ2PS    Z0, Z0
+	MOVQ         (AX), R11
+	VMOVUPS      Z0, (R11)(R10*4)
+	VSHUFPS      $0x88, Z3, Z2, Z2
+	VCVTDQ2PS    Z2, Z2
+	MOVQ         24(AX), R11
+	VMOVUPS      Z2, (R11)(R10*4)
+	VSHUFPS      $0x88, Z5, Z4, Z4
+	VCVTDQ2PS    Z4, Z4
+	MOVQ         48(AX), R11
+	VMOVUPS      Z4, (R11)(R10*4)
+	VSHUFPS      $0x88, Z7, Z6, Z6
+	VCVTDQ2PS    Z6, Z6
+	MOVQ         72(AX), R11
+	VMOVUPS      Z6, (R11)(R10*4)
+	ADDQ         $0x00000010, R10
+	CMPQ         R10, R9
+	JLT          strip
 	VZEROUPPER
 	RET
 
@@ -2308,3 +2607,46 @@ line:
 	CMPQ       BX, DX
 	JLT        line
 	RET
+
+// func roundAVX2(words []uint64, x []float32, scale float32)
+// Requires: AVX, AVX2, SSE
+TEXT ·roundAVX2(SB), NOSPLIT, $0-52
+	MOVQ         words_base+0(FP), AX
+	MOVQ         x_base+24(FP), CX
+	MOVSS        scale+48(FP), X0
+	VBROADCASTSS X0, Y0
+	VBROADCASTSS bits42fe0000<>+0(SB), Y1
+	VBROADCASTSS bits41000000<>+0(SB), Y2
+	VBROADCASTSS bits80808080<>+0(SB), Y3
+	VXORPS       Y4, Y4, Y4
+	VMOVUPS      laneNumbers<>+0(SB), Y5
+	MOVQ         x_len+32(FP), DX
+	VCVTSI2SSQ   DX, X4, X4
+	VBROADCASTSS X4, Y4
+	MOVQ         words_len+8(FP), DX
+	XORQ         BX, BX
+
+next:
+	VCMPPS       $0x11, Y4, Y5, Y6
+	VMASKMOVPS   (CX), Y6, Y6
+	VMULPS       Y0, Y6, Y6
+	VMINPS       Y1, Y6, Y6
+	VCVTPS2DQ    Y6, Y6
+	VEXTRACTI128 $0x01, Y6, X7
+	VPACKSSDW    X7, X6, X7
+	VPACKSSWB    X7, X7, X7
+	VPXOR        X3, X7, X7
+	VMOVQ        X7, (AX)(BX*8)
+	VADDPS       Y2, Y5, Y5
+	ADDQ         $0x20, CX
+	ADDQ         $0x00000001, BX
+	CMPQ         BX, DX
+	JLT          next
+	VZEROUPPER
+	RET
+
+DATA bits42fe0000<>+0(SB)/4, $0x42fe0000
+GLOBL bits42fe0000<>(SB), RODATA|NOPTR, $4
+
+DATA bits80808080<>+0(SB)/4, $0x80808080
+GLOBL bits80808080<>(SB), RODATA|NOPTR, $4

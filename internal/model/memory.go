@@ -13,6 +13,20 @@ import (
 // vector once for every class.
 func (m *Model) CopyBudget() int { return 64<<20 + 16*float32Size*len(m.Centres.Data) }
 
+// SharesCentres reports whether a classifier does best to compute a row's kernel
+// values once for all machines. A tree's row meets a node about as often as the
+// training rows did, and more often within the band.
+func (m *Model) SharesCentres() bool {
+	if m.Scheme != Tree {
+		return true
+	}
+	met := 0.0
+	for _, machine := range m.Machines {
+		met += float64(len(machine.Centres)) * float64(machine.Rows) / float64(m.Machines[0].Rows)
+	}
+	return met > 1.2*float64(m.Centres.Rows)
+}
+
 // MemoryBytes estimates the memory that the model and its classifier hold.
 func (m *Model) MemoryBytes() int64 {
 	const (
@@ -35,8 +49,8 @@ func (m *Model) MemoryBytes() int64 {
 		listed += len(machine.Centres)
 		padded += kernel.Padded(len(machine.Centres))
 	}
-	rowBytes := float32Size * m.Centres.Width
-	if m.Scheme != Tree {
+	rowBytes := float32Size * m.Kernel.PackedWidth(m.Centres.Width)
+	if m.SharesCentres() {
 		return int64(size + kernel.Padded(m.Centres.Rows)*rowBytes + 8*kernel.MostPadding*listed)
 	}
 	return int64(size + 8*padded + min(padded*rowBytes, m.CopyBudget()))

@@ -37,7 +37,7 @@ type Basis struct {
 // NewBasis takes some rows of x as centres, and caches the values of the listed
 // rows. The caller must close it.
 func NewBasis(ctx context.Context, budget *compute.Budget, k kernel.Params, x kernel.Matrix, centres, rows []int32) (*Basis, error) {
-	b := &Basis{budget: budget, kernel: k, x: x, centres: kernel.Pack(x, centres), slots: make([]int32, x.Rows)}
+	b := &Basis{budget: budget, kernel: k, x: x, centres: kernel.Pack(k, x, centres), slots: make([]int32, x.Rows)}
 	n := b.centres.Stride()
 	b.release = budget.Reserve(4 * int64(3*n*n+n*x.Width+x.Rows))
 	b.readers.New = func() any { return &reader{scratch: kernel.NewDense(blockRows, n)} }
@@ -118,12 +118,10 @@ func (b *Basis) fillCache(ctx context.Context, rows []int32) (err error) {
 
 // compute fills in the kernel values of count rows with the first n centres.
 func (b *Basis) compute(batch *kernel.Batch, count, n int, row func(i int) (index int32, out []float32)) {
-	for from, tile := 0, kernel.Tile(b.x.Width); from < n; from += tile {
-		batch.InGroups(count, func(i int) (x, out []float32) {
-			index, out := row(i)
-			return b.x.Row(int(index)), out[from:min(from+tile, n)]
-		}, func() { b.kernel.Values(batch, b.centres, from) })
-	}
+	b.kernel.Fill(batch, b.centres, count, n, func(i int) (x, out []float32) {
+		index, out := row(i)
+		return b.x.Row(int(index)), out
+	})
 }
 
 // blockRows is how many rows' kernel values stay in the processor's cache between two uses.

@@ -79,7 +79,7 @@ type reduction struct {
 func newReduction(k kernel.Params, x kernel.Matrix, centres []int32) *reduction {
 	n := kernel.Padded(len(centres))
 	r := &reduction{
-		kernel: k, x: x, centres: centres, panels: kernel.Pack(x, centres), residuals: make([]float64, len(centres)),
+		kernel: k, x: x, centres: centres, panels: kernel.Pack(k, x, centres), residuals: make([]float64, len(centres)),
 		factor: kernel.NewDense(n+candidates, n), rows: kernel.NewDense(candidates, n), columns: kernel.NewDense(n, candidates),
 	}
 	for _, centre := range centres {

@@ -113,11 +113,12 @@ func (b *batch) draw(weights []float64, gamma float64) {
 		}
 		copy(b.padded.Row(i), out)
 	}
-	b.panels.Repack(b.weighted, kernel.Sequence(b.weighted.Rows))
+	laplace := kernel.Params{Kind: kernel.Laplace, Gamma: 1}
+	b.panels.Repack(laplace, b.weighted, kernel.Sequence(b.weighted.Rows))
 	for from := 0; from < len(b.rows); from += kernel.Lanes {
 		b.group.InGroups(min(from+kernel.Lanes, len(b.rows)),
 			func(i int) (x, out []float32) { return b.weighted.Row(i), b.k.Row(i)[from : from+kernel.Lanes] },
-			func() { kernel.Params{Kind: kernel.Laplace, Gamma: 1}.Values(&b.group, &b.panels, from) })
+			func() { laplace.Values(&b.group, &b.panels, from) })
 	}
 }
 

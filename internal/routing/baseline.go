@@ -31,7 +31,7 @@ func newBaseline(m *model.Model) *baseline {
 	classes := len(m.Classes)
 	b := &baseline{Model: m, order: m.TieOrder}
 	if m.Centres.Rows > 0 && m.Float64 == nil {
-		b.vectors = kernel.Pack(m.Centres, nil)
+		b.vectors = kernel.Pack(m.Kernel, m.Centres, nil)
 	}
 	if len(b.order) == 0 {
 		b.order = kernel.Sequence(classes)
@@ -120,8 +120,7 @@ func (v *voter) open(first int) []rowState {
 		}
 	}
 	if v.vectors != nil {
-		v.batch.InGroups(len(rows), func(i int) (x, out []float32) { return v.chunk.x.Row(first + i), rows[i].values },
-			func() { v.Kernel.Values(&v.batch, v.vectors, 0) })
+		v.Kernel.Fill(&v.batch, v.vectors, len(rows), v.vectors.Stride(), func(i int) (x, out []float32) { return v.chunk.x.Row(first + i), rows[i].values })
 	}
 	v.chunk.KernelValues += int64(len(rows) * v.Centres.Rows)
 	return rows

@@ -14,18 +14,22 @@ import (
 
 // Classifier answers rows with one model. Any number of goroutines may use it.
 type Classifier struct {
-	model   *model.Model
-	width   int
-	rowCost int // roughly, in multiply-adds
-	chunks  sync.Pool
-	typical func() kernel.Matrix // rows for explanations to compare with
+	model     *model.Model
+	width     int
+	rowCost   int // roughly, in multiply-adds
+	chunkRows int
+	chunks    sync.Pool
+	typical   func() kernel.Matrix // rows for explanations to compare with
 }
 
 // New lays a model out for classifying.
 func New(m *model.Model) *Classifier {
-	c := &Classifier{model: m, width: m.Centres.Width}
+	c := &Classifier{model: m, width: m.Centres.Width, chunkRows: chunkRows}
+	if m.Scheme == model.Tree && m.SharesCentres() {
+		c.chunkRows = min(max(chunkValues/m.Centres.Rows/kernel.Group, 2)*kernel.Group, chunkRows)
+	}
 	const bookkeeping = 100 // its cost, in kernel values
-	c.rowCost = (m.Centres.Rows/2 + len(m.Pairs) + bookkeeping) * kernel.Cost(c.width)
+	c.rowCost = (m.Centres.Rows/2 + len(m.Pairs) + bookkeeping) * m.Kernel.Cost(c.width)
 	if m.Schema != nil && m.Schema.Sparse() {
 		const sparseRowCost = 30_000 // a few microseconds
 		c.rowCost = sparseRowCost
@@ -82,6 +86,8 @@ const (
 	// chunkRows is enough rows to fill the queues at most nodes, and few enough
 	// to stay in the processor's cache.
 	chunkRows = 256
+	// chunkValues is how many shared kernel values stay in that cache.
+	chunkValues = 48 << 10
 	// workerCost is the work, in multiply-adds, that is worth waking a core for.
 	workerCost = 2 << 20
 )
@@ -103,7 +109,7 @@ func (c *Classifier) run(ctx context.Context, in source, o Options) (*Result, er
 	// After an error a chunk may hold queued rows, so it is not reused.
 	lead := c.takeChunk(result, o)
 	var err error
-	if workers == 1 && in.rows <= chunkRows {
+	if workers == 1 && in.rows <= c.chunkRows {
 		err = c.answer(lead, in, 0, in.rows)
 	} else {
 		err = c.answerInParts(ctx, lead, in, workers)
@@ -121,7 +127,7 @@ func (c *Classifier) answerInParts(ctx context.Context, lead *chunk, in source, 
 	for len(chunks) < workers {
 		chunks = append(chunks, c.takeChunk(lead.result, lead.Options))
 	}
-	parts := (in.rows + workers*chunkRows - 1) / (workers * chunkRows) * workers
+	parts := (in.rows + workers*c.chunkRows - 1) / (workers * c.chunkRows) * workers
 	err := lead.Budget.For(ctx, workers, parts, func(worker, part int) error {
 		return c.answer(chunks[worker], in, in.rows*part/parts, in.rows*(part+1)/parts)
 	})

@@ -8,14 +8,15 @@ import (
 	"github.com/svmtree/svmtree/internal/model"
 )
 
-// tree is a model's tree, laid out for classifying. Each machine has its own
-// copy of its support vectors: that keeps its product dense, at the price of
-// computing again the kernel values that the nodes on a path share.
+// tree is a model's tree, laid out for classifying. Where the nodes on a path share
+// most of their centres, a row's kernel values are computed once for all. Otherwise
+// each machine has its own copy of its centres, which keeps its product dense.
 type tree struct {
 	nodes    []node
 	pairs    []model.Pair
-	machines []machine // the nodes', then the pairs'
-	room     int       // bytes left for copies of support vectors
+	machines []machine      // the nodes', then the pairs'
+	room     int            // bytes left for copies of support vectors
+	shared   *kernel.Panels // all centres, or nil
 
 	place   []int32    // of each class among the leaves, from left to right
 	runoffs [][]runoff // of each class, by the rival's place; empty without pairs
@@ -33,14 +34,17 @@ type machine struct {
 	*model.Machine
 	expansion *kernel.Expansion
 	sparse    *kernel.Weights
+	terms     kernel.Combination // of the shared kernel values
 }
 
 // addMachine appends a machine, with a copy of its vectors if the model has room.
 func (t *tree) addMachine(m *model.Model, source *model.Machine) {
 	added := machine{Machine: source, sparse: sparseWeights(m, source)}
-	if source.Weights == nil && added.sparse == nil {
+	if t.shared != nil {
+		added.terms = kernel.NewCombination(source.Centres, source.Coefficients)
+	} else if source.Weights == nil && added.sparse == nil {
 		added.expansion = kernel.NewExpansion(m.Kernel, m.Centres, source.Centres, source.Coefficients)
-		if size := 4 * kernel.Padded(len(source.Centres)) * m.Centres.Width; size <= t.room {
+		if size := 4 * kernel.Padded(len(source.Centres)) * m.Kernel.PackedWidth(m.Centres.Width); size <= t.room {
 			added.expansion.Pack()
 			t.room -= size
 		}
@@ -74,6 +78,9 @@ func (m machine) decide(batch *kernel.Batch, x kernel.Matrix, rows []int32, deci
 func newTree(m *model.Model) *tree {
 	t := &tree{nodes: make([]node, len(m.Tree)), pairs: m.Pairs, place: make([]int32, len(m.Classes))}
 	t.room = m.CopyBudget()
+	if m.SharesCentres() {
+		t.shared = kernel.Pack(m.Kernel, m.Centres, nil)
+	}
 	for place, class := range m.Tree.Classes(0) {
 		t.place[class] = int32(place)
 	}

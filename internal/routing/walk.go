@@ -18,6 +18,7 @@ type walker struct {
 	decisions []float64
 	batch     kernel.Batch
 	spread    spread
+	values    kernel.Matrix // of each row with the shared centres
 }
 
 func (t *tree) newAnswerer() answerer {
@@ -31,6 +32,9 @@ func (w *walker) answer(c *chunk) error {
 	}
 	if c.Probabilities {
 		w.spread.forget(c.x.Rows * len(w.nodes))
+	}
+	if w.shared != nil {
+		w.computeShared(c)
 	}
 	w.waiting = w.waiting[:0]
 	for row := range int32(c.x.Rows) {
@@ -49,6 +53,14 @@ func (w *walker) answer(c *chunk) error {
 		return w.probabilities(c)
 	}
 	return nil
+}
+
+func (w *walker) computeShared(c *chunk) {
+	if w.values.Rows < c.x.Rows {
+		w.values = kernel.NewMatrix(c.x.Rows, w.shared.Stride())
+	}
+	c.model.Kernel.Fill(&w.batch, w.shared, c.x.Rows, w.values.Width, func(i int) (x, out []float32) { return c.x.Row(i), w.values.Row(i) })
+	c.KernelValues += int64(c.x.Rows * w.shared.Len())
 }
 
 // send queues a row at a machine, or records its answer.
@@ -77,7 +89,9 @@ func (w *walker) evaluate(c *chunk, index int32) error {
 		return err
 	}
 	c.Machines += int64(len(w.rows))
-	c.KernelValues += int64(len(w.rows) * len(w.machines[index].Centres))
+	if w.shared == nil {
+		c.KernelValues += int64(len(w.rows) * len(w.machines[index].Centres))
+	}
 
 	if int(index) >= len(w.nodes) {
 		w.settle(c, int(index)-len(w.nodes))
@@ -96,9 +110,14 @@ func (w *walker) evaluate(c *chunk, index int32) error {
 
 // decide fills w.decisions with a machine's decision values for the rows.
 func (w *walker) decide(c *chunk, index int32, rows []int32) error {
-	m := w.machines[index]
-	m.decide(&w.batch, c.x, rows, w.decisions)
+	m := &w.machines[index]
+	if w.shared == nil {
+		m.decide(&w.batch, c.x, rows, w.decisions)
+	}
 	for i, row := range rows {
+		if w.shared != nil {
+			w.decisions[i] = m.Bias + m.terms.Of(w.values.Row(int(row)))
+		}
 		if !finite(w.decisions[i]) {
 			return c.overflow(int(row))
 		}

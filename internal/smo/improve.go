@@ -41,7 +41,7 @@ func (s *solver) load(l *level, middle float64) *workingSet {
 	for u := n; u < padded; u++ {
 		w.score[u], w.diagonal[u], w.noRise[u], w.noFall[u] = 0, 0, kernel.Excluded, kernel.Excluded
 	}
-	w.panels.Repack(s.Data, w.rows)
+	w.panels.Repack(s.Kernel, s.Data, w.rows)
 	return w
 }
 

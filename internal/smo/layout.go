@@ -24,13 +24,13 @@ func (s *solver) layOut(l *level) (err error) {
 	}
 	s.releaseLayout()
 	panels := &s.smallPanels
-	if floats := len(l.score) * s.Data.Width; floats > smallLayout {
+	if floats := len(l.score) * s.Kernel.PackedWidth(s.Data.Width); floats > smallLayout {
 		if s.layout.block, err = s.budget.Allocate(floats, 0); s.layout.block == nil {
 			return err
 		}
 		panels = kernel.PanelsIn(s.layout.block.Values)
 	}
-	panels.Repack(s.Data, l.rows)
+	panels.Repack(s.Kernel, s.Data, l.rows)
 	s.layout.level, s.layout.panels = l, panels
 	return nil
 }
@@ -45,6 +45,6 @@ func (s *solver) tile(w *worker, l *level, from, to int) (panels *kernel.Panels,
 	if s.layout.level == l {
 		return s.layout.panels, from
 	}
-	w.panels.Repack(s.Data, l.rows[from:min(to, len(l.rows))])
+	w.panels.Repack(s.Kernel, s.Data, l.rows[from:min(to, len(l.rows))])
 	return &w.panels, 0
 }

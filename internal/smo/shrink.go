@@ -82,7 +82,7 @@ func (s *solver) catchUp(ctx context.Context, l *level, kept []int32, moved *mov
 		for i, t := range positions {
 			rows[i], sums[i] = l.rows[t], l.score[t]
 		}
-		w.panels.Repack(s.Data, rows[:len(positions)])
+		w.panels.Repack(s.Kernel, s.Data, rows[:len(positions)])
 		s.Kernel.Accumulate(&w.batch, s.Data, moved.rows, moved.scales, &w.panels, 0, sums[:w.panels.Stride()])
 		for i, t := range positions {
 			l.score[t] = sums[i]

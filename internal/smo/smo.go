@@ -94,7 +94,7 @@ func Solve(ctx context.Context, budget *compute.Budget, task Problem) (Solution,
 	defer s.releaseLayout()
 	const bytesPerRow = 100 // of variables and scores, which count against the budget too
 	defer budget.Reserve(bytesPerRow * int64(len(s.Rows)))()
-	if s.Data.Width >= cachedWidth {
+	if s.Kernel.PackedWidth(s.Data.Width) >= cachedWidth {
 		s.cache = &cache{budget: budget}
 		defer s.cache.release()
 	}

@@ -33,7 +33,7 @@ func (s *solver) update(ctx context.Context, l *level, moved *moves) error {
 	if s.cache != nil {
 		return s.updateThroughCache(ctx, l, moved)
 	}
-	return s.spread(ctx, len(l.score), kernel.Tile(s.Data.Width), len(moved.rows), func(w *worker, from, to int) {
+	return s.spread(ctx, len(l.score), s.Kernel.Tile(s.Data.Width), len(moved.rows), func(w *worker, from, to int) {
 		panels, offset := s.tile(w, l, from, to)
 		s.Kernel.Accumulate(&w.batch, s.Data, moved.rows, moved.scales, panels, offset, l.score[from:to])
 	})
@@ -47,7 +47,7 @@ func (s *solver) updateThroughCache(ctx context.Context, l *level, moved *moves)
 		if err != nil {
 			return err
 		}
-		err = s.spread(ctx, len(l.score), kernel.Tile(s.Data.Width), len(missing), func(w *worker, from, to int) {
+		err = s.spread(ctx, len(l.score), s.Kernel.Tile(s.Data.Width), len(missing), func(w *worker, from, to int) {
 			panels, offset := s.tile(w, l, from, to)
 			w.batch.InGroups(len(missing), func(n int) (x, out []float32) {
 				return s.Data.Row(int(moved.rows[done+missing[n]])), rows[missing[n]][from:to]
@@ -74,7 +74,7 @@ func (s *solver) spread(ctx context.Context, count, part, kernelValues int, work
 		return nil
 	}
 	const operationsPerWorker = 4 << 20
-	workers := min(count*kernelValues*kernel.Cost(s.Data.Width)/operationsPerWorker, s.budget.Cores())
+	workers := min(count*kernelValues*s.Kernel.Cost(s.Data.Width)/operationsPerWorker, s.budget.Cores())
 	for len(s.workers) < workers {
 		s.workers = append(s.workers, new(worker))
 	}

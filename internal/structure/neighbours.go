@@ -90,7 +90,7 @@ type search struct {
 
 func newSearch(x kernel.Matrix, byClass [][]int32) *search {
 	s := &search{rows: x.Select(slices.Concat(byClass...)), starts: []int{0}}
-	s.panels = kernel.Pack(s.rows, nil)
+	s.panels = kernel.Pack(kernel.Params{Kind: kernel.RBF}, s.rows, nil)
 	for class, rows := range byClass {
 		s.class = append(s.class, slices.Repeat([]int32{int32(class)}, len(rows))...)
 		s.starts = append(s.starts, len(s.class))

@@ -10,7 +10,7 @@ import (
 
 // Assemble makes a model of a plan's machines.
 func (s Fitter) Assemble(p Plan, machines []Machine) *model.Model {
-	m := &model.Model{Schema: s.Schema, Classes: s.Classes, Kernel: s.Kernel, Scheme: p.Scheme, Tree: p.Tree}
+	m := &model.Model{Schema: s.Schema, Classes: s.Classes, Kernel: s.KernelInSpace(), Scheme: p.Scheme, Tree: p.Tree}
 	rows, position := s.uniqueCentres(machines)
 	m.Centres, m.FoldedVectors = s.X.Select(rows), max(s.SupportVectors(machines)-len(rows), 0)
 

@@ -15,7 +15,7 @@ import (
 // and what frees its memory.
 func (s Fitter) budgetSolver(ctx context.Context) (solver, func(), error) {
 	centres := s.drawCentres(int(s.Budget))
-	basis, err := primal.NewBasis(ctx, s.Compute, s.Kernel, s.X, centres, s.rowsInUse())
+	basis, err := primal.NewBasis(ctx, s.Compute, s.KernelInSpace(), s.X, centres, s.rowsInUse())
 	if err != nil {
 		return nil, nil, err
 	}
@@ -29,7 +29,7 @@ func (s Fitter) budgetSolver(ctx context.Context) (solver, func(), error) {
 		m := Machine{Machine: model.Machine{Bias: solution.Bias, SupportVectors: len(centres), Converged: solution.Converged}, primal: &solution}
 		m.support = centres
 		if err == nil {
-			m.Expand(s.Kernel, s.X, centres, solution.Coefficients)
+			m.Expand(s.KernelInSpace(), s.X, centres, solution.Coefficients)
 		}
 		return m, err
 	}, basis.Close, nil

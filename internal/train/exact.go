@@ -20,7 +20,7 @@ const needless = 0.05
 // solveExactly fits a machine by SMO.
 func (s Fitter) solveExactly(ctx context.Context, t task) (Machine, error) {
 	p := smo.Problem{
-		Kernel: s.Kernel, Data: s.X, Rows: t.rows, Positive: t.positive, Bound: t.costs, SquaredHinge: s.Loss == modelv1.Loss_LOSS_SQUARED_HINGE,
+		Kernel: s.KernelInSpace(), Data: s.X, Rows: t.rows, Positive: t.positive, Bound: t.costs, SquaredHinge: s.Loss == modelv1.Loss_LOSS_SQUARED_HINGE,
 		Tolerance: s.Tolerance, MaxIterations: s.MaxIterations, Progress: t.progress,
 	}
 	if limit := trialSteps + trialStepsPerRow*len(p.Rows); s.Trial {
@@ -42,9 +42,9 @@ func (s Fitter) solveExactly(ctx context.Context, t task) (Machine, error) {
 	m := Machine{Machine: model.Machine{Bias: solution.Bias, Converged: solution.Stop == smo.Converged}, gap: solution.Gap}
 	m.dual = newDual(t, solution.Alpha, s.Cost)
 	m.SupportVectors = len(m.support)
-	m.Expand(s.Kernel, s.X, m.support, m.alphas)
+	m.Expand(s.KernelInSpace(), s.X, m.support, m.alphas)
 	if s.Budget == Needed && !s.Trial && len(m.Centres) > 0 {
-		m.Centres, m.Coefficients, err = primal.Reduce(ctx, s.Compute, s.Kernel, s.X, m.Centres, m.Coefficients, needless)
+		m.Centres, m.Coefficients, err = primal.Reduce(ctx, s.Compute, s.KernelInSpace(), s.X, m.Centres, m.Coefficients, needless)
 	}
 	return m, err
 }

@@ -23,6 +23,9 @@ func (e *Examples) Scaled(ctx context.Context, budget *compute.Budget, scale mod
 	if scaled.X, err = scaled.Schema.TransformOn(ctx, budget, e.table); err != nil {
 		return nil, e.Locate(err)
 	}
+	if scale == modelv1.Scale_SCALE_RANK && scaled.X.Sparse == nil {
+		scaled.step = kernel.FitStep(scaled.X)
+	}
 	e.scaled[scale] = &scaled
 	return &scaled, nil
 }
@@ -44,7 +47,20 @@ func (e *Examples) Weighted(ctx context.Context) (*Examples, error) {
 			}
 		}
 	}
+	if e.step != 0 {
+		weighted.step = kernel.FitStep(weighted.X)
+	}
 	return &weighted, nil
+}
+
+// KernelInSpace returns the kernel that the machines use. Rank scaling bounds each column,
+// so there the Laplace kernel can work in 8 bits.
+func (s Fitter) KernelInSpace() kernel.Params {
+	k := s.Kernel
+	if k.Kind == kernel.Laplace {
+		k.Step = s.step
+	}
+	return k
 }
 
 // In returns the examples in a space.

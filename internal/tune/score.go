@@ -70,10 +70,11 @@ func (v *validation) outcomes(ctx context.Context, t *trial) ([][]outcome, error
 	err := v.base.Compute.For(ctx, len(parts), len(parts), func(_, part int) error {
 		fold := part % folds
 		m, x := &t.folds[fold][part/folds], v.spaces[t.Space][fold].X
+		k := train.Fitter{Examples: v.spaces[t.Space][fold], Recipe: t.Recipe}.KernelInSpace()
 		left := slices.Concat(table.Pick(byClass[fold], m.Left)...)
 		rows := slices.Concat(left, slices.Concat(table.Pick(byClass[fold], m.Right)...))
 		parts[part] = make([]outcome, len(rows))
-		for i, f := range routing.Decisions(t.Kernel, x, &m.Machine, rows) {
+		for i, f := range routing.Decisions(k, x, &m.Machine, rows) {
 			if parts[part][i] = (outcome{rows[i], 1, f}); i >= len(left) {
 				parts[part][i].side = -1
 			}

@@ -14,6 +14,7 @@ func main() {
 			s.products("distances", rows, s.squaredDifferences)
 			s.products("manhattan", rows, s.absoluteDifferences)
 			s.products("dots", rows, s.plainProducts)
+			s.steps(rows)
 		}
 		s.exponential()
 		s.power()
@@ -30,5 +31,6 @@ func main() {
 	}
 	isa{"AVX2", 8}.bend()
 	isa{"AVX2", 8}.prefetch()
+	isa{"AVX2", 8}.round()
 	Generate()
 }

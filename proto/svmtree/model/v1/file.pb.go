@@ -449,7 +449,10 @@ type KernelFunction struct {
 	// The constant of the polynomial and sigmoid kernels.
 	Coef0 float64 `protobuf:"fixed64,3,opt,name=coef0,proto3" json:"coef0,omitempty"`
 	// The polynomial kernel's degree.
-	Degree        int32 `protobuf:"varint,4,opt,name=degree,proto3" json:"degree,omitempty"`
+	Degree int32 `protobuf:"varint,4,opt,name=degree,proto3" json:"degree,omitempty"`
+	// If not 0, the Laplace kernel rounds each value to a whole number of these
+	// steps, from -128 to 127, with ties to even.
+	Step          float64 `protobuf:"fixed64,5,opt,name=step,proto3" json:"step,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -508,6 +511,13 @@ func (x *KernelFunction) GetCoef0() float64 {
 func (x *KernelFunction) GetDegree() int32 {
 	if x != nil {
 		return x.Degree
+	}
+	return 0
+}
+
+func (x *KernelFunction) GetStep() float64 {
+	if x != nil {
+		return x.Step
 	}
 	return 0
 }
@@ -775,12 +785,13 @@ const file_svmtree_model_v1_file_proto_rawDesc = "" +
 	"\vCalibration\x12\x16\n" +
 	"\x06slopes\x18\x01 \x03(\x01R\x06slopes\x12\x18\n" +
 	"\aoffsets\x18\x02 \x03(\x01R\aoffsets\x12\x18\n" +
-	"\aleaning\x18\x03 \x01(\bR\aleaning\"\x82\x01\n" +
+	"\aleaning\x18\x03 \x01(\bR\aleaning\"\x96\x01\n" +
 	"\x0eKernelFunction\x12,\n" +
 	"\x04kind\x18\x01 \x01(\x0e2\x18.svmtree.model.v1.KernelR\x04kind\x12\x14\n" +
 	"\x05gamma\x18\x02 \x01(\x01R\x05gamma\x12\x14\n" +
 	"\x05coef0\x18\x03 \x01(\x01R\x05coef0\x12\x16\n" +
-	"\x06degree\x18\x04 \x01(\x05R\x06degree\"1\n" +
+	"\x06degree\x18\x04 \x01(\x05R\x06degree\x12\x12\n" +
+	"\x04step\x18\x05 \x01(\x01R\x04step\"1\n" +
 	"\x05Split\x12\x12\n" +
 	"\x04left\x18\x01 \x01(\x11R\x04left\x12\x14\n" +
 	"\x05right\x18\x02 \x01(\x11R\x05right\"\xa6\x02\n" +
