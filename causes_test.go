@@ -52,6 +52,9 @@ func TestImportanceAndReasonsNameTheCauses(t *testing.T) {
 		"wide":        {300, sum, TrainOptions{Cost: 1, Gamma: 0.003}, []string{"x1", "x4"}},
 	} {
 		t.Run(name, func(t *testing.T) {
+			if testing.Short() && c.options.Cost == 0 {
+				t.Skip("searches for a recipe")
+			}
 			rows, labels := caused(1, 1000, c.width, c.rule)
 			m, err := Train(t.Context(), rows, labels, c.options)
 			if err != nil {
