@@ -4,6 +4,7 @@ import (
 	"archive/zip"
 	"bytes"
 	"encoding/json"
+	"fmt"
 	"io"
 	"io/fs"
 	"math"
@@ -159,6 +160,30 @@ func TestParquetTypes(t *testing.T) {
 		{"list", content, options{}, `("tags")…--ignore`},
 		{"cut short", content[:len(content)-9], options{}, "cannot be read as Parquet"},
 	})
+}
+
+func TestParquetPagesOfEachEncoding(t *testing.T) {
+	type row struct {
+		A     *float64 `parquet:"a,optional"`
+		B     *int64   `parquet:"b,optional,dict"`
+		C     int32    `parquet:"c,delta"`
+		D     float32  `parquet:"d,split"`
+		Class int64    `parquet:"class,dict"`
+	}
+	var rows []row
+	text := "a,b,c,d,class\n"
+	for i := range 3000 {
+		r := row{C: int32(-i), D: float32(i) / 4, Class: int64(i%2) + int64(i/2999)<<60}
+		cells := ","
+		if i%7 != 0 && i/500 != 3 {
+			r.A, r.B, cells = new(float64(i)/3), new(int64(i%11)), fmt.Sprint(float64(i)/3, ",", i%11)
+		}
+		rows, text = append(rows, r), text+fmt.Sprintf("%s,%v,%v,%v\n", cells, r.C, r.D, r.Class)
+	}
+	content := parquetOf(t, rows, parquet.PageBufferSize(1000), parquet.MaxRowsPerRowGroup(1300))
+	checkReadings(t, []reading{{"as text", content, options{}, render(mustRead(t, text, options{}))}})
+	rows[2500].A = new(math.Inf(1))
+	checkRefusals(t, []reading{{"infinity", parquetOf(t, rows), options{}, `row 2501, column 1 ("a"): "+Inf" is infinite`}})
 }
 
 func TestJSONLines(t *testing.T) {

@@ -33,7 +33,9 @@ type parquetBlock struct {
 // parquetPlace is a column, or one place in its lists.
 type parquetPlace struct {
 	*parquetColumn
-	item int
+	item   int
+	plain  []float64 // from its first cell in the block on, if all are numbers or gaps
+	stride int
 }
 
 func (in *input) openParquet(whole *io.SectionReader, o *Options) (_ source, err error) {
@@ -90,7 +92,7 @@ func (s *parquetSource) addField(field *parquet.Column, name string, perSecond f
 	c := s.newColumn(field, perSecond)
 	s.columns = append(s.columns, c)
 	if !c.list {
-		s.block.places = append(s.block.places, parquetPlace{c, 0})
+		s.block.places = append(s.block.places, parquetPlace{parquetColumn: c})
 		s.known.add(name, c.declared)
 		return nil
 	}
@@ -101,7 +103,7 @@ func (s *parquetSource) addField(field *parquet.Column, name string, perSecond f
 		return s.known.errorf("the lists in column %.80q pass the limit of %d columns", name, table.MaxFeatures)
 	}
 	for item := range c.width {
-		s.block.places = append(s.block.places, parquetPlace{c, item})
+		s.block.places = append(s.block.places, parquetPlace{parquetColumn: c, item: item})
 		s.known.add(itemName(name, item), itemColumn)
 	}
 	return nil
@@ -134,6 +136,12 @@ func (s *parquetSource) readBlock() (err error) {
 			return s.known.unreadable(err)
 		}
 	}
+	for j := range s.block.places {
+		p := &s.block.places[j]
+		if p.plain, p.stride = nil, p.width; p.isPlain() {
+			p.plain = p.numbers[p.item:]
+		}
+	}
 	s.block.rows, s.block.at = rows, 0
 	return nil
 }
@@ -155,12 +163,12 @@ func (b *parquetBlock) appendCells(cells []cell) []cell {
 
 // splitNumbers is the function of that name for the current row.
 func (b *parquetBlock) splitNumbers(cells []cell, targets []int, row []float64, rest []int) []int {
-	for j, p := range b.places[:len(targets)] {
-		at := b.at*p.width + p.item
-		if target := targets[j]; target >= 0 && p.plain && !math.IsInf(p.numbers[at], 0) {
-			row[target] = p.numbers[at]
+	for j, target := range targets {
+		p := &b.places[j]
+		if at := b.at * p.stride; target >= 0 && at < len(p.plain) && !math.IsInf(p.plain[at], 0) {
+			row[target] = p.plain[at]
 		} else {
-			cells[j], rest = p.cell(at), append(rest, j)
+			cells[j], rest = p.cell(at+p.item), append(rest, j)
 		}
 	}
 	return rest

@@ -20,19 +20,20 @@ type parquetColumn struct {
 	width  int // cells in a row
 
 	// Where the next values come from.
-	group  int
-	pages  parquet.Pages
-	page   parquet.Page
-	reader parquet.ValueReader
-	buffer []parquet.Value
-	unread []parquet.Value
+	group   int
+	pages   parquet.Pages
+	page    parquet.Page
+	reader  parquet.ValueReader
+	buffer  []parquet.Value
+	unread  []parquet.Value
+	decoder pageDecoder
+	decoded []float64 // the rest of the page, in place of its values
 
 	// The block. A cell is in special, or else in texts or numbers.
 	numbers []float64
 	texts   []byte
 	ends    []int
 	special map[int]cell
-	plain   bool // every cell is a number or a gap
 }
 
 func (s *parquetSource) newColumn(field *parquet.Column, perSecond float64) *parquetColumn {
@@ -46,18 +47,25 @@ func (s *parquetSource) newColumn(field *parquet.Column, perSecond float64) *par
 	return c
 }
 
-// peek returns the values that come next, or io.EOF. They are valid until it is
-// called again with none unread.
+// peek returns the values that come next, or none if they are decoded already,
+// or io.EOF. They are valid until it is called again with none unread.
 func (c *parquetColumn) peek() ([]parquet.Value, error) {
 	const valuesAtOnce = 128
 	if c.buffer == nil {
 		c.buffer = make([]parquet.Value, valuesAtOnce)
 	}
-	for len(c.unread) == 0 {
+	for len(c.unread)+len(c.decoded) == 0 {
 		if c.reader == nil {
 			if err := c.nextPage(); err != nil {
 				return nil, err
 			}
+			if c.kind != textCell && !c.list {
+				c.decoded = c.decoder.decode(c.page, &c.parquetType)
+			}
+			if len(c.decoded) > 0 {
+				break
+			}
+			c.reader = c.page.Values()
 		}
 		n, err := c.reader.ReadValues(c.buffer)
 		if c.unread = c.buffer[:n]; errors.Is(err, io.EOF) || (err == nil && n == 0) {
@@ -79,9 +87,6 @@ func (c *parquetColumn) nextPage() (err error) {
 			c.group++
 		}
 		if c.page, err = c.pages.ReadPage(); !errors.Is(err, io.EOF) {
-			if err == nil {
-				c.reader = c.page.Values()
-			}
 			return err
 		}
 		_ = c.pages.Close() // it only returns buffers
@@ -112,13 +117,16 @@ func (c *parquetColumn) read(rows int) error {
 		if err != nil {
 			return err
 		}
-		n := min(len(values), rows-done)
+		n, m := min(len(values), rows-done), min(len(c.decoded), rows-done) // one of which is 0
 		c.decode(values[:n])
-		c.unread, done = values[n:], done+n
+		c.numbers = append(c.numbers, c.decoded[:m]...)
+		c.unread, c.decoded, done = values[n:], c.decoded[m:], done+n+m
 	}
-	c.plain = c.isNumber() && len(c.special) == 0
 	return nil
 }
+
+// isPlain reports whether every cell of the block is a number or a gap.
+func (c *parquetColumn) isPlain() bool { return c.isNumber() && len(c.special) == 0 }
 
 func (c *parquetColumn) decode(values []parquet.Value) {
 	if c.kind == textCell {
@@ -130,21 +138,15 @@ func (c *parquetColumn) decode(values []parquet.Value) {
 		}
 		return
 	}
-	start := len(c.numbers)
-	c.numbers = slices.Grow(c.numbers, len(values))[:start+len(values)]
-	numbers := c.numbers[start:]
 	for i := range values {
-		switch v := &values[i]; {
-		case v.IsNull():
-			numbers[i] = math.NaN()
-		case c.number == nil:
-			numbers[i] = v.Double()
-		default:
-			// An id too long for a float64 keeps its digits.
-			if numbers[i] = c.number(*v); c.text != nil && math.Abs(numbers[i]) >= 1<<53 {
-				c.special[start+i] = cell{kind: numberCell, number: numbers[i], text: c.text(nil, *v)}
-			}
+		number := math.NaN()
+		if !values[i].IsNull() {
+			number = c.number(values[i])
 		}
+		if c.text != nil && isLongInteger(number) {
+			c.special[len(c.numbers)] = cell{kind: numberCell, number: number, text: c.text(nil, values[i])}
+		}
+		c.numbers = append(c.numbers, number)
 	}
 }
 

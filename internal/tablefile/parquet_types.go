@@ -22,7 +22,8 @@ const secondsPerDay = 24 * 60 * 60
 type parquetType struct {
 	kind     cellKind
 	declared declaration
-	number   func(parquet.Value) float64 // nil for a double
+	physical bool // the numbers are as they are stored
+	number   func(parquet.Value) float64
 	text     func([]byte, parquet.Value) []byte
 }
 
@@ -71,18 +72,18 @@ func physicalType(kind parquet.Kind) parquetType {
 	case parquet.Boolean:
 		return parquetType{text: func(to []byte, v parquet.Value) []byte { return strconv.AppendBool(to, v.Boolean()) }}
 	case parquet.Int32:
-		return parquetType{kind: numberCell, number: func(v parquet.Value) float64 { return float64(v.Int32()) }}
+		return parquetType{kind: numberCell, physical: true, number: func(v parquet.Value) float64 { return float64(v.Int32()) }}
 	case parquet.Int64:
 		return parquetType{
-			kind: numberCell, number: func(v parquet.Value) float64 { return float64(v.Int64()) },
+			kind: numberCell, physical: true, number: func(v parquet.Value) float64 { return float64(v.Int64()) },
 			text: func(to []byte, v parquet.Value) []byte { return strconv.AppendInt(to, v.Int64(), 10) },
 		}
 	case parquet.Int96:
 		return parquetType{kind: dateCell, number: decodeInt96}
 	case parquet.Float:
-		return parquetType{kind: float32Cell, number: func(v parquet.Value) float64 { return float64(v.Float()) }}
+		return parquetType{kind: float32Cell, physical: true, number: func(v parquet.Value) float64 { return float64(v.Float()) }}
 	case parquet.Double:
-		return parquetType{kind: numberCell}
+		return parquetType{kind: numberCell, physical: true, number: parquet.Value.Double}
 	case parquet.ByteArray:
 		return parquetType{declared: stringColumn, text: func(to []byte, v parquet.Value) []byte { return append(to, v.ByteArray()...) }}
 	default:
