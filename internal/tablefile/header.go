@@ -162,8 +162,8 @@ func (s *shape) isHeader(i int) (bool, error) {
 	switch {
 	case c.words > c.values, c.namesLabel && (c.known == 0 || len(s.numeric) == 0):
 		return true, nil
-	case s.options.Model != nil && len(s.numeric) == 0: // which the row does not name
-		return c.known == 0 && c.strange > 1, nil
+	case len(s.numeric) == 0 && s.options.Model != nil: // as in training, unless it plainly differs
+		return c.known == 0 && (c.strange > 1 || !table.Positional(s.options.neededNames())), nil
 	case len(s.numeric) == 0:
 		return c.known == 0 || c.strange > c.known, nil
 	case c.known > 0:

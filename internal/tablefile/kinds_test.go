@@ -114,7 +114,6 @@ func TestLaterFilesAreReadAsTheFirstWas(t *testing.T) {
 		{"the order, the mark and the gaps", "day;mass\n02/01/1970;1.200\n03/01/1970;-999\n", european, "86400 1200; 172800 NaN"},
 		{"unless it shows others", "day,mass\n01/02/1970,1.200\n01/13/1970,3\n", european, "86400 1.2; 1.0368e+06 3"},
 		{"one column of words", "text\nrefund my order 5\nreset my password 6\n", words, ": refund my order 5; reset my password 6"},
-		{"and no header", "refund my order 5\nreset my password 6\n", words, ": refund my order 5; reset my password 6"},
 		{"and a gap", "text\n\"\"\nhello\n", words, ": NaN; hello"},
 		{"no header, and new words", "close,quick\nfar,slow\n", unnamed, ": close quick; far slow"},
 		{"a unit, or none", "a\n7 kg\n8\n", amounts, ": 7; 8"},
@@ -122,6 +121,7 @@ func TestLaterFilesAreReadAsTheFirstWas(t *testing.T) {
 		{"nor read", "a,id\n5,k-1\n", unused, ": NaN 5"},
 	})
 	checkRefusals(t, []reading{
+		{"words under another name, or none", "message\nrefund my order 5\n", words, `missing column "text"…--header no`},
 		{"another unit", "a\n7 lb\n", amounts, `"7 lb" has another unit`},
 		{"a percentage for a number", "day,mass\n1970-01-01,5%\n", european, `"5%" has another unit`},
 	})

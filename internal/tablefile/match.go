@@ -32,6 +32,9 @@ func (h *head) matchByName(l *layout) error {
 		}
 	}
 	found, err := table.MatchNames(h.options.neededNames(), names)
+	if err != nil && h.header != nil && !slices.Contains(h.options.neededNames(), names[0]) {
+		return h.errorf("the file does not fit the model: %w; if %s %d is data and not the header, use %v no", err, h.unit, h.header.line, optionHeader)
+	}
 	if err != nil {
 		return h.errorf("the file does not fit the model: %w", err)
 	}
