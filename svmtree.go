@@ -112,12 +112,15 @@ func (m *Model) Importance() (columns []Importance) {
 }
 
 // Finding is something that training noticed, with what it did about it.
-type Finding struct{ Kind, Column, Message string }
+type Finding struct {
+	Kind, Column, Message string
+	Row                   int // counted from 1; 0 if it is about no row
+}
 
 // Findings returns what training noticed about the columns, labels and scores.
 func (m *Model) Findings() (findings []Finding) {
 	for _, f := range m.training().GetFindings() {
-		findings = append(findings, Finding{f.GetKind(), f.GetColumn(), f.GetMessage()})
+		findings = append(findings, Finding{f.GetKind(), f.GetColumn(), f.GetMessage(), int(f.GetRow())})
 	}
 	for _, warning := range m.training().GetWarnings() {
 		findings = append(findings, Finding{Kind: "warning", Message: warning})

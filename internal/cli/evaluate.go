@@ -64,6 +64,9 @@ func (s *scoring) run(ctx context.Context, args []string) error {
 }
 
 func (a *app) printEvaluation(title string, model *svmtreev1.Model, evaluation *modelv1.Evaluation) error {
+	if cause := evaluation.GetOutOfRangeCause(); cause != "" {
+		a.say("Warning: rows are out of range, most often for %s.", cause)
+	}
 	if !a.json {
 		a.print("%s", title)
 		a.print("")

@@ -4,7 +4,9 @@ package evaluate
 
 import (
 	"context"
+	"maps"
 	"slices"
+	"strings"
 
 	"github.com/svmtree/svmtree/internal/kernel"
 	"github.com/svmtree/svmtree/internal/model"
@@ -26,6 +28,7 @@ type Scorer struct {
 	coverage  coverage
 	forecasts *forecasts // nil if the model gives no probabilities
 	nodes     []routing.Visits
+	causes    map[string]int // of rows out of range
 
 	work                              routing.Work
 	rows, outOfRange, rescued, caused int64
@@ -41,6 +44,7 @@ func New(m *model.Model, c *routing.Classifier, o routing.Options) *Scorer {
 		labels:     newLabels(m.Classes),
 		confusion:  confusion{classes: len(m.Classes)},
 		nodes:      make([]routing.Visits, len(m.Tree)),
+		causes:     map[string]int{},
 	}
 	if m.Calibration != nil {
 		s.options.Probabilities, s.forecasts = true, newForecasts(len(m.Classes), m.Training.GetClassRows())
@@ -88,6 +92,9 @@ func (s *Scorer) add(ctx context.Context, t *table.Table) error {
 		if classes := len(s.model.Classes); s.forecasts != nil {
 			s.forecasts.add(result.Probabilities[row*classes:][:classes], int(truth[row]))
 		}
+	}
+	for _, mark := range s.model.Schema.Marks(t, result.OutOfRange) {
+		s.causes[strings.TrimPrefix(mark.Column+": "+mark.Reason, ": ")]++
 	}
 	s.addWork(result)
 	s.rows += int64(t.Rows)
@@ -146,6 +153,11 @@ func (s *Scorer) Result() (*modelv1.Evaluation, error) {
 		BandCaused:       s.caused,
 		Coverage:         s.coverage.curve(s.rows),
 		OutOfRangeRows:   s.outOfRange,
+	}
+	for _, cause := range slices.Sorted(maps.Keys(s.causes)) {
+		if s.causes[cause] > s.causes[e.OutOfRangeCause] {
+			e.OutOfRangeCause = cause
+		}
 	}
 	e.BalancedAccuracy = meanRecall(e.Classes)
 	for _, class := range e.Classes {

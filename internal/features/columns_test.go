@@ -63,6 +63,7 @@ func TestDatesHaveTheirCalendar(t *testing.T) {
 	laterSunday := words("day", "01.12.2030")
 	checkScaled(t, s, laterSunday, 1.2, 1, 1)
 	checkEqual(t, blamed(t, s, laterSunday), []string{""})
+	checkEqual(t, blamed(t, s, numbers("day", float64(monday.UnixMilli()), 45292)), []string{"day", "day"})
 	_, err := s.Transform(words("day", "soon"))
 	checkError(t, err, problem.Invalid, `row 1, column "day": the model needs a date`)
 }

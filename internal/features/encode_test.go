@@ -1,6 +1,7 @@
 package features_test
 
 import (
+	"fmt"
 	"math"
 	"testing"
 
@@ -144,28 +145,31 @@ func flaggedShare(t *testing.T, s *features.Schema, rows *table.Table, unit floa
 
 func TestPlainRowsAllocateNothing(t *testing.T) {
 	table := numbers("a,b", 1, 2, 3, 4)
-	s, scaled := fit(t, table, nil), kernel.NewMatrix(1, 2)
+	s, scaled := fit(t, table, rank), kernel.NewMatrix(1, 2)
 	allocations := testing.AllocsPerRun(10, func() {
 		if e, err := s.Bind(table); err != nil || e.Encode(1, scaled, nil) != nil {
 			t.Fatal("refused")
 		}
 	})
 	checkEqual(t, allocations, 0)
-	checkEqual(t, scaled.Data, []float32{1, 1})
+	checkEqual(t, scaled.Data, []float32{2, 2})
 }
 
 func BenchmarkEncode(b *testing.B) {
 	for _, set := range []data.Set{data.Shuttle, data.Satimage} {
-		b.Run(set.Name, func(b *testing.B) {
-			s, test := fit(b, set.Train(), nil), set.Test()
-			e, err := s.Bind(test)
-			scaled, outOfRange := kernel.NewMatrix(test.Rows, s.Width()), make([]bool, test.Rows)
-			for b.Loop() {
-				if err != nil || e.Encode(0, scaled, outOfRange) != nil {
-					b.Fatal("refused")
-				}
+		for name, o := range map[string]*modelv1.TrainOptions{"minmax": nil, "rank": rank} {
+			s, test := fit(b, set.Train(), o), set.Test()
+			for _, rows := range []int{1, 256} {
+				b.Run(fmt.Sprintf("%s/%s/%d", set.Name, name, rows), func(b *testing.B) {
+					scaled, outOfRange := kernel.NewMatrix(rows, s.Width()), make([]bool, rows)
+					for b.Loop() {
+						if e, err := s.Bind(test); err != nil || e.Encode(0, scaled, outOfRange) != nil {
+							b.Fatal("refused")
+						}
+					}
+					b.ReportMetric(float64(b.Elapsed())/float64(b.N*rows*len(test.Columns)), "ns/cell")
+				})
 			}
-			b.ReportMetric(float64(b.Elapsed())/float64(b.N*len(test.Values)), "ns/cell")
-		})
+		}
 	}
 }

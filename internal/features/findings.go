@@ -37,7 +37,7 @@ func (c *Columns) Findings(s *Schema, classes []string, class []int32) []*modelv
 		}
 		// A few rows rule most columns out.
 		if len(s.needed) > 1 && c.disagreement(j, few, class) < 0.3 && c.disagreement(j, many, class) < 0.02 && len(many) >= sureOfLeak+2*len(classes) {
-			findings = append(findings, c.finding(j, "label_leak", "",
+			findings = append(findings, c.finding(j, "label_leak", "ignore",
 				"gives the label away by itself: it is used, but leave it out unless new rows will have it before their label is known"))
 		}
 	}
@@ -57,13 +57,13 @@ func (c *Columns) wildFinding(j int, ranked bool) *modelv1.Finding {
 	tame := c.columns[j].tame
 	more, effect := "", "it squeezes them together under this scale, so correct it or use rank scaling"
 	if tame.wild > 1 {
-		more = fmt.Sprintf(" and in %d more", tame.wild-1)
+		more = fmt.Sprintf(", and %d more", tame.wild-1)
 	}
 	if ranked {
 		effect = "it is taken as the nearest of them"
 	}
-	f := c.finding(j, "wild_value", "", fmt.Sprintf("has a wild value, %.10g, in row %d%s, where the others are from %.6g to %.6g: %s",
-		c.table.Row(tame.firstWild)[j], tame.firstWild+1, more, tame.least, tame.greatest, effect))
+	f := c.finding(j, "wild_value", "", fmt.Sprintf("has a wild value, %.10g%s, where the others are from %.6g to %.6g: %s",
+		c.table.Row(tame.firstWild)[j], more, tame.least, tame.greatest, effect))
 	f.Row = int64(tame.firstWild) + 1
 	return f
 }

@@ -90,7 +90,8 @@ func strayClasses(classes []string, class []int32) (findings []*modelv1.Finding)
 			continue
 		}
 		message := fmt.Sprintf("the class %.80q has only %s", classes[k], []string{1: "one row", 2: "two rows"}[count])
-		if near, ok := table.Nearest(classes[k], usual); ok {
+		_, notNumber := strconv.ParseFloat(classes[k], 64)
+		if near, ok := table.Nearest(classes[k], usual); ok && notNumber != nil {
 			message += fmt.Sprintf(", and is close to %.80q", near)
 		}
 		findings = append(findings, &modelv1.Finding{Kind: "stray_class", Row: int64(first[k]) + 1, Message: message + ": it is kept as a class"})

@@ -12,6 +12,9 @@ const (
 	// rangeSlack is the share of a feature's training range by which a value
 	// may pass either end and still count as inside.
 	rangeSlack = 0.1
+	// farDate is 30 years. Time moves on, so a later date is answered as the
+	// latest known, but one this far off is likely not in seconds.
+	farDate = 30 * 365 * 24 * 3600
 )
 
 // number encodes a numeric feature.
@@ -69,8 +72,7 @@ func (n *number) scaleUnusual(value float64, out []float32, v *verdict) float32 
 	low, high := insideRange(f)
 	beyond := max(low-value, value-high)
 	switch {
-	case f.GetMinor(), f.GetDate():
-		// Time moves on, and a later date is answered as the latest known.
+	case f.GetMinor(), f.GetDate() && beyond < max(farDate, high-low):
 		value = min(max(value, low), high)
 	case value > 0 && value < f.GetFloor():
 		v.note(n.feature, farSmaller, certain)

@@ -18,7 +18,11 @@ var lastInFormat1 = map[protoreflect.Name]int32{
 
 // skippable names the fields without which a reader gives the same labels and
 // memberships. Any other new field needs the new format.
-var skippable = []protoreflect.Name{"training", "calibration"}
+var skippable = []protoreflect.Name{
+	"training", "calibration",
+	// These only mark rows, or let in cells that a reader without them refuses.
+	"far_distance", "floor", "open", "constant", "gap_fill", "reading",
+}
 
 // lowestFormat returns the first format version whose readers answer correctly
 // from a part of a model.

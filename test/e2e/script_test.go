@@ -19,7 +19,7 @@ var (
 )
 
 // TestScripts gives each script a server of its own. $TRAIN and $TEST are the
-// Vehicle files.
+// Vehicle files, and $FAULTS has small tables that are easy to get wrong.
 func TestScripts(t *testing.T) {
 	scripts, err := filepath.Glob("testdata/*.txtar")
 	if err != nil {
@@ -35,6 +35,7 @@ func TestScripts(t *testing.T) {
 					env.Setenv("SVMTREE_SERVER", c.server.GRPCAddr)
 					env.Setenv("TRAIN", vehicleTrain)
 					env.Setenv("TEST", vehicleTest)
+					env.Setenv("FAULTS", filepath.Join(testenv.Root(), "test", "e2e", "testdata", "faults"))
 					return nil
 				},
 				Cmds: map[string]func(*testscript.TestScript, bool, []string){

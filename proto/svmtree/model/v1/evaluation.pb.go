@@ -52,6 +52,8 @@ type Evaluation struct {
 	OutOfRangeRows int64 `protobuf:"varint,13,opt,name=out_of_range_rows,json=outOfRangeRows,proto3" json:"out_of_range_rows,omitempty"`
 	// The accuracy of always answering the commonest label of these rows.
 	BaselineAccuracy float64 `protobuf:"fixed64,14,opt,name=baseline_accuracy,json=baselineAccuracy,proto3" json:"baseline_accuracy,omitempty"`
+	// The column and the reason that put the most rows out of range.
+	OutOfRangeCause string `protobuf:"bytes,21,opt,name=out_of_range_cause,json=outOfRangeCause,proto3" json:"out_of_range_cause,omitempty"`
 	// The mean of -ln of the true label's probability, floored at 0.0001.
 	LogLoss *float64 `protobuf:"fixed64,15,opt,name=log_loss,json=logLoss,proto3,oneof" json:"log_loss,omitempty"`
 	// The area under the ROC curve: each class against the rest, averaged.
@@ -196,6 +198,13 @@ func (x *Evaluation) GetBaselineAccuracy() float64 {
 		return x.BaselineAccuracy
 	}
 	return 0
+}
+
+func (x *Evaluation) GetOutOfRangeCause() string {
+	if x != nil {
+		return x.OutOfRangeCause
+	}
+	return ""
 }
 
 func (x *Evaluation) GetLogLoss() float64 {
@@ -773,7 +782,7 @@ var File_svmtree_model_v1_evaluation_proto protoreflect.FileDescriptor
 
 const file_svmtree_model_v1_evaluation_proto_rawDesc = "" +
 	"\n" +
-	"!svmtree/model/v1/evaluation.proto\x12\x10svmtree.model.v1\x1a\x1fsvmtree/model/v1/training.proto\"\x97\a\n" +
+	"!svmtree/model/v1/evaluation.proto\x12\x10svmtree.model.v1\x1a\x1fsvmtree/model/v1/training.proto\"\xc4\a\n" +
 	"\n" +
 	"Evaluation\x12\x12\n" +
 	"\x04rows\x18\x01 \x01(\x03R\x04rows\x12\x1a\n" +
@@ -792,7 +801,8 @@ const file_svmtree_model_v1_evaluation_proto_rawDesc = "" +
 	"\x05nodes\x18\v \x03(\v2\x1b.svmtree.model.v1.NodeScoreR\x05nodes\x126\n" +
 	"\bcoverage\x18\f \x03(\v2\x1a.svmtree.model.v1.CoverageR\bcoverage\x12)\n" +
 	"\x11out_of_range_rows\x18\r \x01(\x03R\x0eoutOfRangeRows\x12+\n" +
-	"\x11baseline_accuracy\x18\x0e \x01(\x01R\x10baselineAccuracy\x12\x1e\n" +
+	"\x11baseline_accuracy\x18\x0e \x01(\x01R\x10baselineAccuracy\x12+\n" +
+	"\x12out_of_range_cause\x18\x15 \x01(\tR\x0foutOfRangeCause\x12\x1e\n" +
 	"\blog_loss\x18\x0f \x01(\x01H\x00R\alogLoss\x88\x01\x01\x12\x15\n" +
 	"\x03auc\x18\x10 \x01(\x01H\x01R\x03auc\x88\x01\x01\x120\n" +
 	"\x11calibration_error\x18\x11 \x01(\x01H\x02R\x10calibrationError\x88\x01\x01\x12B\n" +
