@@ -21,7 +21,7 @@ type Fitter struct {
 	Tolerance     float64
 	MaxIterations int
 	Trial         bool      // the machines only score the recipe
-	Earlier       []Machine // optional: the machines of the same recipe at another cost
+	Earlier       []Machine // optional: the plan's first machines, fitted before at any cost
 	Progress      *Tracker
 
 	likely []bool // optional, for each row of X: probably a support vector
@@ -88,8 +88,8 @@ func (s Fitter) solveAll(ctx context.Context, phase string, solve solver, machin
 	return s.Compute.For(ctx, s.Compute.Cores(), len(order), func(_, turn int) error {
 		into := &machines[order[turn]]
 		var earlier *Machine
-		if s.Earlier != nil {
-			earlier = &s.Earlier[first+int(order[turn])]
+		if i := first + int(order[turn]); i < len(s.Earlier) {
+			earlier = &s.Earlier[i]
 		}
 		watched := s.Progress.watch(s.Budget.effort(sizes[order[turn]]), s.Tolerance)
 		if earlier != nil && earlier.StillSolves(s.Recipe) {

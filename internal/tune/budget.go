@@ -2,6 +2,7 @@ package tune
 
 import (
 	"context"
+	"math"
 
 	"github.com/svmtree/svmtree/internal/kernel"
 	"github.com/svmtree/svmtree/internal/train"
@@ -9,12 +10,12 @@ import (
 )
 
 const (
-	// firstBudget is the smallest that is tried, and usualBudget the smallest
-	// for a table that is known to need many centres.
-	firstBudget, usualBudget train.Budget = 128, 1024
-	// mostKernelValues is the most that the exact solver is left to spend on a row.
-	// It keeps the time to train linear in the rows.
-	mostKernelValues = 16_384
+	// firstBudget is the smallest that is tried. The solver's time grows with the
+	// cube of the centres, and past lastBudget that outweighs the rows.
+	firstBudget, lastBudget train.Budget = 128, 1024
+	// mostKernelValues is the most that an exact fit may leave a row to compute, for
+	// each class. It keeps the time to train linear in the rows.
+	mostKernelValues = 4096
 )
 
 func (s *search) mayBudget() bool {
@@ -34,18 +35,26 @@ func (s *search) needsFewCentres(ctx context.Context, exact *candidate) (bool, e
 	return c.logLoss <= exact.logLoss*near, nil
 }
 
-// growBudget refines the leaders at a budget, and doubles it for as long as that gains more than noise.
+// growBudget refines the leaders at a budget, and doubles it for as long as that gains more than a standard error.
 func (s *search) growBudget(ctx context.Context, leaders []*candidate, budget train.Budget, all *train.Examples) (*candidate, error) {
 	best, err := s.grow(ctx, leaders, budget, all)
-	for err == nil && 2*best.Budget <= min(train.MaxBudget, train.Budget(s.rows()/2)) {
+	for err == nil && 2*best.Budget <= min(lastBudget, train.Budget(s.rows()/2)) {
 		r, smaller := best.Recipe, best
 		r.Budget *= 2
 		s.expect(all, best.plans[0], r.Budget, float64(shortClimb)*s.effort(best.plans[0], r.Budget, best.sample))
-		if best, err = s.challenge(ctx, smaller, r, noise, shortClimb/2); best == smaller {
+		if best, err = s.challenge(ctx, smaller, r, noise/2, shortClimb/2); best == smaller {
 			break
 		}
 	}
 	return best, err
+}
+
+// affordsExact reports whether an exact fit of all rows stays within mostKernelValues,
+// if those go on growing as they did from the smaller sample to the larger.
+func affordsExact(small, large *candidate, all *train.Examples) bool {
+	power := math.Log(large.kernelValues()/small.kernelValues()) / math.Log(float64(large.sample)/float64(small.sample))
+	growth := math.Pow(float64(len(all.Class))/float64(large.sample), min(max(power, 0.75), 1))
+	return large.sample == len(all.Class) || large.kernelValues()*growth <= mostKernelValues*float64(len(all.Classes))
 }
 
 // kernelValues is the number that a training row meets on its path.

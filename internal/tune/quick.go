@@ -71,7 +71,7 @@ func (s *search) announce(ctx context.Context, all *train.Examples, sample int) 
 	}
 	budget, refining := s.first.Budget, 0.0
 	if s.anyBudget && s.rows() > exactRows {
-		budget = usualBudget
+		budget = lastBudget
 	}
 	if sample < s.rows() {
 		refining = float64(2*shortClimb) * s.effort(plans[0], budget, s.sampleFor(budget))
@@ -140,10 +140,10 @@ func (s *search) refine(ctx context.Context, leaders []*candidate, all *train.Ex
 		}
 	}
 	best, err := s.grow(ctx, leaders, s.first.Budget, all)
-	if err != nil || !s.mayBudget() || best.kernelValues()*float64(len(all.Class)) <= mostKernelValues*float64(best.sample) {
+	if err != nil || !s.mayBudget() || affordsExact(leaders[0], best, all) {
 		return best, err
 	}
-	return s.growBudget(ctx, []*candidate{best}, usualBudget, all)
+	return s.growBudget(ctx, []*candidate{best}, lastBudget, all)
 }
 
 // grow scores the leaders that are still in the running at a budget, on as many rows
@@ -184,7 +184,7 @@ func (s *search) restructure(ctx context.Context, tree *candidate) (best *candid
 	}
 	if r := tree.Recipe; len(s.structures) > 1 && len(s.base.Classes) <= mostVotingClasses {
 		r.Structure = s.structures[1]
-		return s.challenge(ctx, best, r, noise, shortClimb)
+		return s.challenge(ctx, best, r, noise, shortClimb/2)
 	}
 	return best, nil
 }

@@ -125,7 +125,7 @@ func (s *search) climb(ctx context.Context, best *candidate, steps []point, tria
 // challenge returns a variant of the best recipe if that leads by a margin, in
 // standard errors, and otherwise the best. A variant that comes near may first climb for some trials.
 func (s *search) challenge(ctx context.Context, best *candidate, variant train.Recipe, margin float64, trials int) (*candidate, error) {
-	c, err := s.try(ctx, variant, best.at, best.sample, nil)
+	c, err := s.try(ctx, variant, best.at, best.sample, best.trial)
 	if c == nil {
 		return best, err
 	}

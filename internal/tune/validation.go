@@ -147,12 +147,12 @@ func (v *validation) fitter(t *trial, fold int) train.Fitter {
 }
 
 // fit gives a trial its machines. They start from those of a near trial, which
-// may be nil, if that differs only in the cost.
+// may be nil, if that differs only in the cost or in having no runoff.
 func (v *validation) fit(ctx context.Context, t, near *trial) error {
 	warm := false
 	if near != nil && near.sample == t.sample {
 		r := near.Recipe
-		r.Cost = t.Cost
+		r.Cost, r.Runoff = t.Cost, r.Runoff || t.Runoff
 		warm = r == t.Recipe
 	}
 	t.folds = make([][]train.Machine, len(v.heldOut))
