@@ -18,6 +18,7 @@ type task struct {
 	Tolerance float64 `json:"tolerance"`
 	CacheMiB  int64   `json:"cache_mib"`
 	Structure string  `json:"structure,omitempty"` // ours; the peers always use one-vs-one
+	Tuned     bool    `json:"tuned,omitempty"`     // ours has no options at all
 	Folds     []int32 `json:"folds,omitempty"`
 
 	peers                       []string
@@ -70,14 +71,14 @@ var (
 		newTask("fashion", 8, 1.0/256).aiming(3, 3).only(scikitLearn, oneDAL32, oneDAL64),
 	}
 	otherTasks = []task{
-		newTask("vowel", 16, 1), newTask("digits", 8, 1.0/32), newTask("dna", 8, 1.0/256), newTask("2-classes", 1, 1.0/16),
+		newTask("vowel", 16, 1), newTask("digits", 8, 1.0/32), newTask("dna", 8, 1.0/256).aiming(6, 10), newTask("2-classes", 1, 1.0/16),
 		newTask("satimage", 1, 1).with("linear"), newTask("dna", 1.0/64, 1).with("linear"),
 		newTask("letter", 1, 1).with("linear"), newTask("letter", 1, 1).with("linear").as("one-vs-one"),
 		newTask("satimage", 1, 0.25).with("poly"), newTask("letter", 1, 1).with("poly"),
 	}
 	largeTasks = []task{
 		newTask("shuttle-435k", data.Shuttle.Cost, data.Shuttle.Gamma).only(scikitLearn, oneDAL32),
-		newTask("fashion-60k", 8, 1.0/256).only(oneDAL32),
+		newTask("fashion-60k", 8, 1.0/256).aiming(6, 25).only(oneDAL32),
 		newTask("200-classes", 4, 0.5).only(scikitLearn, oneDAL32),
 	}
 )
@@ -97,6 +98,9 @@ func (t task) json() string {
 }
 
 func (t task) options() *modelv1.TrainOptions {
+	if t.Tuned {
+		return nil
+	}
 	o := &modelv1.TrainOptions{Kernel: modelv1.Kernel(modelv1.Kernel_value["KERNEL_"+strings.ToUpper(t.Kernel)]), Cost: &t.Cost, Tolerance: &t.Tolerance, Structure: t.Structure}
 	if o.Kernel != modelv1.Kernel_KERNEL_LINEAR {
 		o.Gamma, o.Coef0 = &t.Gamma, t.Coef0

@@ -22,7 +22,7 @@ func (l *lab) band(ctx context.Context) error {
 	for _, setting := range []struct {
 		name  string
 		flags []string
-	}{{"tuned on the training rows", nil}, {"512, 1/8", fixed(512, 1.0/8)}, {"1, 1/18", fixed(1, 1.0/18)}} {
+	}{{"tuned on the training rows", textbook}, {"512, 1/8", fixed(512, 1.0/8)}, {"1, 1/18", fixed(1, 1.0/18)}} {
 		for _, testedOn := range []string{"all rows", "held-out rows"} {
 			accuracy := map[string]series{}
 			for seed := range bandSplits {

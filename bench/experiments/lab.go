@@ -21,7 +21,7 @@ const (
 type lab struct {
 	server    *product.Server
 	wholeGrid bool
-	files     []string
+	folder string
 	warned    []string
 }
 
@@ -44,16 +44,18 @@ type comparison struct {
 	Contenders []contender `json:"contenders"`
 }
 
+func (l *lab) write(trainRows, testRows table) (trainPath, testPath string, err error) {
+	trainPath, testPath = filepath.Join(l.server.Dir, "train.csv"), filepath.Join(l.server.Dir, "test.csv")
+	return trainPath, testPath, errors.Join(trainRows.write(trainPath), testRows.write(testPath))
+}
+
 // compare runs "svmtree compare" on some rows.
 func (l *lab) compare(ctx context.Context, trainRows, testRows table, flags ...string) (comparison, error) {
-	trainPath, testPath := filepath.Join(l.server.Dir, "train.csv"), filepath.Join(l.server.Dir, "test.csv")
-	if err := trainRows.write(trainPath); err != nil {
-		return comparison{}, err
-	}
-	if err := testRows.write(testPath); err != nil {
-		return comparison{}, err
-	}
-	result, err := product.JSON[comparison](l.server.Client(ctx, append([]string{"compare", "--json", trainPath, testPath}, flags...)...))
+	trainPath, testPath, err := l.write(trainRows, testRows)
+if err != nil {
+return comparison{}, err
+}
+result, err := product.JSON[comparison](l.server.Client(ctx, append([]string{"compare", "--json", trainPath, testPath}, flags...)...))
 	for _, c := range result.Contenders {
 		for _, warning := range c.Warnings {
 			if !slices.Contains(l.warned, warning) {
@@ -85,6 +87,9 @@ func (c comparison) under(routing string) contender {
 func (c comparison) find(wanted func(contender) bool) contender {
 	return c.Contenders[slices.IndexFunc(c.Contenders, wanted)]
 }
+
+// textbook leaves only C and gamma to tune.
+var textbook = []string{"--kernel=rbf", "--scale=minmax", "--loss=hinge", "--feature-weights=off", "--budget=all", "--calibrate=off"}
 
 func fixed(cost, gamma float64) []string {
 	return []string{fmt.Sprint("--cost=", cost), fmt.Sprint("--gamma=", gamma)}

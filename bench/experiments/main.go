@@ -22,23 +22,19 @@ type part struct {
 }
 
 var parts = []part{
-	{"defaults", "With no options", (*lab).defaults},
+	{"tables", "Against gradient boosting", (*lab).tables},
+	{"defaults", "The example data", (*lab).defaults},
 	{"band", "The margin band", (*lab).band},
 	{"structure", "Tree structure", (*lab).structure},
 	{"runoff", "Runoff", (*lab).runoff},
-	{"search", "The quick search against the full grid", (*lab).search},
 }
 
 func main() {
 	l := &lab{}
-	only := flag.String("only", "", "run only these `parts`: defaults,band,structure,runoff,search")
+	only := flag.String("only", "", "run only these `parts`: tables,defaults,band,structure,runoff")
 	flag.BoolVar(&l.wholeGrid, "whole-grid", false, "structure: search the grid on all training rows with 5 folds, which is far slower")
-	flag.Usage = func() {
-		fmt.Fprintln(os.Stderr, "Usage: experiments [flags] [FILE.csv ...]\nThe search part uses the files (a header, the label last), or else vehicle.")
-		flag.PrintDefaults()
-	}
+	flag.StringVar(&l.folder, "tables", "", "tables: a `folder` of CSV files with a header and the label last")
 	flag.Parse()
-	l.files = flag.Args()
 	if err := l.run(*only); err != nil {
 		fmt.Fprintln(os.Stderr, "experiments:", err)
 		os.Exit(1)

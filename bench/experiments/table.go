@@ -52,6 +52,13 @@ func readEmbedded(name string) (table, error) {
 	if err != nil {
 		return table{}, err
 	}
+	return readFile(file, true)
+}
+
+func readFile(file []byte, gzipped bool) (table, error) {
+	if !gzipped {
+		return readTable(bytes.NewReader(file))
+	}
 	text, err := gzip.NewReader(bytes.NewReader(file))
 	if err != nil {
 		return table{}, err
@@ -65,6 +72,19 @@ func (t table) write(path string) error {
 		return err
 	}
 	return os.WriteFile(path, text.Bytes(), 0o600)
+}
+
+// fold returns a fold's training rows and test rows.
+func (t table) fold(fold int) [2]table {
+	split := [2]table{{header: t.header}, {header: t.header}}
+	for i, row := range t.rows {
+		part := &split[0]
+		if boosting.IsTested(i, fold) {
+			part = &split[1]
+		}
+		part.rows = append(part.rows, row)
+	}
+	return split
 }
 
 // split takes a random share of each class, and at least one row of it.
