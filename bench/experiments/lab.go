@@ -2,6 +2,7 @@ package main
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"math"
 	"os"
@@ -21,7 +22,7 @@ const (
 type lab struct {
 	server    *product.Server
 	wholeGrid bool
-	folder string
+	folder    string
 	warned    []string
 }
 
@@ -52,10 +53,10 @@ func (l *lab) write(trainRows, testRows table) (trainPath, testPath string, err 
 // compare runs "svmtree compare" on some rows.
 func (l *lab) compare(ctx context.Context, trainRows, testRows table, flags ...string) (comparison, error) {
 	trainPath, testPath, err := l.write(trainRows, testRows)
-if err != nil {
-return comparison{}, err
-}
-result, err := product.JSON[comparison](l.server.Client(ctx, append([]string{"compare", "--json", trainPath, testPath}, flags...)...))
+	if err != nil {
+		return comparison{}, err
+	}
+	result, err := product.JSON[comparison](l.server.Client(ctx, append([]string{"compare", "--json", trainPath, testPath}, flags...)...))
 	for _, c := range result.Contenders {
 		for _, warning := range c.Warnings {
 			if !slices.Contains(l.warned, warning) {

@@ -12,6 +12,7 @@ import (
 	"os"
 	"slices"
 
+	"github.com/svmtree/svmtree/bench/internal/boosting"
 	"github.com/svmtree/svmtree/examples/data"
 )
 

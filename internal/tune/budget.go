@@ -35,14 +35,14 @@ func (s *search) needsFewCentres(ctx context.Context, exact *candidate) (bool, e
 	return c.logLoss <= exact.logLoss*near, nil
 }
 
-// growBudget refines the leaders at a budget, and doubles it for as long as that gains more than a standard error.
-func (s *search) growBudget(ctx context.Context, leaders []*candidate, budget train.Budget, all *train.Examples) (*candidate, error) {
-	best, err := s.grow(ctx, leaders, budget, all)
+// growBudget refines the leaders at the first budget, and doubles it for as long as that gains more than a standard error.
+func (s *search) growBudget(ctx context.Context, leaders []*candidate, all *train.Examples) (*candidate, error) {
+	best, err := s.grow(ctx, leaders, firstBudget, shortClimb, all)
 	for err == nil && 2*best.Budget <= min(lastBudget, train.Budget(s.rows()/2)) {
 		r, smaller := best.Recipe, best
 		r.Budget *= 2
 		s.expect(all, best.plans[0], r.Budget, float64(shortClimb)*s.effort(best.plans[0], r.Budget, best.sample))
-		if best, err = s.challenge(ctx, smaller, r, noise/2, shortClimb/2); best == smaller {
+		if best, err = s.challenge(ctx, smaller, r, noise/2, 1); best == smaller {
 			break
 		}
 	}

@@ -111,20 +111,20 @@ func (s *search) survey(ctx context.Context, sample int) ([]*candidate, error) {
 		}
 		leaders = append(leaders, c)
 	}
-	slices.SortStableFunc(leaders, byLogLoss)
-
-	best := leaders[0]
 	var err error
-	if r := best.Recipe; len(s.scales) > 1 {
-		r.Scale = s.scales[1]
-		best, err = s.challenge(ctx, best, r, noise/2, shortClimb)
+	// Rank scaling bends straight lines. Where that hurts, the textbook's space tends to do best.
+	if last := &leaders[len(leaders)-1]; len(s.scales) > 1 {
+		r := (*last).Recipe
+		r.Space = train.Space{Scale: s.scales[1], FeatureWeights: s.featureWeights[len(s.featureWeights)-1]}
+		if *last, err = s.challenge(ctx, *last, r, 0, shortClimb); err != nil {
+			return nil, err
+		}
 	}
-	if err == nil && len(s.losses) > 1 {
-		r := best.Recipe
+	slices.SortStableFunc(leaders, byLogLoss)
+	if r := leaders[0].Recipe; len(s.losses) > 1 {
 		r.Loss = s.losses[1]
-		best, err = s.challenge(ctx, best, r, noise, shortClimb)
+		leaders[0], err = s.challenge(ctx, leaders[0], r, noise, shortClimb)
 	}
-	leaders[0] = best
 	return leaders, err
 }
 
@@ -136,21 +136,21 @@ func (s *search) refine(ctx context.Context, leaders []*candidate, all *train.Ex
 		if few, err := s.needsFewCentres(ctx, leaders[0]); err != nil {
 			return nil, err
 		} else if few {
-			return s.growBudget(ctx, leaders, firstBudget, all)
+			return s.growBudget(ctx, leaders, all)
 		}
 	}
-	best, err := s.grow(ctx, leaders, s.first.Budget, all)
+	best, err := s.grow(ctx, leaders, s.first.Budget, shortClimb, all)
 	if err != nil || !s.mayBudget() || affordsExact(leaders[0], best, all) {
 		return best, err
 	}
-	return s.growBudget(ctx, []*candidate{best}, lastBudget, all)
+	return s.grow(ctx, []*candidate{best}, lastBudget, 1, all)
 }
 
 // grow scores the leaders that are still in the running at a budget, on as many rows
 // as that allows, and climbs from the best.
-func (s *search) grow(ctx context.Context, leaders []*candidate, budget train.Budget, all *train.Examples) (*candidate, error) {
+func (s *search) grow(ctx context.Context, leaders []*candidate, budget train.Budget, trials int, all *train.Examples) (*candidate, error) {
 	plan, sample := leaders[0].plans[0], s.sampleFor(budget)
-	s.expect(all, plan, budget, float64(len(leaders)+shortClimb+1)*s.effort(plan, budget, sample))
+	s.expect(all, plan, budget, float64(len(leaders)+trials+1)*s.effort(plan, budget, sample))
 	var grown []*candidate
 	for _, leader := range leaders {
 		if s.lead(leaders[0].trial, leader.trial) > 2*noise {
@@ -166,7 +166,7 @@ func (s *search) grow(ctx context.Context, leaders []*candidate, budget train.Bu
 		}
 		grown = append(grown, c)
 	}
-	return s.climb(ctx, slices.MinFunc(grown, byLogLoss), fineSteps, shortClimb)
+	return s.climb(ctx, slices.MinFunc(grown, byLogLoss), fineSteps, trials)
 }
 
 // mostVotingClasses is where counting the votes of one-vs-one comes to cost more than training.
@@ -184,7 +184,7 @@ func (s *search) restructure(ctx context.Context, tree *candidate) (best *candid
 	}
 	if r := tree.Recipe; len(s.structures) > 1 && len(s.base.Classes) <= mostVotingClasses {
 		r.Structure = s.structures[1]
-		return s.challenge(ctx, best, r, noise, shortClimb/2)
+		return s.challenge(ctx, best, r, noise, 0)
 	}
 	return best, nil
 }
