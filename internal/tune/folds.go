@@ -32,8 +32,8 @@ func Folds(labels []string, o *modelv1.TuneOptions) ([]int32, error) {
 	return deal(train.GroupByClass(class, len(classes)), kernel.Sequence(len(class)), o).fold, nil
 }
 
-// deck is the rows dealt into stratified folds.
-type deck struct {
+// partition is the rows dealt into stratified folds.
+type partition struct {
 	shuffled [][]int32 // the rows of each class, with any copies last
 	fold     []int32   // of each row
 	folds    int       // fewer than were asked for if the rows ran out
@@ -41,10 +41,10 @@ type deck struct {
 
 // deal shuffles each class and hands its rows to the folds in turn. So a class
 // of two or more rows is never held out whole. A copy goes where its original does.
-func deal(byClass [][]int32, original []int32, o *modelv1.TuneOptions) deck {
+func deal(byClass [][]int32, original []int32, o *modelv1.TuneOptions) partition {
 	folds := int(cmp.Or(o.GetFolds(), train.DefaultFolds))
 	random := rand.New(rand.NewPCG(o.GetSeed(), 0))
-	d := deck{fold: slices.Repeat([]int32{NeverHeldOut}, countRows(byClass))}
+	d := partition{fold: slices.Repeat([]int32{NeverHeldOut}, countRows(byClass))}
 	dealt := 0
 	for _, members := range byClass {
 		rows := slices.DeleteFunc(slices.Clone(members), func(row int32) bool { return original[row] != row })
@@ -67,7 +67,7 @@ func deal(byClass [][]int32, original []int32, o *modelv1.TuneOptions) deck {
 }
 
 // heldOut returns a stratified share of a fold's rows.
-func (d deck) heldOut(fold int, share float64) []int32 {
+func (d partition) heldOut(fold int, share float64) []int32 {
 	var held []int32
 	for _, rows := range d.shuffled {
 		rows = slices.DeleteFunc(slices.Clone(rows), func(row int32) bool { return int(d.fold[row]) != fold })
@@ -79,7 +79,7 @@ func (d deck) heldOut(fold int, share float64) []int32 {
 
 // training returns, class by class, what a fold trains on in a stratified
 // sample of about this many rows. A larger sample holds every smaller one.
-func (d deck) training(fold, sample int) [][]int32 {
+func (d partition) training(fold, sample int) [][]int32 {
 	share := float64(sample) / float64(len(d.fold))
 	byClass := make([][]int32, len(d.shuffled))
 	for class, rows := range d.shuffled {

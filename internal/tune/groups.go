@@ -16,7 +16,7 @@ import (
 
 // dealGroups keeps each group in one fold. The largest go first, each to the fold
 // that has least of its classes, so that the folds come out near stratified.
-func dealGroups(e *train.Examples, o *modelv1.TuneOptions) (deck, error) {
+func dealGroups(e *train.Examples, o *modelv1.TuneOptions) (partition, error) {
 	groups := slices.DeleteFunc(train.GroupByClass(e.Group, int(slices.Max(e.Group))+1), func(rows []int32) bool { return len(rows) == 0 })
 	rand.New(rand.NewPCG(o.Seed, 1)).Shuffle(len(groups), func(i, j int) { groups[i], groups[j] = groups[j], groups[i] })
 	slices.SortStableFunc(groups, func(a, b []int32) int { return len(b) - len(a) })
@@ -51,7 +51,7 @@ func dealGroups(e *train.Examples, o *modelv1.TuneOptions) (deck, error) {
 		}
 	}
 	if !scored {
-		return deck{}, problem.Invalid.Errorf("%v leaves nothing to cross-validate: no class has rows in two groups", problem.Option("group"))
+		return partition{}, problem.Invalid.Errorf("%v leaves nothing to cross-validate: no class has rows in two groups", problem.Option("group"))
 	}
 	return d, nil
 }

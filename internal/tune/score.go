@@ -22,7 +22,7 @@ func (v *validation) score(ctx context.Context, t *trial) error {
 		return err
 	}
 	plan := t.plans[0]
-	t.calibration, t.losses = calibrate(outcomes, len(plan.Tree), v.worth, false), make([]float64, v.rows())
+	t.calibration, t.losses = calibrate(outcomes, len(plan.Tree), v.weights, false), make([]float64, v.rows())
 	right := make([]bool, v.rows())
 	if len(plan.Sides) == len(plan.Tree) {
 		// A row's probability is the product along its path, so the other nodes need no evaluating.
@@ -110,19 +110,19 @@ func (v *validation) classify(ctx context.Context, t *trial, finish func(*model.
 	})
 }
 
-// mean averages a value over the held-out rows, by their worth.
+// mean averages a value over the held-out rows, by their weight.
 func (v *validation) mean(value func(row int32) float64) float64 {
 	var sum, total float64
 	for _, rows := range v.heldOut {
 		for _, row := range rows {
-			worth := train.WeightOf(v.worth, row)
-			sum, total = sum+worth*value(row), total+worth
+			weight := train.WeightOf(v.weights, row)
+			sum, total = sum+weight*value(row), total+weight
 		}
 	}
 	return sum / total
 }
 
-// share is the part of the held-out rows' worth that is marked.
+// share is the part of the held-out rows' weight that is marked.
 func (v *validation) share(marked []bool) float64 {
 	share := v.mean(func(row int32) float64 { return indicator(marked[row]) })
 	// Rounding lets equal scores tie whatever order their terms were added in.
@@ -146,12 +146,12 @@ func (v *validation) significance(leastError float64, value func(row int32) floa
 	total := 0.0
 	for _, rows := range v.heldOut {
 		for _, row := range rows {
-			total += train.WeightOf(v.worth, row)
+			total += train.WeightOf(v.weights, row)
 		}
 	}
 	variance := v.mean(func(row int32) float64 {
 		deviation := value(row) - mean
-		return train.WeightOf(v.worth, row) / total * deviation * deviation
+		return train.WeightOf(v.weights, row) / total * deviation * deviation
 	})
 	return mean / max(math.Sqrt(variance), leastError)
 }

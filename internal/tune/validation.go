@@ -24,11 +24,11 @@ const (
 
 // validation scores recipes on rows that their models never saw.
 type validation struct {
-	base    train.Fitter // has the rows that take part, in no space
-	deck    deck
-	size    float64   // in rows' worth; 0 with groups, where every fold must be run
-	heldOut [][]int32 // of each fold that is run
-	worth   []float64 // how much each row counts in a score; nil if all alike
+	base      train.Fitter // has the rows that take part, in no space
+	partition partition
+	size      float64   // in rows of equal weight; 0 with groups, where every fold must be run
+	heldOut   [][]int32 // of each fold that is run
+	weights   []float64 // how much each row counts in a score; nil if all alike
 	// spaces has each fold's examples, with all its training rows in use. Feature
 	// weights differ by fold, since those learned from held-out rows would flatter.
 	spaces map[train.Space][]*train.Examples
@@ -43,13 +43,13 @@ func newValidation(ctx context.Context, base train.Fitter, o *modelv1.TuneOption
 			base.Examples = base.Select(stratifiedSample(base.ByClass, mostRows, o.Seed))
 		}
 	}
-	v := &validation{base: base, worth: base.GivenWeight, spaces: map[train.Space][]*train.Examples{}}
+	v := &validation{base: base, weights: base.GivenWeight, spaces: map[train.Space][]*train.Examples{}}
 	if o.Metric == modelv1.TuneMetric_TUNE_METRIC_BALANCED_ACCURACY {
-		v.worth = base.Balance(base.GivenWeight)
+		v.weights = base.Balance(base.GivenWeight)
 	}
 	if base.Group != nil {
 		var err error
-		v.deck, err = dealGroups(base.Examples, o)
+		v.partition, err = dealGroups(base.Examples, o)
 		v.holdOut(math.Inf(1))
 		return v, err
 	}
@@ -62,30 +62,30 @@ func newValidation(ctx context.Context, base train.Fitter, o *modelv1.TuneOption
 		return nil, err
 	}
 	original := originals(scaled)
-	v.deck, v.size = deal(base.ByClass, original, o), effectiveRows(original, v.worth)
+	v.partition, v.size = deal(base.ByClass, original, o), effectiveRows(original, v.weights)
 	v.holdOut(math.Inf(1))
 	return v, nil
 }
 
 // holdOut makes the validation run only the folds, and score only the rows, that
-// it takes to have about so many rows' worth.
+// it takes to have about so many rows of equal weight.
 func (v *validation) holdOut(enough float64) {
 	share := min(enough/v.size, 1)
-	folds := int(math.Ceil(share * float64(v.deck.folds)))
+	folds := int(math.Ceil(share * float64(v.partition.folds)))
 	v.heldOut = make([][]int32, folds)
 	for fold := range folds {
-		v.heldOut[fold] = v.deck.heldOut(fold, min(share*float64(v.deck.folds), 1))
+		v.heldOut[fold] = v.partition.heldOut(fold, min(share*float64(v.partition.folds), 1))
 	}
 }
 
 func (v *validation) rows() int { return len(v.base.Class) }
 
-// effectiveRows is Kish's effective size of the table: rows of uneven worth say
+// effectiveRows is Kish's effective size of the table: rows of uneven weight say
 // less than their number, and a row and its copies are like one heavier row.
-func effectiveRows(original []int32, worth []float64) float64 {
+func effectiveRows(original []int32, weight []float64) float64 {
 	pooled := make([]float64, len(original))
 	for row, first := range original {
-		pooled[first] += max(train.WeightOf(worth, int32(row)), math.SmallestNonzeroFloat32)
+		pooled[first] += max(train.WeightOf(weight, int32(row)), math.SmallestNonzeroFloat32)
 	}
 	return floats.Sum(pooled) * floats.Sum(pooled) / floats.Dot(pooled, pooled)
 }
@@ -105,7 +105,7 @@ func (v *validation) open(ctx context.Context, space train.Space) ([]*train.Exam
 		if i < len(known) {
 			return nil
 		}
-		if folds[i] = scaled.Using(v.deck.training(i, v.rows())); space.FeatureWeights {
+		if folds[i] = scaled.Using(v.partition.training(i, v.rows())); space.FeatureWeights {
 			folds[i], err = folds[i].Weighted(ctx)
 		}
 		return err
@@ -120,7 +120,7 @@ func (v *validation) eachFold(ctx context.Context, work func(fold int) error) er
 
 // effort estimates the work of one trial on a sample.
 func (v *validation) effort(plan train.Plan, budget train.Budget, sample int) float64 {
-	return float64(len(v.heldOut)) * v.base.Effort(plan, budget, sample-sample/v.deck.folds)
+	return float64(len(v.heldOut)) * v.base.Effort(plan, budget, sample-sample/v.partition.folds)
 }
 
 // trial is a recipe's machines on each fold.
@@ -141,7 +141,7 @@ func (v *validation) fitter(t *trial, fold int) train.Fitter {
 	s := v.base
 	s.Recipe, s.Examples = t.Recipe, v.spaces[t.Space][fold]
 	if t.sample < v.rows() {
-		s.Examples = s.Using(v.deck.training(fold, t.sample))
+		s.Examples = s.Using(v.partition.training(fold, t.sample))
 	}
 	return s
 }

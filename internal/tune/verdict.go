@@ -133,7 +133,7 @@ func (v *validation) accuracy(a answers) float64 {
 	return v.mean(func(row int32) float64 { return indicator(a.labels[row] == v.base.Class[row]) })
 }
 
-func (v *validation) largestClass() int32 { return int32(floats.MaxIdx(v.base.ClassTotals(v.worth))) }
+func (v *validation) largestClass() int32 { return int32(floats.MaxIdx(v.base.ClassTotals(v.weights))) }
 
 // beatsBaseline reports whether the answers beat always giving the largest class by more than noise.
 func (v *validation) beatsBaseline(a answers) bool {
@@ -143,17 +143,17 @@ func (v *validation) beatsBaseline(a answers) bool {
 	}) > noise
 }
 
-// tally has, for each class, the worth of its held-out rows, of those labelled with it, and of those that are both.
+// tally has, for each class, the weight of its held-out rows, of those labelled with it, and of those that are both.
 type tally struct{ rows, labelled, right []float64 }
 
 func (v *validation) tally(a answers) tally {
 	classes := len(v.base.Classes)
 	t := tally{make([]float64, classes), make([]float64, classes), make([]float64, classes)}
 	for _, row := range slices.Concat(v.heldOut...) {
-		class, label, worth := v.base.Class[row], a.labels[row], train.WeightOf(v.worth, row)
-		t.rows[class] += worth
-		t.labelled[label] += worth
-		t.right[class] += worth * indicator(label == class)
+		class, label, weight := v.base.Class[row], a.labels[row], train.WeightOf(v.weights, row)
+		t.rows[class] += weight
+		t.labelled[label] += weight
+		t.right[class] += weight * indicator(label == class)
 	}
 	return t
 }
