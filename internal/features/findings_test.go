@@ -108,3 +108,14 @@ func TestMeasurementsAreNotTakenForClasses(t *testing.T) {
 		fit(t, rows, nil)
 	}
 }
+
+func TestAmountsAndDatesAreNotTakenForClasses(t *testing.T) {
+	for _, format := range []string{"$%d,525", "%d,5", "2024-03-%02d"} {
+		rows := series("x", 28, func(i int) float64 { return float64(i % 2) })
+		for i := range rows.Rows {
+			rows.Labels = append(rows.Labels, fmt.Sprintf(format, i+1))
+		}
+		_, err := features.Fit(rows, nil, table.Limits{})
+		checkError(t, err, problem.Invalid, "continuous")
+	}
+}

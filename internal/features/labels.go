@@ -6,10 +6,10 @@ import (
 	"math"
 	"slices"
 	"strconv"
-	"strings"
 
 	"github.com/svmtree/svmtree/internal/problem"
 	"github.com/svmtree/svmtree/internal/table"
+	"github.com/svmtree/svmtree/internal/table/notation"
 	modelv1 "github.com/svmtree/svmtree/proto/svmtree/model/v1"
 )
 
@@ -22,13 +22,17 @@ func checkLabels(t *table.Table) error {
 	if len(t.Labels) == 0 || t.Reading.GetLabelsAreClasses() || newLabelSample(t, sampleRows(t.Rows, surveyRows)).count <= fewLabels {
 		return nil
 	}
-	counts := map[float64]int{}
+	spellings, counts := map[string]int{}, map[float64]int{}
 	for _, label := range t.Labels {
-		value, err := strconv.ParseFloat(strings.TrimSpace(label), 64)
-		if err != nil || !isFinite(value) {
-			return nil //nolint:nilerr // words are classes
+		spellings[label]++
+	}
+	for label, count := range spellings {
+		parsed := notation.Parse(table.Normalise(label))
+		value, _ := parsed.In(notation.Style{}) // where it is ambiguous, either reading serves
+		if parsed.Kind == notation.Word || !isFinite(value) {
+			return nil
 		}
-		counts[value]++
+		counts[value] += count
 	}
 	if !looksContinuous(counts, t.Rows) {
 		return nil
