@@ -42,7 +42,7 @@ func newBaseline(m *model.Model) *baseline {
 	for i, pair := range m.Pairs {
 		b.addMachine(&m.Pairs[i].Machine, pair.Left, pair.Right)
 	}
-	if m.Scheme == model.OneVsOneDAG {
+	if m.Scheme != model.OneVsRest {
 		b.machineOf = make([]int32, classes*classes)
 		for i, d := range b.machines {
 			b.machineOf[int(d.left)*classes+int(d.right)] = int32(i)
@@ -172,6 +172,12 @@ func (v *voter) winner(d *classMachine, b *rowState) int32 {
 
 // vote scores each class by its share of the votes.
 func (v *voter) vote(rows []rowState) {
+	if len(v.Classes) >= manyClasses && v.chunk.TopK == 1 && !v.chunk.Trace {
+		for r := range rows {
+			v.voteForWinner(&rows[r])
+		}
+		return
+	}
 	for i := range v.machines {
 		for r := range rows {
 			rows[r].scores[v.winner(&v.machines[i], &rows[r])]++
