@@ -23,7 +23,7 @@ func (e *Examples) Scaled(ctx context.Context, budget *compute.Budget, scale mod
 	if scaled.X, err = scaled.Schema.TransformOn(ctx, budget, e.table); err != nil {
 		return nil, e.Locate(err)
 	}
-	if scale == modelv1.Scale_SCALE_RANK && scaled.X.Sparse == nil {
+	if (scale == modelv1.Scale_SCALE_RANK || scale == modelv1.Scale_SCALE_MINMAX) && scaled.X.Sparse == nil {
 		scaled.step = kernel.FitStep(scaled.X)
 	}
 	e.scaled[scale] = &scaled
@@ -53,11 +53,11 @@ func (e *Examples) Weighted(ctx context.Context) (*Examples, error) {
 	return &weighted, nil
 }
 
-// KernelInSpace returns the kernel that the machines use. Rank scaling bounds each column,
-// so there the Laplace kernel can work in 8 bits.
+// KernelInSpace returns the kernel that the machines use. Where the scaling bounds each
+// column, the Laplace kernel works in 8 bits, unless the machines are to be exact.
 func (s Fitter) KernelInSpace() kernel.Params {
 	k := s.Kernel
-	if k.Kind == kernel.Laplace {
+	if k.Kind == kernel.Laplace && s.Budget != All {
 		k.Step = s.step
 	}
 	return k
