@@ -1,6 +1,7 @@
 package kernel
 
 //go:generate go run -C ../../tools ./asmgen -pkg kernel -out ../internal/kernel/simd_amd64.s -stubs ../internal/kernel/simd_amd64.go
+//go:generate go run -C ../../tools ./neongen ../internal/kernel/simd_arm64
 
 // Lanes is the number of rows in a panel. The routines loop over slices of
 // kernel values whose length is a positive multiple of it.
@@ -45,5 +46,5 @@ var available = append(vectorised(), twin)
 
 var use = available[0]
 
-// Implementation names the routines in use: "avx512", "avx2" or "go".
+// Implementation names the routines in use: "avx512", "avx2", "neon" or "go".
 func Implementation() string { return use.name }

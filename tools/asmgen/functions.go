@@ -6,11 +6,9 @@ import (
 	. "github.com/mmcloughlin/avo/build"
 	. "github.com/mmcloughlin/avo/operand"
 	"github.com/mmcloughlin/avo/reg"
-)
 
-// exp2Series is 2^r on [-½, ½], highest power first: 1 + r·q(r), with q
-// interpolating at Chebyshev points. Its error is below float32's rounding.
-var exp2Series = []float32{0.000154531629, 0.00133908634, 0.00961808256, 0.0555035711, 0.240226508, 0.693147188, 1}
+	"github.com/svmtree/svmtree/tools/internal/series"
+)
 
 // vectors is a few vectors that go through the same steps side by side, which
 // hides the latency of a long chain.
@@ -42,9 +40,9 @@ func (s isa) exp2() func(vs vectors) {
 	floor := s.constant(-80)
 	// Adding 1.5·2²³ rounds to a whole number and leaves it in the low bits.
 	rounder := s.constant(3 << 22)
-	series := make([]reg.VecVirtual, len(exp2Series))
-	for i, coefficient := range exp2Series {
-		series[i] = s.constant(coefficient)
+	coefficients := make([]reg.VecVirtual, len(series.Exp2))
+	for i, coefficient := range series.Exp2 {
+		coefficients[i] = s.constant(coefficient)
 	}
 	return func(vs vectors) {
 		whole, fraction := s.vectors(len(vs)), s.vectors(len(vs))
@@ -54,9 +52,9 @@ func (s isa) exp2() func(vs vectors) {
 		vs.each(func(i int, v reg.VecVirtual) {
 			VSUBPS(fraction[i], v, fraction[i])
 			VPSLLD(U8(23), whole[i], whole[i])
-			VMOVAPS(series[0], v)
+			VMOVAPS(coefficients[0], v)
 		})
-		for _, coefficient := range series[1:] {
+		for _, coefficient := range coefficients[1:] {
 			vs.each(func(i int, v reg.VecVirtual) { VFMADD213PS(coefficient, fraction[i], v) })
 		}
 		vs.each(func(i int, v reg.VecVirtual) { VPADDD(whole[i], v, v) })
