@@ -86,14 +86,29 @@ func (e *Encoder) encodeBlock(from int, b *block, verdicts []verdict) {
 		for i := range verdicts {
 			row, out := b.rawRow(i), b.outRow(i)
 			if _, inside := s.scaling.Apply(out, row); !inside {
-				clear(out[:len(row)])
-				e.encodeFeatures(&block{row, b.stride, out, b.width}, verdicts[i:i+1])
+				s.mendPlain(row, out, &verdicts[i])
 			}
 		}
 	} else {
 		e.encodeFeatures(b, verdicts)
 	}
 	s.curves.Apply(kernel.Matrix{Rows: len(verdicts), Width: b.width, Data: b.out})
+}
+
+// mendPlain scales again those cells of a plain row that are outside their ranges.
+func (s *Schema) mendPlain(row []float64, out []float32, v *verdict) {
+	var next int
+	for k := range s.numbers {
+		n := &s.numbers[k]
+		for ; next < n.feature; next++ {
+			out[next] = 0 // a constant, whatever was sent for it
+		}
+		if value := row[next]; !(value >= n.low && value <= n.high) {
+			out[next] = n.scaleUnusual(value, out, v)
+		}
+		next++
+	}
+	clear(out[next:len(row)])
 }
 
 func (e *Encoder) encodeFeatures(b *block, verdicts []verdict) {
