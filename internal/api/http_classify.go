@@ -4,6 +4,7 @@ import (
 	"context"
 	"math"
 	"slices"
+	"strings"
 
 	"github.com/go-json-experiment/json/jsontext"
 	"github.com/grpc-ecosystem/grpc-gateway/v2/runtime"
@@ -96,13 +97,19 @@ func (j *jsonRows) readInOrder(d *jsontext.Decoder, row *svmtreev1.Row) error {
 		width = len(last.GetFeatures()) + len(last.GetValues())
 	}
 	row.Features = make([]float64, 0, width)
+	var spelt strings.Builder // holds all the names, which saves an allocation for each
+	if j.names != nil {
+		spelt.Grow(8 * usualWidth)
+	}
 	for column := 0; d.PeekKind() != ']' && d.PeekKind() != '}'; column++ {
 		if j.names != nil {
 			name, err := d.ReadToken()
 			if err != nil {
 				return err
 			}
-			j.names = append(j.names, name.String())
+			start := spelt.Len()
+			spelt.WriteString(name.String())
+			j.names = append(j.names, spelt.String()[start:])
 		}
 		if row.Values == nil {
 			row.Features = append(row.Features, 0)

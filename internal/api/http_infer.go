@@ -100,6 +100,9 @@ func readData(input *inference.ModelInferRequest_InferInputTensor, data jsontext
 		return nil // refused later, as over gRPC
 	}
 	c, isText := &contents{}, datatype.texts != nil
+	if !isText {
+		c.Fp64Contents = make([]float64, 0, bytes.Count(data, []byte(","))+1)
+	}
 	d := jsontext.NewDecoder(bytes.NewBuffer(data))
 	for d.InputOffset() < int64(len(data)) {
 		token, err := d.ReadToken()
@@ -124,7 +127,7 @@ func readData(input *inference.ModelInferRequest_InferInputTensor, data jsontext
 	case isText:
 		input.Datatype = bytesType
 	case input.GetDatatype() == fp32:
-		c = &contents{Fp32Contents: convert[float32](c.Fp64Contents)}
+		c.Fp32Contents, c.Fp64Contents = convert[float32](c.Fp64Contents), nil
 	default:
 		input.Datatype = fp64
 	}

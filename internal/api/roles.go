@@ -49,5 +49,8 @@ func visibleTo(caller admission.Role, m *svmtreev1.Model) *svmtreev1.Model {
 	if training := m.GetSummary().GetTraining(); training != nil {
 		training.Findings = nil // they quote cells
 	}
+	if reading := m.GetSummary().GetReading(); reading != nil {
+		reading.Findings = nil
+	}
 	return m
 }

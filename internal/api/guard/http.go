@@ -143,8 +143,8 @@ func networkError(err error) error {
 // write returns once the whole reply has left, so that its memory counts until then.
 func (s *Server) write(w http.ResponseWriter, reply Reply) error {
 	header := w.Header()
-	header.Set("Content-Type", cmp.Or(reply.ContentType, "application/json"))
-	header.Set("Content-Length", strconv.Itoa(len(reply.Body)))
+	header["Content-Type"] = []string{cmp.Or(reply.ContentType, "application/json")}
+	header["Content-Length"] = []string{strconv.Itoa(len(reply.Body))}
 	if s.leaving.Load() {
 		header.Set("Connection", "close")
 	}
