@@ -43,7 +43,14 @@ func Compare(ctx context.Context, trainRows, testRows *table.Table, o *modelv1.T
 	if err != nil {
 		return nil, err
 	}
-	test, err := prepare(ctx, trainRows, testRows, entrants, env)
+	schema, err := features.Fit(trainRows, o, env.Limits)
+	if err != nil {
+		return nil, err
+	}
+	if schema.Sparse() && len(structures) == 0 {
+		entrants = slices.DeleteFunc(entrants, func(e entrant) bool { return structure.NeedsDenseRows(e.options.Structure) })
+	}
+	test, err := prepare(ctx, schema, trainRows, testRows, entrants, env)
 	if err != nil {
 		return nil, err
 	}
@@ -89,11 +96,7 @@ func newEntrants(shared *modelv1.TrainOptions, structures []string) ([]entrant, 
 
 // prepare fills in the entrants' designs. It also finds faults in the test rows
 // and in a written-out tree, before any time goes into training.
-func prepare(ctx context.Context, trainRows, testRows *table.Table, entrants []entrant, env tune.Env) (*testSet, error) {
-	schema, err := features.Fit(trainRows, entrants[0].options, env.Limits)
-	if err != nil {
-		return nil, err
-	}
+func prepare(ctx context.Context, schema *features.Schema, trainRows, testRows *table.Table, entrants []entrant, env tune.Env) (*testSet, error) {
 	classes, class, err := table.Classes(trainRows.Labels, env.Limits)
 	if err != nil {
 		return nil, err

@@ -41,10 +41,10 @@ func TestInOrder(t *testing.T) {
 func TestRareCategoriesShareALevel(t *testing.T) {
 	var cells []string
 	for i := range 8000 {
-		cells = append(cells, "rare "+strconv.Itoa(i), strconv.Itoa(101+i%3))
+		cells = append(cells, "rare-"+strconv.Itoa(i), strconv.Itoa(101+i%3))
 	}
 	s := fit(t, words("shop", cells...), nil)
-	rows := words("shop", "101.0", "rare 7", "new")
+	rows := words("shop", "101.0", "rare-7", "new")
 	checkScaled(t, s, rows, 1, 0, 0, 0 /**/, 0, 0, 0, 1 /**/, 0, 0, 0, 1)
 	checkEqual(t, blamed(t, s, rows), []string{"", "", ""})
 }

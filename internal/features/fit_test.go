@@ -74,8 +74,8 @@ func TestSizeLimits(t *testing.T) {
 	}{
 		{numbers("a,b,c", 1, 2, 3), table.Limits{Features: 2}, "3 features, over the limit of 2"},
 		{words("c", "x", "y", "z"), table.Limits{Features: 2}, "after one-hot encoding"},
-		{sparse([]float64{math.MaxUint32, 1}), table.Limits{}, "4294967295 features"},
-		{sparse([]float64{1000, 1}, nil), table.Limits{Bytes: 1024}, "limit of 1.0 KiB"},
+		{sparse([]float64{math.MaxUint32, 1}), table.Limits{}, "the index 4294967295, over the limit"},
+		{numbers("a", make([]float64, 200)...), table.Limits{Bytes: 1024}, "limit of 1.0 KiB"},
 	} {
 		_, err := features.Fit(c.table, nil, c.limits)
 		checkError(t, err, problem.Limit, c.want)

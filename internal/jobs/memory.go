@@ -48,19 +48,24 @@ func (m rowMemory) take(ctx context.Context, charge int64) (release func(), err 
 }
 
 // encodedBytes estimates the memory that rows take in a job, which may be far
-// more than in a file. It errs high by counting every category as a dense column.
+// more than in a file. It errs high, as it cannot tell which sparse rows will stay
+// sparse, or which text is free.
 func encodedBytes(rows *table.Table) int64 {
 	if rows == nil {
 		return 0
 	}
-	width := 0
+	const mostLevels, bytesPerLetter = 256, 24
+	var width, letters int
 	if rows.Sparse != nil {
 		_, width = rows.Sparse.Span()
 	}
 	for _, column := range rows.Columns {
-		width += max(1, len(column.Categories))
+		width += min(max(1, len(column.Categories)), mostLevels)
+		for _, text := range column.Categories {
+			letters += len(text)
+		}
 	}
-	return bytesPerCell * int64(rows.Rows) * int64(width)
+	return bytesPerCell*int64(rows.Rows)*int64(width) + bytesPerLetter*int64(letters)
 }
 
 // withRows waits until there is memory for a task's rows, and calls use with

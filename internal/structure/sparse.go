@@ -12,6 +12,11 @@ import (
 // SparseDefault is the rule that an empty name stands for when the rows are sparse.
 const SparseDefault = "cluster"
 
+// NeedsDenseRows reports whether a name is that of a rule which looks at more than centroids.
+func NeedsDenseRows(name string) bool {
+	return slices.Contains(Rules, name) && name != SparseDefault && name != "distance"
+}
+
 // sparseDistances returns the squared distance between each two centroids of
 // sparse rows. They are brought to length 1, because a centroid's length says
 // only how varied its class is.

@@ -60,7 +60,7 @@ func Design(ctx context.Context, budget *compute.Budget, name string, x kernel.M
 		return nil, problem.Invalid.Errorf("a tree needs at least two classes, not %d", len(classes))
 	}
 	if x.Sparse != nil {
-		if name = cmp.Or(name, SparseDefault); name != SparseDefault && name != "distance" && !isWrittenOut(name) {
+		if name = cmp.Or(name, SparseDefault); NeedsDenseRows(name) {
 			return nil, problem.Invalid.Errorf("%v %s needs dense rows; for free text and wide sparse rows use cluster, distance, a baseline or a written-out tree",
 				problem.Option("structure"), name)
 		}

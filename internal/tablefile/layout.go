@@ -55,6 +55,9 @@ func (h *head) layout() (l *layout, err error) {
 	for _, j := range ignored {
 		l.ignored[j] = true
 	}
+	if o.Model.GetWideFeatures() > 0 && len(o.Model.GetFeatures()) == 0 {
+		return nil, h.errorf("the model has %d sparse features, too many for a table: give the rows in LIBSVM's format", o.Model.GetWideFeatures())
+	}
 	if o.Model != nil {
 		return l, h.matchModel(l)
 	}

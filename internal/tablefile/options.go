@@ -4,6 +4,8 @@ import (
 	"slices"
 	"strings"
 
+	"google.golang.org/protobuf/proto"
+
 	"github.com/svmtree/svmtree/internal/problem"
 	"github.com/svmtree/svmtree/internal/table"
 	modelv1 "github.com/svmtree/svmtree/proto/svmtree/model/v1"
@@ -168,4 +170,15 @@ func SummaryOf(t *table.Table) *modelv1.Summary {
 		summary.Features = slices.Repeat([]*modelv1.FeatureSummary{{}}, min(width, table.MaxFeatures))
 	}
 	return summary
+}
+
+// withWideColumns lists the features of a model of wide sparse rows, if a table might hold them.
+func withWideColumns(model *modelv1.Summary) *modelv1.Summary {
+	width := int(model.GetWideFeatures())
+	if width <= 0 || width > table.DefaultLimits().Features {
+		return model
+	}
+	model = proto.CloneOf(model)
+	model.Features = slices.Repeat([]*modelv1.FeatureSummary{{}}, width)
+	return model
 }

@@ -90,6 +90,7 @@ func (r *Reader) add(name string, content io.Reader) *input {
 
 func (r *Reader) begin() (*Reader, error) {
 	err := r.options.settle()
+	r.options.Model = withWideColumns(r.options.Model)
 	if err == nil {
 		r.plan.training, r.plan.inputs = r.options.Model == nil, len(r.inputs)
 		err = r.turnTo(0)

@@ -10,6 +10,7 @@ import (
 	"google.golang.org/protobuf/proto"
 
 	"github.com/svmtree/svmtree/internal/compute"
+	"github.com/svmtree/svmtree/internal/kernel"
 	"github.com/svmtree/svmtree/internal/model"
 	"github.com/svmtree/svmtree/internal/problem"
 	"github.com/svmtree/svmtree/internal/structure"
@@ -58,7 +59,8 @@ func Train(ctx context.Context, t *table.Table, options *modelv1.TrainOptions, e
 		if err != nil && problem.KindOf(err) != problem.Limit {
 			return nil, err
 		}
-		if err == nil && rival.Training.Tuning.GetLogLoss() < with.LogLoss {
+		// A linear recipe would read the text when it is passed back.
+		if err == nil && rival.Kernel.Kind != kernel.Linear && rival.Training.Tuning.GetLogLoss() < with.LogLoss {
 			m = rival
 			m.Training.Findings = append(m.Training.Findings, textFinding(with, m.Training.Tuning))
 		}

@@ -4,8 +4,10 @@ import (
 	"bufio"
 	"errors"
 	"io"
+	"slices"
 
 	"google.golang.org/protobuf/encoding/protodelim"
+	"google.golang.org/protobuf/proto"
 
 	"github.com/svmtree/svmtree/internal/table"
 	svmtreev1 "github.com/svmtree/svmtree/proto/svmtree/v1"
@@ -34,6 +36,11 @@ func ReadBatches(r io.Reader, size int64) (*table.Table, error) {
 		rows.LabelColumn = batch.GetLabelColumn()
 		if err := whole.Append(rows); err != nil {
 			return nil, err
+		}
+		if s := whole.Sparse; s != nil && whole.Rows == rows.Rows {
+			// Growing step by step would leave as much again in garbage.
+			more := int(1.02 * float64(len(s.Values)) * (float64(size)/float64(proto.Size(batch)) - 1))
+			s.Indices, s.Values = slices.Grow(s.Indices, max(more, 0)), slices.Grow(s.Values, max(more, 0))
 		}
 	}
 }
