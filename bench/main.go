@@ -5,6 +5,7 @@ package main
 
 import (
 	"context"
+	"flag"
 	"fmt"
 	"log"
 	"os"
@@ -41,6 +42,7 @@ var sections = []section{
 	{"other", (*bench).otherSets},
 	{"scale", (*bench).largeSets},
 	{"tuning", (*bench).tuning},
+	{"text", (*bench).text},
 }
 
 func main() {
@@ -62,11 +64,12 @@ func run(ctx context.Context, args []string) error {
 	case len(args) == 1 && args[0] == emptyHTTPMode:
 		return serveEmptyHTTP(ctx)
 	}
-	chosen, err := choose(args)
+	flag.Parse()
+	chosen, err := choose(flag.Args())
 	if err != nil {
 		return err
 	}
-	if err := installPeers(ctx); err != nil {
+	if err := install(ctx, peersDir, condaPackages...); err != nil {
 		return err
 	}
 	b := &bench{measured: map[string]contest{}, served: map[string]bool{}}

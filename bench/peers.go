@@ -30,15 +30,16 @@ func missing(path string) bool {
 	return errors.Is(err, os.ErrNotExist)
 }
 
-func installPeers(ctx context.Context) error {
-	if !missing(peersDir + "/bin/python") {
+// install makes an environment of packages from conda-forge, unless it is there.
+func install(ctx context.Context, dir string, packages ...string) error {
+	if !missing(dir + "/bin/python") {
 		return nil
 	}
-	log.Print("installing the peers from conda-forge into ", peersDir)
-	prefix, err := filepath.Abs(peersDir)
+	log.Print("installing the peers from conda-forge into ", dir)
+	prefix, err := filepath.Abs(dir)
 	if err == nil {
 		args := []string{"create", "--yes", "--quiet", "--prefix", prefix, "--channel", "conda-forge"}
-		_, err = product.Output(exec.CommandContext(ctx, "micromamba", append(args, condaPackages...)...))
+		_, err = product.Output(exec.CommandContext(ctx, "micromamba", append(args, packages...)...))
 	}
 	return err
 }
