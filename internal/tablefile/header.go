@@ -142,9 +142,9 @@ func (o *Options) namesFeatures(r *record) bool {
 // words, or too many above a row of names.
 func (s *shape) isTitle(i int) bool {
 	r, used := s.rows[i], len(s.numeric)+len(s.textual)
-	filled := len(slices.DeleteFunc(r.texts(), func(text string) bool { return text == "" }))
+	filled := len(slices.DeleteFunc(r.texts(), s.options.isMissing))
 	few := 2*filled <= used && (used > 2 || r.text(s.width-1) == "")
-	if !few && len(r.cells) == s.width {
+	if filled == 0 || (!few && len(r.cells) == s.width) {
 		return false
 	}
 	c := s.compare(i)

@@ -116,6 +116,7 @@ func TestLaterFilesAreReadAsTheFirstWas(t *testing.T) {
 		{"one column of words", "text\nrefund my order 5\nreset my password 6\n", words, ": refund my order 5; reset my password 6"},
 		{"and a gap", "text\n\"\"\nhello\n", words, ": NaN; hello"},
 		{"no header, and new words", "close,quick\nfar,slow\n", unnamed, ": close quick; far slow"},
+		{"no header, and a first row of gaps", "NA,\nfar,slow\nfar,slow\n", unnamed, ": NaN NaN; far slow; far slow"},
 		{"a unit, or none", "a\n7 kg\n8\n", amounts, ": 7; 8"},
 		{"an unused column is not needed", "a\n5\n", unused, ": NaN 5"},
 		{"nor read", "a,id\n5,k-1\n", unused, ": NaN 5"},
@@ -195,6 +196,7 @@ func TestSeveralFiles(t *testing.T) {
 	}{
 		{[]string{clean, "class;colour;mass;size\ntea;red;2,5;1\n", withoutHeader(clean), parquetOf(t, drinks)}, cleanRead + "; 1 2.5 red>tea; " + cleanRows + "; " + cleanRows},
 		{[]string{column("2/1/1970"), column("13/1/1970")}, ": 86400>x; 1.0368e+06>x"},
+		{[]string{"a;class\n1,5;x\n", "a;class\n1.200;x\n"}, ": 1.5>x; 1200>x"},
 		{[]string{column("2|4|2|4"), column("more|more")}, "4>x; more>x; more>x"},
 		{[]string{"1 1:2\n", "2 3:4\n"}, ": 1:2>1; 3:4>2"},
 		{[]string{clean, swap(clean, "900.5", "heavy")}, `part2 line 4, column 2 ("mass"): "heavy"`},
@@ -220,7 +222,7 @@ func TestFormsThatProgramsWrite(t *testing.T) {
 	model := against(t, fileContent(t, "testdata/forms/pandas-shown.csv"), options{}, options{NeedLabels: true})
 	paths, _ := filepath.Glob("testdata/forms/*")
 	paths = slices.DeleteFunc(paths, func(path string) bool { return filepath.Ext(path) == ".py" })
-	if len(paths) < 10 || !strings.Contains(want, "when|day|amount|rate|wait|at|region|doors|visits>class: 1.715062411e+09 NaN ") {
+	if len(paths) < 10 || !strings.Contains(want, "when|day|amount|rate|wait|at|region|doors|visits|unknown>class: 1.715062411e+09 NaN ") {
 		t.Fatalf("the reference is %s, beside %q", want, paths)
 	}
 	for _, path := range paths {

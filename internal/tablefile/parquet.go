@@ -44,14 +44,19 @@ func (in *input) openParquet(whole *io.SectionReader, o *Options) (_ source, err
 	if err != nil {
 		return nil, in.errorf("this cannot be read as Parquet: %s", err.Error())
 	}
+	var rows int64
 	for _, group := range file.Metadata().RowGroups {
+		rows += group.NumRows
 		for _, chunk := range group.Columns {
+			if chunk.MetaData.NumValues < group.NumRows {
+				return nil, in.errorf("the file is damaged: a column has fewer values than rows")
+			}
 			if chunk.MetaData.TotalUncompressedSize > maxUnpackedBytes {
 				return nil, in.tooBig("a column of a row group", maxUnpackedBytes)
 			}
 		}
 	}
-	s := &parquetSource{known: traits{origin: in.origin, format: formatParquet, names: []string{}}, rows: file.NumRows(), groups: file.RowGroups(), skip: o.SkipLines}
+	s := &parquetSource{known: traits{origin: in.origin, format: formatParquet, names: []string{}}, rows: rows, groups: file.RowGroups(), skip: o.SkipLines}
 	s.known.unit = "row"
 	in.closers = append(in.closers, s)
 	for k, element := range file.Metadata().Schema {

@@ -105,7 +105,7 @@ func (c *parquetColumn) rewind() {
 func (c *parquetColumn) read(rows int) error {
 	c.numbers, c.texts, c.ends = c.numbers[:0], c.texts[:0], append(c.ends[:0], 0)
 	clear(c.special)
-	for done := 0; done < rows && c.kind != opaqueCell; {
+	for done := 0; done < rows && c.kind < nullCell; {
 		if c.list {
 			if err := c.readList(); err != nil {
 				return err
@@ -211,8 +211,8 @@ func (c *parquetColumn) cell(at int) cell {
 		}
 	}
 	switch {
-	case c.kind == opaqueCell:
-		return cell{kind: opaqueCell}
+	case c.kind >= nullCell:
+		return cell{kind: c.kind}
 	case c.kind == textCell:
 		if text := trim(c.texts[c.ends[at]:c.ends[at+1]]); len(text) > 0 {
 			return cell{text: text}

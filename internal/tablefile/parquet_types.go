@@ -45,6 +45,8 @@ func parquetTypeOf(t parquet.Type, element *format.SchemaElement, perSecond floa
 		return inSeconds(dateCell, int64(time.Second/logical.Unit.Value.Duration()))
 	case *format.TimeType:
 		return inSeconds(numberCell, int64(time.Second/logical.Unit.Value.Duration()))
+	case *format.NullType:
+		return parquetType{kind: nullCell}
 	case *format.Float16Type:
 		return parquetType{kind: float32Cell, number: decodeFloat16}
 	case *format.UUIDType:

@@ -131,7 +131,7 @@ func (p *plan) earlierStyle(model *modelv1.Summary, delimiter byte) notation.Sty
 	if earlier := reading.GetDelimiter(); earlier != string(rune(delimiter)) && (earlier != "" || delimiter != 0) {
 		style.Decimal = notation.Undecided
 	}
-	for k := 0; k < len(p.clues) && len(p.clues) > 1 && (style.Order == notation.Undecided || style.Decimal == notation.Undecided); k++ {
+	for k := 0; k < len(p.clues) && p.inputs > 1 && (style.Order == notation.Undecided || style.Decimal == notation.Undecided); k++ {
 		evidence := p.evidence(p.clues[k], p.delimiters[k])
 		filled := evidence.Style(style)
 		if style.Order = filled.Order; p.delimiters[k] == delimiter {

@@ -63,14 +63,15 @@ type record struct {
 type cellKind uint8
 
 const (
-	textCell     cellKind = iota
-	numberCell            // with its text only if the file has that
-	float32Cell           // a number whose text has fewer digits
-	dateCell              // in seconds since 1970
-	nullCell              // missing, in a format where that does not make a row blank
-	opaqueCell            // a map, an object or the like
-	oddListCell           // the start of a list that is not as long as the first
-	unstoredCell          // a formula that was never calculated
+	textCell    cellKind = iota
+	numberCell           // with its text only if the file has that
+	float32Cell          // a number whose text has fewer digits
+	dateCell             // in seconds since 1970
+	// The kinds from here on hold no value, and those after nullCell are faults.
+	nullCell     // missing, in a format where that does not make a row blank
+	opaqueCell   // a map, an object or the like
+	oddListCell  // the start of a list that is not as long as the first
+	unstoredCell // a formula that was never calculated
 )
 
 type cell struct {

@@ -4,6 +4,7 @@ import (
 	"math"
 	"slices"
 	"strings"
+	"unicode/utf8"
 )
 
 // Column is how to read the cells of one column.
@@ -139,14 +140,14 @@ func (t *Tally) split(eligible func(group) bool) (main group, verdict Verdict, o
 // takeGap takes a word for a gap if no other recurs and it states no amount, as
 // "<5" would.
 func (t *Tally) takeGap(verdict *Verdict) {
-	const recurs = 3
+	const recurs, longest = 3, 40
 	var recurring []string
 	for word, cells := range t.words {
 		if cells >= recurs {
 			recurring = append(recurring, word)
 		}
 	}
-	if len(recurring) == 1 && !strings.ContainsAny(recurring[0], "123456789") {
+	if len(recurring) == 1 && len(recurring[0]) <= longest && utf8.ValidString(recurring[0]) && !strings.ContainsAny(recurring[0], "123456789") {
 		verdict.Gap, verdict.Gaps = recurring[0], t.words[recurring[0]]
 		verdict.Others -= verdict.Gaps
 	}

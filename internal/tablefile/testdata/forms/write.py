@@ -24,6 +24,7 @@ frame = pd.DataFrame(
         "region": ["north", "Île", "south"] * 4,
         "doors": ["2", "4", "more", "4"] * 3,
         "visits": random.integers(0, 50, rows).astype(float),
+        "unknown": None,
         "class": ["low", "high"] * 6,
     }
 )
