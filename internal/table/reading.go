@@ -95,8 +95,9 @@ func Record(r *modelv1.Reading, name string, v notation.Verdict) {
 }
 
 // ReadStrings returns the table with each text column of dates or amounts read
-// as it would be in a file. Plain numbers that were sent as text stay text. The
-// table must be valid, and is not changed.
+// as it would be in a file. Plain numbers that were sent as text stay text, unless
+// they spell out gaps, which is why a reader such as pandas leaves them unread.
+// The table must be valid, and is not changed.
 func (t *Table) ReadStrings() (*Table, error) {
 	if t.Reading.GetFormat() != "" {
 		return t, nil
@@ -105,11 +106,16 @@ func (t *Table) ReadStrings() (*Table, error) {
 	var evidence notation.Evidence
 	var found []int
 	dates := map[int]bool{}
+	spellsGap := func(text string) bool {
+		return text != "" && (Normalise(text) == "" || slices.Contains(missingWords(t.Reading), Normalise(text)))
+	}
 	for j, column := range t.Columns {
 		if !column.Text || column.Kind == modelv1.ColumnKind_COLUMN_KIND_CATEGORY || column.Kind == modelv1.ColumnKind_COLUMN_KIND_WORDS {
 			continue
 		}
-		if verdict, clues := t.judgeStrings(j); column.Stated || (verdict.Kind != notation.Word && verdict.Others == 0 && verdict.Values > 0 && !verdict.Plain) {
+		verdict, clues := t.judgeStrings(j)
+		meantAsText := verdict.Plain && verdict.Gap == "" && !slices.ContainsFunc(column.Categories, spellsGap)
+		if column.Stated || (verdict.Kind != notation.Word && verdict.Others == 0 && verdict.Values > 0 && !meantAsText) {
 			found, dates[j] = append(found, j), verdict.Kind == notation.Date
 			evidence.Add(verdict.Kind, &clues)
 			Record(reading, cmp.Or(Normalise(column.Name), PositionName(j)), verdict)
