@@ -3,19 +3,39 @@
 Peers get their rows scaled already, and print what they measured as JSON.
 """
 
+from __future__ import annotations
+
 import json
 import os
 import re
 import sys
 import time
+from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
+from typing import TYPE_CHECKING, TypedDict, TypeVar
 
 import numpy as np
 import sets
 
+if TYPE_CHECKING:
+    from sklearn.svm import SVC
 
-def quickest(work):
+Result = TypeVar("Result")
+
+
+class Task(TypedDict):
+    set: str
+    kernel: str
+    cost: float
+    gamma: float
+    coef0: float
+    tolerance: float
+    cache_mib: float
+    folds: list[int]
+
+
+def quickest(work: Callable[[], Result]) -> tuple[float, Result]:
     """Returns work's least time and its last result; the rule is measure.go's."""
     times = []
     while sum(times) < (5 if len(times) == 1 else 1):
@@ -25,18 +45,22 @@ def quickest(work):
     return min(times), result
 
 
-def machine(task, accelerated=False):
+def machine(task: Task, accelerated: bool = False) -> SVC:
     if accelerated:
         from sklearnex.svm import SVC
     else:
         from sklearn.svm import SVC
     return SVC(
-        kernel=task["kernel"], C=task["cost"], gamma=task["gamma"], coef0=task["coef0"],
-        tol=task["tolerance"], cache_size=task["cache_mib"],
+        kernel=task["kernel"],
+        C=task["cost"],
+        gamma=task["gamma"],
+        coef0=task["coef0"],
+        tol=task["tolerance"],
+        cache_size=task["cache_mib"],
     )
 
 
-def onnx_predictor(fitted, x, threads):
+def onnx_predictor(fitted: SVC, x: np.ndarray, threads: int) -> Callable[[np.ndarray], np.ndarray]:
     import onnxruntime
     from skl2onnx import to_onnx
 
@@ -47,7 +71,7 @@ def onnx_predictor(fitted, x, threads):
     return lambda rows: session.run(["label"], {"X": rows})[0]
 
 
-def measure(peer, task):
+def measure(peer: str, task: Task) -> dict[str, float]:
     dtype = np.float32 if peer in ("oneDAL float32", "ONNX Runtime") else np.float64
     x, y, test_x, test_y = sets.scaled(task["set"], dtype)
     svc = machine(task, peer.startswith("oneDAL"))
@@ -58,12 +82,14 @@ def measure(peer, task):
     seconds, labels = quickest(lambda: predict(test_x))
     peak = re.search(r"VmHWM:\s*(\d+)", Path("/proc/self/status").read_text())
     return {
-        "train_seconds": train_seconds, "row_seconds": seconds / len(test_y),
-        "accuracy": float(np.mean(labels == test_y)), "peak_bytes": 1024 * int(peak[1]),
+        "train_seconds": train_seconds,
+        "row_seconds": seconds / len(test_y),
+        "accuracy": float(np.mean(labels == test_y)),
+        "peak_bytes": 1024 * int(peak[1]),
     }
 
 
-def search_grid(task):
+def search_grid(task: Task) -> dict[str, float]:
     from sklearn.model_selection import GridSearchCV, PredefinedSplit
 
     x, y, _, _ = sets.scaled(task["set"])
@@ -73,7 +99,7 @@ def search_grid(task):
     return {"train_seconds": seconds, "accuracy": search.best_score_}
 
 
-def serve(task):
+def serve(task: Task) -> None:
     """Serves ONNX Runtime over gRPC with the cheapest messages: raw floats in, a number out."""
     import grpc
     from google.protobuf.wrappers_pb2 import BytesValue, Int64Value
@@ -81,7 +107,7 @@ def serve(task):
     x, y, _, _ = sets.scaled(task["set"], np.float32)
     predict = onnx_predictor(machine(task).fit(x, y), x, 1)
 
-    def classify(request, _):
+    def classify(request: BytesValue, _: grpc.ServicerContext) -> Int64Value:
         return Int64Value(value=int(predict(np.frombuffer(request.value, "<f4")[None])[0]))
 
     handler = grpc.unary_unary_rpc_method_handler(classify, BytesValue.FromString, Int64Value.SerializeToString)

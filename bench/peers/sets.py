@@ -13,18 +13,20 @@ import numpy as np
 CACHE = Path(".cache/bench")
 DEBIAN = CACHE / "debian"
 
+# Rows, their labels, and how many of them are for training.
+Set = tuple[np.ndarray, np.ndarray, int]
 
-def reference(name):
+
+def reference(name: str) -> Set:
     train, test = (
-        np.loadtxt(f"examples/data/{name}.{part}.csv.gz", str, delimiter=",", skiprows=1)
-        for part in ("train", "test")
+        np.loadtxt(f"examples/data/{name}.{part}.csv.gz", str, delimiter=",", skiprows=1) for part in ("train", "test")
     )
     rows = np.vstack([train, test])
     return rows[:, :-1].astype(float), rows[:, -1], len(train)
 
 
-def fashion(train_rows, test_rows):
-    def read(name, header):
+def fashion(train_rows: int, test_rows: int) -> Set:
+    def read(name: str, header: int) -> np.ndarray:
         with gzip.open(DEBIAN / "usr/share/datasets/fashion-mnist" / name) as file:
             return np.frombuffer(file.read(), np.uint8, offset=header)
 
@@ -34,25 +36,25 @@ def fashion(train_rows, test_rows):
     return np.vstack(x), np.concatenate(y), train_rows
 
 
-def shuffled(x, y):
+def shuffled(x: np.ndarray, y: np.ndarray) -> Set:
     order = np.random.default_rng(0).permutation(len(y))
     return x[order], y[order], 2 * len(y) // 3
 
 
-def mlbench(name):
+def mlbench(name: str) -> Set:
     import pyreadr
 
     frame = pyreadr.read_r(DEBIAN / f"usr/lib/R/site-library/mlbench/data/{name}.rda")[name]
     return shuffled(frame.drop(columns="Class").astype(float).to_numpy(), frame["Class"].to_numpy(str))
 
 
-def digits():
+def digits() -> Set:
     from sklearn.datasets import load_digits
 
     return shuffled(*load_digits(return_X_y=True))
 
 
-def shuttle_times_ten():
+def shuttle_times_ten() -> Set:
     """Ten copies of each training row, each moved by up to half a unit."""
     x, y, n = reference("shuttle")
     copies = np.tile(x[:n], (10, 1))
@@ -60,7 +62,7 @@ def shuttle_times_ten():
     return np.vstack([copies, x[n:]]), np.concatenate([np.tile(y[:n], 10), y[n:]]), 10 * n
 
 
-def blobs(classes, rows, features, spread):
+def blobs(classes: int, rows: int, features: int, spread: float) -> Set:
     """Overlapping Gaussian classes."""
     random = np.random.default_rng(0)
     y = np.arange(rows) % classes
@@ -79,11 +81,11 @@ MAKERS = {
 }
 
 
-def path(name, part):
+def path(name: str, part: str) -> Path:
     return CACHE / "data" / f"{name}.{part}.f64"
 
 
-def write(name):
+def write(name: str) -> None:
     x, labels, train_rows = MAKERS[name]() if name in MAKERS else reference(name)
     rows = np.column_stack([x, np.unique(labels, return_inverse=True)[1]])
     # A small test set is repeated, so that a peer's fixed cost per call does not decide.
@@ -93,10 +95,10 @@ def write(name):
         np.append(x.shape[1], block).astype("<f8").tofile(path(name, part))
 
 
-def scaled(name, dtype=np.float64):
+def scaled(name: str, dtype: type[np.floating] = np.float64) -> list[np.ndarray]:
     """Returns training rows and classes, then test ones, scaled as svmtree does."""
 
-    def read(part):
+    def read(part: str) -> np.ndarray:
         width = int(np.fromfile(path(name, part), "<f8", count=1)[0])
         return np.fromfile(path(name, part), "<f8", offset=8).reshape(-1, width + 1)
 

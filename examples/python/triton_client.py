@@ -20,5 +20,5 @@ with triton.InferenceServerClient(sys.argv[1]) as client:
     features.set_data_from_numpy(rows)
 
     result = client.infer("fruit", [features])
-    for label, membership in zip(result.as_numpy("label"), result.as_numpy("membership")):
+    for label, membership in zip(result.as_numpy("label"), result.as_numpy("membership"), strict=True):
         print(f"{label.decode()} {membership:.2f}")
