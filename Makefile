@@ -6,12 +6,13 @@ PLATFORMS ?= linux-amd64 linux-arm64 darwin-amd64 darwin-arm64
 FUZZTIME  ?= 30s
 MODULES    = $(dir $(wildcard go.mod tools/go.mod tools/*/go.mod test/*/go.mod))
 COMPOSE   ?= docker compose
+PYTHON    ?= python3
 
 # Generators and linters are built on first use, at the versions in tools/go.mod.
 TOOLS ?= $(CURDIR)/.cache/tools
 export PATH := $(TOOLS):$(PATH)
 
-.PHONY: build test test-deploy test-image demo tools lint generate bench experiments faults fuzz dist up down clean help
+.PHONY: build test test-deploy test-image test-python demo tools lint lint-python generate bench bench-python experiments faults fuzz dist up down clean help
 
 build: ## Build bin/svmtree-server and bin/svmtree
 	go build -ldflags '$(STAMP)' -o bin/svmtree-server ./cmd/server
@@ -26,6 +27,9 @@ test-deploy: ## Test the dashboards, alerts, compose files and manifests
 test-image: ## Build the image with buildah and run it; needs root and a static busybox
 	SVMTREE_TEST_IMAGE=1 go -C test/deploy test -count=1 -timeout 30m -run Image ./...
 
+test-python: build ## Test the Python package against the server; docs/python.md lists what it needs
+	cd clients/python && $(PYTHON) -m pytest $(ARGS)
+
 demo: build ## Train, classify and show the metrics on a throwaway server
 	examples/demo.sh
 
@@ -33,13 +37,23 @@ lint: $(TOOLS)/golangci-lint $(TOOLS)/buf ## Lint the Go code and the protos
 	for module in $(MODULES); do (cd $$module && golangci-lint run ./...) || exit; done
 	$(TOOLS)/buf lint
 
+lint-python: ## Run ruff on all Python, and mypy on the package
+	$(PYTHON) -m ruff check
+	$(PYTHON) -m ruff format --check
+	cd clients/python && $(PYTHON) -m mypy
+
 generate: $(TOOLS)/buf $(TOOLS)/protoc-gen-go $(TOOLS)/protoc-gen-go-grpc ## Regenerate the committed generated files
 	$(TOOLS)/buf generate
+	$(TOOLS)/buf build --path proto/svmtree/v1 --as-file-descriptor-set --exclude-source-info \
+		--output clients/python/src/svmtree/protos.binpb
 	go generate ./internal/kernel
 	go -C tools/dashboards run . ../../deploy/grafana/dashboards
 
 bench: build ## Measure speed against scikit-learn, oneDAL, ONNX Runtime and LIBSVM; ARGS are passed on
 	go run ./bench $(ARGS)
+
+bench-python: build ## Time the Python package against the command line on a million rows
+	cd clients/python && $(PYTHON) -m pytest -q -s tests/bench_classify.py
 
 experiments: build ## Measure accuracy on the reference data; ARGS are passed on
 	go run ./bench/experiments $(ARGS)
@@ -81,7 +95,7 @@ clean: ## Remove what was built
 	rm -rf bin dist .cache
 
 help: ## List the targets
-	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "  %-12s %s\n", $$1, $$2 }' $(MAKEFILE_LIST)
+	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "  %-13s %s\n", $$1, $$2 }' $(MAKEFILE_LIST)
 
 tools: $(addprefix $(TOOLS)/,golangci-lint buf protoc-gen-go protoc-gen-go-grpc)
 
