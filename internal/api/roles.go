@@ -1,12 +1,15 @@
 package api
 
 import (
+	"slices"
+
 	"google.golang.org/grpc/health/grpc_health_v1"
 	"google.golang.org/grpc/reflection/grpc_reflection_v1"
 	"google.golang.org/grpc/reflection/grpc_reflection_v1alpha"
 	"google.golang.org/protobuf/proto"
 
 	"github.com/svmtree/svmtree/internal/admission"
+	"github.com/svmtree/svmtree/internal/table"
 	"github.com/svmtree/svmtree/proto/inference"
 	svmtreev1 "github.com/svmtree/svmtree/proto/svmtree/v1"
 )
@@ -44,7 +47,12 @@ func visibleTo(caller admission.Role, m *svmtreev1.Model) *svmtreev1.Model {
 	}
 	m = proto.CloneOf(m)
 	for _, feature := range m.GetSummary().GetFeatures() {
-		feature.Categories = nil
+		if len(feature.GetCategories()) > 0 {
+			// A client must still see that the column is text, and that "NA" is not a gap in it.
+			feature.Categories = append(slices.DeleteFunc(feature.Categories, func(category string) bool {
+				return !slices.Contains(table.MissingWords, category) && !slices.Contains(m.GetSummary().GetReading().GetMissing(), category)
+			}), "(hidden)")
+		}
 	}
 	if training := m.GetSummary().GetTraining(); training != nil {
 		training.Findings = nil // they quote cells

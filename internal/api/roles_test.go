@@ -132,6 +132,7 @@ func TestClassifyTokenReadsNoTrainingValue(t *testing.T) {
 	s := servertest.Start(t, config)
 	admin, classifier := servertest.WithToken(t.Context(), adminToken), servertest.WithToken(t.Context(), classifyToken)
 	request := mixedRequest()
+	request.Rows = append(request.Rows, slices.Repeat([]*svmtreev1.Row{mixedRow("stays", 30, "NA", true)}, 10)...)
 	_, err := s.Train(admin, request)
 	check(t, err)
 	const value = "ann@example.com"
@@ -146,7 +147,11 @@ func TestClassifyTokenReadsNoTrainingValue(t *testing.T) {
 			t.Errorf("the classify token reads %s", text)
 		}
 	}
-	seesNothing(s.GetModel(classifier, &svmtreev1.GetModelRequest{Model: "mixed"}))
+	described, err := s.GetModel(classifier, &svmtreev1.GetModelRequest{Model: "mixed"})
+	seesNothing(described, err)
+	if got := described.GetSummary().GetFeatures()[1].GetCategories(); !slices.Equal(got, []string{"NA", "(hidden)"}) {
+		t.Errorf("a client cannot read its files by the categories %q", got)
+	}
 	seesNothing(s.ListModels(classifier, &svmtreev1.ListModelsRequest{}))
 	seesNothing(inference.NewGRPCInferenceServiceClient(s.Conn).ModelMetadata(classifier, &inference.ModelMetadataRequest{Name: "mixed"}))
 	seesNothing(s.Classify(classifier, &svmtreev1.ClassifyRequest{Model: "mixed", Rows: []*svmtreev1.Row{mixedRow("", 3, "unseen", true)}, Trace: true}))
