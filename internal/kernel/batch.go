@@ -1,9 +1,6 @@
 package kernel
 
-import (
-	"cmp"
-	"math"
-)
+import "math"
 
 // Batch is up to a Group of rows, each with a place for its kernel values. The
 // routines take its address, so keep one and reuse it.
@@ -15,6 +12,7 @@ type Batch struct {
 	scratch     []float32
 	panels      Panels
 	words       []uint64 // the rows, rounded
+	rounder     rounder
 }
 
 // Reset empties the batch.
@@ -104,8 +102,8 @@ func (k Params) scratchValues(b *Batch, p *Panels, from int) {
 
 func (k Params) products(b *Batch, p *Panels, from int) {
 	switch {
-	case k.Step != 0:
-		b.steps(k.Step, p, from)
+	case k.Grid != nil:
+		b.steps(k.Grid, p, from)
 	case k.Kind == RBF:
 		b.products(use.distances1, use.distances4, p, from)
 	case k.Kind == Laplace:
@@ -119,7 +117,10 @@ func (k Params) products(b *Batch, p *Panels, from int) {
 func (k Params) apply(values []float32) {
 	switch k.Kind {
 	case RBF, Laplace:
-		use.exp2(values, float32(-k.Gamma*cmp.Or(k.Step, 1)*math.Log2E))
+		if k.Grid != nil {
+			k.Gamma *= k.Grid.Step
+		}
+		use.exp2(values, float32(-k.Gamma*math.Log2E))
 	case Poly:
 		use.power(values, float32(k.Gamma), float32(k.Coef0), k.Degree)
 	case Sigmoid:

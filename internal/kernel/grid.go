@@ -2,39 +2,122 @@ package kernel
 
 import (
 	"math"
+	"slices"
 	"unsafe"
 )
 
-// A Laplace kernel with a Step sees each value as a byte: its number of steps from
+// Grid makes the Laplace kernel see each value as a byte: its number of steps from
 // zero, from -128 to 127. Distances are then exact, and several times as quick.
+type Grid struct {
+	Step       float64
+	Extensions []Extension
+}
+
+// Extension is a further byte for a column that reaches beyond the first. It counts
+// from Offset steps, a multiple of 255, so that a column's bytes cover adjacent ranges.
+type Extension struct{ Column, Offset int32 }
+
+// MaxExtensions bounds a grid's extensions.
+const MaxExtensions = 2 * bytesPerWord
 
 // bytesPerWord is how many of a row's values one instruction compares.
 const bytesPerWord = 8
 
-func wordsOf(width int) int { return (width + bytesPerWord - 1) / bytesPerWord }
+func wordsOf(values int) int { return (values + bytesPerWord - 1) / bytesPerWord }
 
-// FitStep returns a Step for rows like those of m, or 0 if they are all alike.
-// The grid reaches their largest
-// value, unless that would make it so coarse that rounding moved distances by
-// over a hundredth. Values beyond the grid count as its ends.
-func FitStep(m Matrix) float64 {
-	const sampled, longStride = 512, 7919
-	var largest, distance float64
-	count := min(sampled, m.Rows)
-	for i := range count {
-		other := m.Row((i*longStride + m.Rows/2) % m.Rows)
-		for f, value := range m.Row(i * m.Rows / count) {
-			largest = max(largest, math.Abs(float64(value)))
-			distance += math.Abs(float64(value-other[f])) / float64(count)
+func (g *Grid) words(width int) int { return wordsOf(width) + wordsOf(len(g.Extensions)) }
+
+// FitGrid returns a grid that reaches every value of m, and moves typical distances
+// by about a hundredth, or at most three. It returns nil if there is none.
+func FitGrid(m Matrix) *Grid {
+	lows, highs := make([]float32, m.Width), make([]float32, m.Width)
+	for i := range m.Rows {
+		for f, value := range m.Row(i) {
+			if value < lows[f] {
+				lows[f] = value
+			} else if value > highs[f] {
+				highs[f] = value
+			}
 		}
 	}
 	// Rounding two values moves their difference by 0.4 steps, at random.
-	return min(largest/math.MaxInt8, distance/100/(0.4*math.Sqrt(float64(m.Width))))
+	fine := medianDistance(m) / 100 / (0.4 * math.Sqrt(float64(m.Width)))
+	g := &Grid{Step: min(fine, float64(max(-slices.Min(lows), slices.Max(highs)))/math.MaxInt8)}
+	for ; g.Step > 1e-12 && g.Step < 3*fine; g.Step *= 1.25 {
+		if g.extend(lows, highs) {
+			return g
+		}
+	}
+	return nil
 }
 
-// stepsOf returns a value's place on the grid.
-func stepsOf(value, scale float32) float64 {
-	return math.RoundToEven(float64(min(max(value*scale, math.MinInt8), math.MaxInt8)))
+func medianDistance(m Matrix) float64 {
+	const sampled, longStride = 256, 7919
+	distances := []float64{0}
+	for i := range sampled {
+		other, distance := m.Row((i*longStride+m.Rows/2)%m.Rows), 0.0
+		for f, value := range m.Row(i * m.Rows / sampled) {
+			distance += math.Abs(float64(value - other[f]))
+		}
+		if distance > 0 {
+			distances = append(distances, distance)
+		}
+	}
+	slices.Sort(distances)
+	return distances[len(distances)/2]
+}
+
+// extend sets the extensions that reach every value, and reports whether they are few enough.
+func (g *Grid) extend(lows, highs []float32) bool {
+	g.Extensions = nil
+	for f := range int32(len(lows)) {
+		for sign, reach := range []float32{-lows[f], highs[f]} {
+			for offset := math.MaxUint8; float64(reach)/g.Step > float64(offset-math.MaxInt8); offset += math.MaxUint8 {
+				if g.Extensions = append(g.Extensions, Extension{f, int32((2*sign - 1) * offset)}); len(g.Extensions) > MaxExtensions {
+					return false
+				}
+			}
+		}
+	}
+	return true
+}
+
+// scale takes a value to steps.
+func (g *Grid) scale() float32 { return float32(1 / g.Step) }
+
+// stepsOf rounds a number of steps to a byte.
+func stepsOf(steps float32) float64 {
+	return math.RoundToEven(float64(min(max(steps, math.MinInt8), math.MaxInt8)))
+}
+
+func (e Extension) of(value, scale float32) float32 { return float32(value*scale) - float32(e.Offset) }
+
+// gridDistance is the definition of the L1 distance on a grid.
+func gridDistance[T float32 | float64](g *Grid, x, z []T) (steps float64) {
+	add := func(e Extension) {
+		steps += math.Abs(stepsOf(e.of(float32(x[e.Column]), g.scale())) - stepsOf(e.of(float32(z[e.Column]), g.scale())))
+	}
+	for f := range int32(len(x)) {
+		add(Extension{Column: f})
+	}
+	for _, e := range g.Extensions {
+		add(e)
+	}
+	return steps * g.Step
+}
+
+// rounder turns rows into words. The routines take its address.
+type rounder struct{ beyond [MaxExtensions]float32 }
+
+func (r *rounder) round(g *Grid, words []uint64, x []float32) {
+	n, scale := wordsOf(len(x)), g.scale()
+	use.round(words[:n], x, scale)
+	if len(g.Extensions) > 0 {
+		for i, e := range g.Extensions {
+			r.beyond[i] = e.of(x[e.Column], scale)
+		}
+		use.round(words[n:g.words(len(x))], r.beyond[:len(g.Extensions)], 1)
+	}
 }
 
 // wordAt is where a strip keeps a row's word: rows 0, 1, 4, 5, … and then 2, 3, 6, 7, …
@@ -45,11 +128,11 @@ func (p *Panels) words() []uint64 {
 }
 
 // repackRounded lays out each strip word after word.
-func (p *Panels) repackRounded(step float64, m Matrix, rows []int32) {
-	n, all := wordsOf(m.Width), p.words()
-	own := make([]uint64, n)
+func (p *Panels) repackRounded(g *Grid, m Matrix, rows []int32) {
+	n, all := g.words(m.Width), p.words()
+	own, r := make([]uint64, n), new(rounder)
 	for j, row := range rows {
-		use.round(own, m.Row(int(row)), float32(1/step))
+		r.round(g, own, m.Row(int(row)))
 		into := all[j/strip*strip*n+wordAt(j):]
 		for w, word := range own {
 			into[w*strip] = word
@@ -58,13 +141,13 @@ func (p *Panels) repackRounded(step float64, m Matrix, rows []int32) {
 }
 
 // steps is products for rounded panels. It counts the steps between rows.
-func (b *Batch) steps(step float64, p *Panels, from int) {
-	n, count := wordsOf(p.width), b.check(p)
+func (b *Batch) steps(g *Grid, p *Panels, from int) {
+	n, count := g.words(p.width), b.check(p)
 	if len(b.words) < Group*n {
 		b.words = make([]uint64, Group*n)
 	}
 	for r, x := range b.x[:b.size] {
-		use.round(b.words[r*n:][:n], x, float32(1/step))
+		b.rounder.round(g, b.words[r*n:], x)
 	}
 	panels := p.words()[from*n : (from+count)*n]
 	if b.Full() {
@@ -83,7 +166,7 @@ func roundGo(words []uint64, x []float32, scale float32) {
 		words[w] = 0x8080808080808080
 	}
 	for f, value := range x {
-		words[f/bytesPerWord] ^= uint64(uint8(int8(stepsOf(value, scale)))) << (f % bytesPerWord * 8)
+		words[f/bytesPerWord] ^= uint64(uint8(int8(stepsOf(value*scale)))) << (f % bytesPerWord * 8)
 	}
 }
 

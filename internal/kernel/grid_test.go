@@ -17,15 +17,20 @@ func TestRoundingTiesToEvenAndStopsAtTheGridsEnds(t *testing.T) {
 	})
 }
 
-func TestAFittedStepKeepsDistancesDespiteAWildValue(t *testing.T) {
+func TestAFittedGridKeepsDistancesAlongLongTails(t *testing.T) {
 	m := randomMatrix(t, rand.New(rand.NewPCG(1, 2)), 400, 20)
-	for _, m.Data[0] = range []float32{0, 400} {
-		exact := Params{Kind: Laplace, Gamma: 0.1}
-		rounded := Params{Kind: Laplace, Gamma: 0.1, Step: FitStep(m)}
-		for i := 2; i < m.Rows; i++ {
-			if got, want := rounded.Exact(m.Row(i), m.Row(i-1)), exact.Exact(m.Row(i), m.Row(i-1)); rounded.Step == 0 || math.Abs(got/want-1) > 0.06 {
-				t.Fatalf("a step of %v gives %v, want %v", rounded.Step, got, want)
-			}
+	for i := 0; i < m.Rows; i += 20 {
+		m.Row(i)[1] *= 60
+		m.Row(i + 1)[2] *= 20
+	}
+	g := FitGrid(m)
+	for i := 1; i < m.Rows; i++ {
+		want := -math.Log(Params{Kind: Laplace, Gamma: 1}.Exact(m.Row(i), m.Row(i-1)))
+		if got := gridDistance(g, m.Row(i), m.Row(i-1)); math.Abs(got/want-1) > 0.08 {
+			t.Fatalf("%+v gives %v, want %v", g, got, want)
 		}
+	}
+	if m.Data[0] = 1e4; FitGrid(m) != nil || FitGrid(NewMatrix(3, 2)) != nil {
+		t.Error("found a grid for a wild value, or for identical rows")
 	}
 }

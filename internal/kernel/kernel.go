@@ -24,7 +24,7 @@ type Params struct {
 	Gamma  float64
 	Coef0  float64
 	Degree int
-	Step   float64 // if not 0, the Laplace kernel rounds values to this grid
+	Grid   *Grid // optional, for the Laplace kernel
 }
 
 // Exact returns K(x, z) in float64: the definition that the fast paths follow.
@@ -35,9 +35,6 @@ func Exact[T float32 | float64](p Params, x, z []T) float64 {
 	var dot, distance, manhattan float64
 	for f := range x {
 		a, b := float64(x[f]), float64(z[f])
-		if p.Step != 0 {
-			a, b = p.Step*stepsOf(float32(a), float32(1/p.Step)), p.Step*stepsOf(float32(b), float32(1/p.Step))
-		}
 		dot += a * b
 		distance += (a - b) * (a - b)
 		manhattan += math.Abs(a - b)
@@ -46,6 +43,9 @@ func Exact[T float32 | float64](p Params, x, z []T) float64 {
 	case RBF:
 		return math.Exp(-p.Gamma * distance)
 	case Laplace:
+		if p.Grid != nil {
+			manhattan = gridDistance(p.Grid, x, z)
+		}
 		return math.Exp(-p.Gamma * manhattan)
 	case Poly:
 		return math.Pow(p.Gamma*dot+p.Coef0, float64(p.Degree))
@@ -72,8 +72,8 @@ func (p Params) Cost(width int) int {
 
 // PackedWidth is how many float32s Panels take for a row of this width.
 func (p Params) PackedWidth(width int) int {
-	if p.Step != 0 {
-		return 2 * wordsOf(width)
+	if p.Grid != nil {
+		return 2 * p.Grid.words(width)
 	}
 	return width
 }

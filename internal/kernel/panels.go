@@ -42,8 +42,8 @@ func (p *Panels) Repack(k Params, m Matrix, rows []int32) {
 	}
 	p.data = p.data[:size]
 	clear(p.data[len(rows)/strip*strip*k.PackedWidth(m.Width):])
-	if k.Step != 0 {
-		p.repackRounded(k.Step, m, rows)
+	if k.Grid != nil {
+		p.repackRounded(k.Grid, m, rows)
 		return
 	}
 
@@ -79,7 +79,7 @@ const maxTile = 8 * Lanes
 // processor's nearest cache while other rows stream past.
 func (k Params) Tile(width int) int {
 	const cachedFloats = 6 << 10
-	if k.Step != 0 {
+	if k.Grid != nil {
 		return maxTile // the rows that stream past are rounded for each tile
 	}
 	return min(max(cachedFloats/width/Lanes, 1)*Lanes, maxTile)

@@ -53,8 +53,8 @@ func near[T float32 | float64](got, want T, tolerance float64) bool {
 func kernels(width int) []Params {
 	gamma := 2 / float64(width)
 	return []Params{
-		{Kind: RBF, Gamma: gamma}, {Kind: Linear}, {Kind: Laplace, Gamma: gamma}, {Kind: Laplace, Gamma: gamma, Step: 0.007},
-		{Poly, gamma, 1, 3, 0}, {Poly, gamma, 0, 1, 0}, {Sigmoid, gamma, -0.5, 0, 0},
+		{Kind: RBF, Gamma: gamma}, {Kind: Linear}, {Kind: Laplace, Gamma: gamma}, {Kind: Laplace, Gamma: gamma, Grid: &Grid{0.004, []Extension{{0, 255}, {int32(width) - 1, -255}}}},
+		{Poly, gamma, 1, 3, nil}, {Poly, gamma, 0, 1, nil}, {Sigmoid, gamma, -0.5, 0, nil},
 	}
 }
 

@@ -85,10 +85,10 @@ func TestSquaredDistances(t *testing.T) {
 
 func TestCheckNamesTheRowThatOverflows(t *testing.T) {
 	m := Matrix{Rows: 2, Width: 1, Data: []float32{1, 1e6}}
-	if err := (Params{Poly, 1, 0, 1, 0}).Check(m); err != nil {
+	if err := (Params{Poly, 1, 0, 1, nil}).Check(m); err != nil {
 		t.Errorf("degree 1: %v", err)
 	}
-	if err := (Params{Poly, 1, 0, 9, 0}).Check(m); err == nil || !strings.Contains(err.Error(), "row 2") {
+	if err := (Params{Poly, 1, 0, 9, nil}).Check(m); err == nil || !strings.Contains(err.Error(), "row 2") {
 		t.Errorf("degree 9: got %v", err)
 	}
 }
@@ -100,7 +100,7 @@ func BenchmarkExpansion(b *testing.B) {
 		for _, width := range []int{16, 36, 784} {
 			for _, rows := range []int{1, 128} {
 				for _, k := range kernels(width)[:4] {
-					b.Run(fmt.Sprintf("%s/kind=%d/step=%v/width=%d/rows=%d", use.name, k.Kind, k.Step, width, rows), func(b *testing.B) {
+					b.Run(fmt.Sprintf("%s/kind=%d/grid=%v/width=%d/rows=%d", use.name, k.Kind, k.Grid != nil, width, rows), func(b *testing.B) {
 						m := NewMatrix(vectors, width)
 						for i := range m.Data {
 							m.Data[i] = rand.Float32()

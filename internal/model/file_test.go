@@ -15,6 +15,7 @@ import (
 
 	"github.com/svmtree/svmtree/examples/data"
 	"github.com/svmtree/svmtree/internal/features"
+	"github.com/svmtree/svmtree/internal/kernel"
 	"github.com/svmtree/svmtree/internal/model"
 	"github.com/svmtree/svmtree/internal/problem"
 	"github.com/svmtree/svmtree/internal/table"
@@ -157,4 +158,12 @@ func BenchmarkFile(b *testing.B) {
 			must(model.Unmarshal(file))
 		}
 	})
+}
+
+func TestAGridSurvivesSaving(t *testing.T) {
+	m := must(model.Unmarshal(testdata("tree.svmtree")))
+	m.Kernel.Kind, m.Kernel.Grid = kernel.Laplace, &kernel.Grid{Step: 0.01, Extensions: []kernel.Extension{{Column: 1, Offset: -255}}}
+	if diff := cmp.Diff(m.Kernel, must(model.Unmarshal(must(m.Marshal()))).Kernel); diff != "" {
+		t.Error(diff)
+	}
 }

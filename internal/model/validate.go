@@ -59,8 +59,8 @@ func (m *Model) validateKernel() error {
 		return errors.New("its kernel is unknown")
 	case !inRange(k.Gamma) || k.Gamma < 0:
 		return fmt.Errorf("gamma %g is out of range", k.Gamma)
-	case k.Step != 0 && (k.Kind != kernel.Laplace || m.Float64 != nil || !inRange(k.Step) || !inRange(1/k.Step) || k.Step < 0):
-		return fmt.Errorf("its kernel cannot have a step of %g", k.Step)
+	case k.Grid != nil && !m.gridFits():
+		return errors.New("its kernel has a grid that does not fit it")
 	case !inRange(k.Coef0):
 		return fmt.Errorf("coef0 %g is out of range", k.Coef0)
 	case k.Kind == kernel.Poly && (k.Degree < 1 || k.Degree > maxDegree):

@@ -13,7 +13,7 @@ func TestSharedKernelValuesGiveTheSameDecisions(t *testing.T) {
 	forEachSample(t, func(t *testing.T, s sample) {
 		s.coarse = false
 		m, x := s.model(model.Tree, 0.5), s.matrix(9)
-		m.Kernel = kernel.Params{Kind: kernel.Laplace, Gamma: 1, Step: float64(s.IntN(2)) / 100}
+		m.Kernel = kernel.Params{Kind: kernel.Laplace, Gamma: 1, Grid: []*kernel.Grid{nil, {Step: 0.01}}[s.IntN(2)]}
 		apart := New(m)
 		m.Machines[0].Rows, m.Machines[len(m.Machines)-1].Rows = 1, 1000
 		if !m.SharesCentres() {

@@ -25,7 +25,7 @@ type Examples struct {
 	// Schema and X are set once the examples are in a space.
 	Schema *features.Schema
 	X      kernel.Matrix
-	step   float64 // of a grid that suits X, or 0
+	grid   func() *kernel.Grid // that suits X, or nil
 
 	table     *table.Table
 	tableRows []int32 // the caller's number of each row, if some were left out

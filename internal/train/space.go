@@ -2,6 +2,7 @@ package train
 
 import (
 	"context"
+	"sync"
 
 	"github.com/svmtree/svmtree/internal/compute"
 	"github.com/svmtree/svmtree/internal/kernel"
@@ -23,9 +24,7 @@ func (e *Examples) Scaled(ctx context.Context, budget *compute.Budget, scale mod
 	if scaled.X, err = scaled.Schema.TransformOn(ctx, budget, e.table); err != nil {
 		return nil, e.Locate(err)
 	}
-	if (scale == modelv1.Scale_SCALE_RANK || scale == modelv1.Scale_SCALE_MINMAX) && scaled.X.Sparse == nil {
-		scaled.step = kernel.FitStep(scaled.X)
-	}
+	scaled.grid = lazyGrid(scaled.X)
 	e.scaled[scale] = &scaled
 	return &scaled, nil
 }
@@ -47,18 +46,20 @@ func (e *Examples) Weighted(ctx context.Context) (*Examples, error) {
 			}
 		}
 	}
-	if e.step != 0 {
-		weighted.step = kernel.FitStep(weighted.X)
-	}
+	weighted.grid = lazyGrid(weighted.X)
 	return &weighted, nil
 }
 
-// KernelInSpace returns the kernel that the machines use. Where the scaling bounds each
-// column, the Laplace kernel works in 8 bits, unless the machines are to be exact.
+func lazyGrid(x kernel.Matrix) func() *kernel.Grid {
+	return sync.OnceValue(func() *kernel.Grid { return kernel.FitGrid(x) })
+}
+
+// KernelInSpace returns the kernel that the machines use. The Laplace kernel works
+// in 8 bits where the rows allow it, unless the machines are to be exact.
 func (s Fitter) KernelInSpace() kernel.Params {
 	k := s.Kernel
 	if k.Kind == kernel.Laplace && s.Budget != All {
-		k.Step = s.step
+		k.Grid = s.grid()
 	}
 	return k
 }

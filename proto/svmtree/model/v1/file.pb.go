@@ -450,9 +450,8 @@ type KernelFunction struct {
 	Coef0 float64 `protobuf:"fixed64,3,opt,name=coef0,proto3" json:"coef0,omitempty"`
 	// The polynomial kernel's degree.
 	Degree int32 `protobuf:"varint,4,opt,name=degree,proto3" json:"degree,omitempty"`
-	// If not 0, the Laplace kernel rounds each value to a whole number of these
-	// steps, from -128 to 127, with ties to even.
-	Step          float64 `protobuf:"fixed64,5,opt,name=step,proto3" json:"step,omitempty"`
+	// Present if the Laplace kernel rounds what it compares.
+	Grid          *Grid `protobuf:"bytes,5,opt,name=grid,proto3" json:"grid,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -515,11 +514,75 @@ func (x *KernelFunction) GetDegree() int32 {
 	return 0
 }
 
-func (x *KernelFunction) GetStep() float64 {
+func (x *KernelFunction) GetGrid() *Grid {
+	if x != nil {
+		return x.Grid
+	}
+	return nil
+}
+
+// Each value becomes a whole number of steps, from -128 to 127, with ties to even.
+type Grid struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// The size of a step, on scaled features.
+	Step float64 `protobuf:"fixed64,1,opt,name=step,proto3" json:"step,omitempty"`
+	// Columns that count again, less an offset, to reach further.
+	ExtendedColumns []int32 `protobuf:"varint,2,rep,packed,name=extended_columns,json=extendedColumns,proto3" json:"extended_columns,omitempty"`
+	// The offset of each, in steps.
+	Offsets       []int32 `protobuf:"zigzag32,3,rep,packed,name=offsets,proto3" json:"offsets,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Grid) Reset() {
+	*x = Grid{}
+	mi := &file_svmtree_model_v1_file_proto_msgTypes[5]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Grid) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Grid) ProtoMessage() {}
+
+func (x *Grid) ProtoReflect() protoreflect.Message {
+	mi := &file_svmtree_model_v1_file_proto_msgTypes[5]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Grid.ProtoReflect.Descriptor instead.
+func (*Grid) Descriptor() ([]byte, []int) {
+	return file_svmtree_model_v1_file_proto_rawDescGZIP(), []int{5}
+}
+
+func (x *Grid) GetStep() float64 {
 	if x != nil {
 		return x.Step
 	}
 	return 0
+}
+
+func (x *Grid) GetExtendedColumns() []int32 {
+	if x != nil {
+		return x.ExtendedColumns
+	}
+	return nil
+}
+
+func (x *Grid) GetOffsets() []int32 {
+	if x != nil {
+		return x.Offsets
+	}
+	return nil
 }
 
 // A node's two sides. Each is a node's index, or -1 - class for a leaf.
@@ -535,7 +598,7 @@ type Split struct {
 
 func (x *Split) Reset() {
 	*x = Split{}
-	mi := &file_svmtree_model_v1_file_proto_msgTypes[5]
+	mi := &file_svmtree_model_v1_file_proto_msgTypes[6]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -547,7 +610,7 @@ func (x *Split) String() string {
 func (*Split) ProtoMessage() {}
 
 func (x *Split) ProtoReflect() protoreflect.Message {
-	mi := &file_svmtree_model_v1_file_proto_msgTypes[5]
+	mi := &file_svmtree_model_v1_file_proto_msgTypes[6]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -560,7 +623,7 @@ func (x *Split) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Split.ProtoReflect.Descriptor instead.
 func (*Split) Descriptor() ([]byte, []int) {
-	return file_svmtree_model_v1_file_proto_rawDescGZIP(), []int{5}
+	return file_svmtree_model_v1_file_proto_rawDescGZIP(), []int{6}
 }
 
 func (x *Split) GetLeft() int32 {
@@ -602,7 +665,7 @@ type Machine struct {
 
 func (x *Machine) Reset() {
 	*x = Machine{}
-	mi := &file_svmtree_model_v1_file_proto_msgTypes[6]
+	mi := &file_svmtree_model_v1_file_proto_msgTypes[7]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -614,7 +677,7 @@ func (x *Machine) String() string {
 func (*Machine) ProtoMessage() {}
 
 func (x *Machine) ProtoReflect() protoreflect.Message {
-	mi := &file_svmtree_model_v1_file_proto_msgTypes[6]
+	mi := &file_svmtree_model_v1_file_proto_msgTypes[7]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -627,7 +690,7 @@ func (x *Machine) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Machine.ProtoReflect.Descriptor instead.
 func (*Machine) Descriptor() ([]byte, []int) {
-	return file_svmtree_model_v1_file_proto_rawDescGZIP(), []int{6}
+	return file_svmtree_model_v1_file_proto_rawDescGZIP(), []int{7}
 }
 
 func (x *Machine) GetVectors() []int32 {
@@ -701,7 +764,7 @@ type Pair struct {
 
 func (x *Pair) Reset() {
 	*x = Pair{}
-	mi := &file_svmtree_model_v1_file_proto_msgTypes[7]
+	mi := &file_svmtree_model_v1_file_proto_msgTypes[8]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -713,7 +776,7 @@ func (x *Pair) String() string {
 func (*Pair) ProtoMessage() {}
 
 func (x *Pair) ProtoReflect() protoreflect.Message {
-	mi := &file_svmtree_model_v1_file_proto_msgTypes[7]
+	mi := &file_svmtree_model_v1_file_proto_msgTypes[8]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -726,7 +789,7 @@ func (x *Pair) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Pair.ProtoReflect.Descriptor instead.
 func (*Pair) Descriptor() ([]byte, []int) {
-	return file_svmtree_model_v1_file_proto_rawDescGZIP(), []int{7}
+	return file_svmtree_model_v1_file_proto_rawDescGZIP(), []int{8}
 }
 
 func (x *Pair) GetLeft() int32 {
@@ -785,13 +848,17 @@ const file_svmtree_model_v1_file_proto_rawDesc = "" +
 	"\vCalibration\x12\x16\n" +
 	"\x06slopes\x18\x01 \x03(\x01R\x06slopes\x12\x18\n" +
 	"\aoffsets\x18\x02 \x03(\x01R\aoffsets\x12\x18\n" +
-	"\aleaning\x18\x03 \x01(\bR\aleaning\"\x96\x01\n" +
+	"\aleaning\x18\x03 \x01(\bR\aleaning\"\xae\x01\n" +
 	"\x0eKernelFunction\x12,\n" +
 	"\x04kind\x18\x01 \x01(\x0e2\x18.svmtree.model.v1.KernelR\x04kind\x12\x14\n" +
 	"\x05gamma\x18\x02 \x01(\x01R\x05gamma\x12\x14\n" +
 	"\x05coef0\x18\x03 \x01(\x01R\x05coef0\x12\x16\n" +
-	"\x06degree\x18\x04 \x01(\x05R\x06degree\x12\x12\n" +
-	"\x04step\x18\x05 \x01(\x01R\x04step\"1\n" +
+	"\x06degree\x18\x04 \x01(\x05R\x06degree\x12*\n" +
+	"\x04grid\x18\x05 \x01(\v2\x16.svmtree.model.v1.GridR\x04grid\"_\n" +
+	"\x04Grid\x12\x12\n" +
+	"\x04step\x18\x01 \x01(\x01R\x04step\x12)\n" +
+	"\x10extended_columns\x18\x02 \x03(\x05R\x0fextendedColumns\x12\x18\n" +
+	"\aoffsets\x18\x03 \x03(\x11R\aoffsets\"1\n" +
 	"\x05Split\x12\x12\n" +
 	"\x04left\x18\x01 \x01(\x11R\x04left\x12\x14\n" +
 	"\x05right\x18\x02 \x01(\x11R\x05right\"\xa6\x02\n" +
@@ -829,7 +896,7 @@ func file_svmtree_model_v1_file_proto_rawDescGZIP() []byte {
 }
 
 var file_svmtree_model_v1_file_proto_enumTypes = make([]protoimpl.EnumInfo, 1)
-var file_svmtree_model_v1_file_proto_msgTypes = make([]protoimpl.MessageInfo, 8)
+var file_svmtree_model_v1_file_proto_msgTypes = make([]protoimpl.MessageInfo, 9)
 var file_svmtree_model_v1_file_proto_goTypes = []any{
 	(Scheme)(0),            // 0: svmtree.model.v1.Scheme
 	(*File)(nil),           // 1: svmtree.model.v1.File
@@ -837,33 +904,35 @@ var file_svmtree_model_v1_file_proto_goTypes = []any{
 	(*Float64)(nil),        // 3: svmtree.model.v1.Float64
 	(*Calibration)(nil),    // 4: svmtree.model.v1.Calibration
 	(*KernelFunction)(nil), // 5: svmtree.model.v1.KernelFunction
-	(*Split)(nil),          // 6: svmtree.model.v1.Split
-	(*Machine)(nil),        // 7: svmtree.model.v1.Machine
-	(*Pair)(nil),           // 8: svmtree.model.v1.Pair
-	(*Schema)(nil),         // 9: svmtree.model.v1.Schema
-	(*Training)(nil),       // 10: svmtree.model.v1.Training
-	(Kernel)(0),            // 11: svmtree.model.v1.Kernel
-	(*SparseWeights)(nil),  // 12: svmtree.model.v1.SparseWeights
+	(*Grid)(nil),           // 6: svmtree.model.v1.Grid
+	(*Split)(nil),          // 7: svmtree.model.v1.Split
+	(*Machine)(nil),        // 8: svmtree.model.v1.Machine
+	(*Pair)(nil),           // 9: svmtree.model.v1.Pair
+	(*Schema)(nil),         // 10: svmtree.model.v1.Schema
+	(*Training)(nil),       // 11: svmtree.model.v1.Training
+	(Kernel)(0),            // 12: svmtree.model.v1.Kernel
+	(*SparseWeights)(nil),  // 13: svmtree.model.v1.SparseWeights
 }
 var file_svmtree_model_v1_file_proto_depIdxs = []int32{
 	2,  // 0: svmtree.model.v1.File.content:type_name -> svmtree.model.v1.Content
-	9,  // 1: svmtree.model.v1.Content.schema:type_name -> svmtree.model.v1.Schema
+	10, // 1: svmtree.model.v1.Content.schema:type_name -> svmtree.model.v1.Schema
 	5,  // 2: svmtree.model.v1.Content.kernel:type_name -> svmtree.model.v1.KernelFunction
 	0,  // 3: svmtree.model.v1.Content.scheme:type_name -> svmtree.model.v1.Scheme
-	6,  // 4: svmtree.model.v1.Content.tree:type_name -> svmtree.model.v1.Split
-	7,  // 5: svmtree.model.v1.Content.machines:type_name -> svmtree.model.v1.Machine
-	8,  // 6: svmtree.model.v1.Content.pairs:type_name -> svmtree.model.v1.Pair
-	10, // 7: svmtree.model.v1.Content.training:type_name -> svmtree.model.v1.Training
+	7,  // 4: svmtree.model.v1.Content.tree:type_name -> svmtree.model.v1.Split
+	8,  // 5: svmtree.model.v1.Content.machines:type_name -> svmtree.model.v1.Machine
+	9,  // 6: svmtree.model.v1.Content.pairs:type_name -> svmtree.model.v1.Pair
+	11, // 7: svmtree.model.v1.Content.training:type_name -> svmtree.model.v1.Training
 	4,  // 8: svmtree.model.v1.Content.calibration:type_name -> svmtree.model.v1.Calibration
 	3,  // 9: svmtree.model.v1.Content.float64:type_name -> svmtree.model.v1.Float64
-	11, // 10: svmtree.model.v1.KernelFunction.kind:type_name -> svmtree.model.v1.Kernel
-	12, // 11: svmtree.model.v1.Machine.sparse_weights:type_name -> svmtree.model.v1.SparseWeights
-	7,  // 12: svmtree.model.v1.Pair.machine:type_name -> svmtree.model.v1.Machine
-	13, // [13:13] is the sub-list for method output_type
-	13, // [13:13] is the sub-list for method input_type
-	13, // [13:13] is the sub-list for extension type_name
-	13, // [13:13] is the sub-list for extension extendee
-	0,  // [0:13] is the sub-list for field type_name
+	12, // 10: svmtree.model.v1.KernelFunction.kind:type_name -> svmtree.model.v1.Kernel
+	6,  // 11: svmtree.model.v1.KernelFunction.grid:type_name -> svmtree.model.v1.Grid
+	13, // 12: svmtree.model.v1.Machine.sparse_weights:type_name -> svmtree.model.v1.SparseWeights
+	8,  // 13: svmtree.model.v1.Pair.machine:type_name -> svmtree.model.v1.Machine
+	14, // [14:14] is the sub-list for method output_type
+	14, // [14:14] is the sub-list for method input_type
+	14, // [14:14] is the sub-list for extension type_name
+	14, // [14:14] is the sub-list for extension extendee
+	0,  // [0:14] is the sub-list for field type_name
 }
 
 func init() { file_svmtree_model_v1_file_proto_init() }
@@ -875,14 +944,14 @@ func file_svmtree_model_v1_file_proto_init() {
 	file_svmtree_model_v1_sparse_proto_init()
 	file_svmtree_model_v1_training_proto_init()
 	file_svmtree_model_v1_file_proto_msgTypes[0].OneofWrappers = []any{}
-	file_svmtree_model_v1_file_proto_msgTypes[6].OneofWrappers = []any{}
+	file_svmtree_model_v1_file_proto_msgTypes[7].OneofWrappers = []any{}
 	type x struct{}
 	out := protoimpl.TypeBuilder{
 		File: protoimpl.DescBuilder{
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_svmtree_model_v1_file_proto_rawDesc), len(file_svmtree_model_v1_file_proto_rawDesc)),
 			NumEnums:      1,
-			NumMessages:   8,
+			NumMessages:   9,
 			NumExtensions: 0,
 			NumServices:   0,
 		},
