@@ -42,6 +42,8 @@ var sections = []section{
 	{"other", (*bench).otherSets},
 	{"scale", (*bench).largeSets},
 	{"tuning", (*bench).tuning},
+	{"noisy", (*bench).noisyRows},
+	{"boosting", (*bench).boostedTables},
 	{"text", (*bench).text},
 }
 

@@ -4,13 +4,11 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"log"
 	"os"
 	"os/exec"
-	"path/filepath"
-	"slices"
 	"strings"
 
+	"github.com/svmtree/svmtree/bench/internal/conda"
 	"github.com/svmtree/svmtree/bench/internal/product"
 )
 
@@ -32,16 +30,7 @@ func missing(path string) bool {
 
 // install makes an environment of packages from conda-forge, unless it is there.
 func install(ctx context.Context, dir string, packages ...string) error {
-	if !missing(dir + "/bin/python") {
-		return nil
-	}
-	log.Print("installing the peers from conda-forge into ", dir)
-	prefix, err := filepath.Abs(dir)
-	if err == nil {
-		args := []string{"create", "--yes", "--quiet", "--prefix", prefix, "--channel", "conda-forge"}
-		_, err = product.Output(exec.CommandContext(ctx, "micromamba", append(args, packages...)...))
-	}
-	return err
+	return conda.Env(dir).Install(ctx, packages...)
 }
 
 func unpackDebianData(ctx context.Context) error {
@@ -57,12 +46,8 @@ func unpackDebianData(ctx context.Context) error {
 	return nil
 }
 
-// python runs a script of peers/. OpenBLAS is left to choose its best kernels.
 func python(ctx context.Context, script string, args ...string) *exec.Cmd {
-	command := exec.CommandContext(ctx, peersDir+"/bin/python", append([]string{"bench/peers/" + script}, args...)...)
-	command.Env = slices.DeleteFunc(os.Environ(), func(setting string) bool { return strings.HasPrefix(setting, "OPENBLAS_") })
-	command.Env = append(command.Env, "PYTHONWARNINGS=ignore")
-	return command
+	return conda.Env(peersDir).Python(ctx, script, args...)
 }
 
 // self runs this program in one of its other modes.

@@ -7,7 +7,7 @@ import json
 import sys
 import time
 from collections.abc import Callable, Iterator
-from typing import Any
+from typing import TypedDict
 
 import numpy as np
 import pandas as pd
@@ -19,6 +19,14 @@ Floats = NDArray[np.floating]
 Classes = NDArray[np.integer]
 # Gives each row's probabilities from its numbers, in which a category is its code.
 Predictor = Callable[[Floats], Floats]
+
+
+class Task(TypedDict):
+    peers: list[str]
+    table: str
+    folds: int
+    set: str
+    timed: bool
 
 
 def fit_xgboost(x: pd.DataFrame, y: Classes) -> Predictor:
@@ -59,7 +67,7 @@ def numbers(x: pd.DataFrame) -> Floats:
     return np.ascontiguousarray(x.assign(**codes), np.float32)
 
 
-def splits(task: dict[str, Any]) -> Iterator[tuple[pd.DataFrame, pd.DataFrame]]:
+def splits(task: Task) -> Iterator[tuple[pd.DataFrame, pd.DataFrame]]:
     """Yields training and test rows, with the label last."""
     if task["set"]:
         train, test = (pd.DataFrame(sets.read(task["set"], part)).add_prefix("x") for part in ("train", "test"))
@@ -97,7 +105,7 @@ def measure(peer: str, train: pd.DataFrame, test: pd.DataFrame, timed: bool) -> 
     }
 
 
-def main(task: dict[str, Any]) -> None:
+def main(task: Task) -> None:
     for peer in task["peers"]:
         __import__(peer.lower())  # so that no time includes it
     folds = list(splits(task))

@@ -69,7 +69,18 @@ def blobs(classes: int, rows: int, features: int, spread: float) -> Set:
     return shuffled(random.normal(0, spread, (classes, features))[y] + random.normal(size=(rows, features)), y)
 
 
+def noisy(rows: int) -> Set:
+    """Five classes of three clusters each, with a tenth of the labels random, and 14 useless columns of 30."""
+    from sklearn.datasets import make_classification
+
+    shape = {"n_informative": 12, "n_redundant": 4, "n_classes": 5, "n_clusters_per_class": 3}
+    return *make_classification(rows + 20_000, 30, **shape, flip_y=0.1, class_sep=0.9, random_state=0), rows
+
+
 MAKERS = {
+    "noisy-20k": lambda: noisy(20_000),
+    "noisy-200k": lambda: noisy(200_000),
+    "noisy-2m": lambda: noisy(2_000_000),
     "fashion": lambda: fashion(10_000, 2_000),
     "fashion-60k": lambda: fashion(60_000, 2_000),
     "shuttle-435k": shuttle_times_ten,
@@ -95,14 +106,14 @@ def write(name: str) -> None:
         np.append(x.shape[1], block).astype("<f8").tofile(path(name, part))
 
 
+def read(name: str, part: str) -> np.ndarray:
+    width = int(np.fromfile(path(name, part), "<f8", count=1)[0])
+    return np.fromfile(path(name, part), "<f8", offset=8).reshape(-1, width + 1)
+
+
 def scaled(name: str, dtype: type[np.floating] = np.float64) -> list[np.ndarray]:
     """Returns training rows and classes, then test ones, scaled as svmtree does."""
-
-    def read(part: str) -> np.ndarray:
-        width = int(np.fromfile(path(name, part), "<f8", count=1)[0])
-        return np.fromfile(path(name, part), "<f8", offset=8).reshape(-1, width + 1)
-
-    train, test = read("train"), read("test")
+    train, test = read(name, "train"), read(name, "test")
     low, high = train[:, :-1].min(0), train[:, :-1].max(0)
     factor = np.divide(2, high - low, out=np.zeros_like(low), where=high > low)
     parts = []
