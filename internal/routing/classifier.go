@@ -19,7 +19,9 @@ type Classifier struct {
 	rowCost   int // roughly, in multiply-adds
 	chunkRows int
 	chunks    sync.Pool
-	typical   func() kernel.Matrix // rows for explanations to compare with
+
+	typical    func() kernel.Matrix // rows for explanations to compare with
+	explainers sync.Pool
 }
 
 // New lays a model out for classifying.

@@ -37,12 +37,13 @@ func (c *Classifier) explain(ctx context.Context, t *table.Table, result *Result
 		return err
 	}
 	parts := (t.Rows + partRows - 1) / partRows
-	explainers := make([]*Explainer, min(parts, o.Budget.Cores()))
-	return o.Budget.For(ctx, len(explainers), parts, func(worker, part int) error {
-		if explainers[worker] == nil {
-			explainers[worker] = NewExplainer(c.model)
+	return o.Budget.For(ctx, parts, parts, func(_, part int) error {
+		e, ok := c.explainers.Get().(*Explainer)
+		if !ok {
+			e = NewExplainer(c.model)
 		}
-		e, first := explainers[worker], part*partRows
+		defer c.explainers.Put(e)
+		first := part * partRows
 		x, err := encoder.Rows(first, min(first+partRows, t.Rows), &e.scratch, nil)
 		if err != nil {
 			return err
@@ -52,7 +53,7 @@ func (c *Classifier) explain(ctx context.Context, t *table.Table, result *Result
 			if class := result.Class[first+i]; x.Sparse != nil {
 				reasons = e.sparseReasons(encoder, first+i, x.Sparse[i], class)
 			} else {
-				for _, push := range e.Pushes(x.Slice(i, i+1), class, c.typical(), o.Explain) {
+				for _, push := range e.typicalPushes(x.Slice(i, i+1), class, c.typical(), o.Explain) {
 					reasons = append(reasons, Reason{Column: c.model.Schema.Name(int(push.Feature)), Push: push.Size})
 				}
 			}
@@ -76,10 +77,12 @@ type Explainer struct {
 	model    *model.Model
 	features []encodedFeature
 	paths    map[int32]path
+	blends   map[int32]*blend
 
 	scratch   features.Scratch
 	batch     kernel.Batch
 	changed   []float32
+	values    []float32
 	decisions []float64
 }
 
@@ -104,7 +107,20 @@ func encodedFeatures(m *model.Model) (all []encodedFeature) {
 
 // NewExplainer returns an explainer of a model that has a schema.
 func NewExplainer(m *model.Model) *Explainer {
-	return &Explainer{model: m, features: encodedFeatures(m), paths: map[int32]path{}}
+	return &Explainer{model: m, features: encodedFeatures(m), paths: map[int32]path{}, blends: map[int32]*blend{}}
+}
+
+// typicalPushes is Pushes against rows that are the same in every call.
+func (e *Explainer) typicalPushes(x kernel.Matrix, class int32, typical kernel.Matrix, wanted int) []Push {
+	b, tried := e.blends[class]
+	if !tried {
+		b = e.newBlend(pathTo(e.model, class), typical)
+		e.blends[class] = b
+	}
+	if b == nil {
+		return e.Pushes(x, class, typical, wanted)
+	}
+	return e.blendedPushes(b, x.Row(0))
 }
 
 // Pushes compares the one row of x with itself when a feature has the values of

@@ -39,8 +39,10 @@ func machinesTo(m *model.Model, class int32) iter.Seq2[*model.Machine, float64] 
 // path is the signed sum of the machines that lead to a class, without their
 // biases. Summed first, a centre that they share is met once.
 type path struct {
-	weights   []float64 // nil if no machine has any
-	expansion *kernel.Expansion
+	weights      []float64 // nil if no machine has any
+	centres      []int32
+	coefficients []float64
+	expansion    *kernel.Expansion // of those two
 }
 
 func pathTo(m *model.Model, class int32) (p path) {
@@ -56,13 +58,12 @@ func pathTo(m *model.Model, class int32) (p path) {
 			p.weights[column] += sign * weight
 		}
 	}
-	var centres []int32
 	for centre, coefficient := range coefficients {
 		if coefficient != 0 {
-			coefficients[len(centres)], centres = coefficient, append(centres, int32(centre))
+			p.centres, p.coefficients = append(p.centres, int32(centre)), append(p.coefficients, coefficient)
 		}
 	}
-	p.expansion = kernel.NewExpansion(m.Kernel, m.Centres, centres, coefficients[:len(centres)])
+	p.expansion = kernel.NewExpansion(m.Kernel, m.Centres, p.centres, p.coefficients)
 	return p
 }
 
