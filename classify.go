@@ -36,14 +36,15 @@ func answerAt(result *routing.Result, classes []string, row int) Answer {
 }
 
 // ClassifyRow answers one row of numbers, in the order of Columns, without
-// allocating. For text columns or any option, use Classify.
+// allocating. A model of wide LIBSVM rows takes a number for each index, zeros
+// included. For text columns or any option, use Classify.
 func (m *Model) ClassifyRow(row []float64) (answer Answer, err error) {
 	if m.empty() {
 		return answer, public(errNoModel)
 	}
 	classifier, ok := m.rows.Get().(*routing.RowClassifier)
 	if !ok {
-		if classifier, err = m.classifier.NewRowClassifier(len(m.columns)); err != nil {
+		if classifier, err = m.classifier.NewRowClassifier(len(m.columns) + m.model.Schema.WideFeatures()); err != nil {
 			return answer, public(err)
 		}
 	}

@@ -13,9 +13,11 @@ import (
 	"testing"
 
 	"github.com/svmtree/svmtree/examples/data"
+	"github.com/svmtree/svmtree/internal/compute"
 	"github.com/svmtree/svmtree/internal/routing"
 	"github.com/svmtree/svmtree/internal/table"
 	"github.com/svmtree/svmtree/internal/train"
+	"github.com/svmtree/svmtree/internal/tune"
 )
 
 func plain(t *table.Table) Table {
@@ -118,6 +120,21 @@ func TestARowNeedsNoAllocation(t *testing.T) {
 	}
 }
 
+func TestAWideModelTakesARowWithItsZeros(t *testing.T) {
+	const width = 2000
+	rows := &table.Table{Rows: 8, Sparse: &table.Sparse{}, Labels: slices.Repeat([]string{"first", "last"}, 4)}
+	for i := range rows.Rows {
+		rows.Sparse.AppendRow([]uint32{1 + uint32(i%2)*(width-1)}, []float64{1})
+	}
+	m, err := newModel(tune.Train(t.Context(), rows, nil, tune.Env{Budget: compute.New(1, compute.DefaultMemory)}))
+	if err != nil || m.model.Schema.WideFeatures() != width {
+		t.Fatalf("no wide model: %v", err)
+	}
+	if answer, err := m.ClassifyRow(append(make([]float64, width-1), 1)); answer.Label != "last" {
+		t.Errorf("got %+v, %v", answer, err)
+	}
+}
+
 func TestBadInputIsAnError(t *testing.T) {
 	ctx := t.Context()
 	good, labels := Table{Width: 2, Numbers: []float64{0, 0, 0, 1, 5, 5, 5, 7}}, []string{"a", "a", "b", "b"}
@@ -139,6 +156,7 @@ func TestBadInputIsAnError(t *testing.T) {
 		"ragged":      {Width: 3, Numbers: good.Numbers},
 		"few names":   {Width: 2, Names: []string{"x"}, Numbers: good.Numbers},
 		"short text":  {Width: 2, Numbers: good.Numbers, Text: []TextColumn{{Cells: []string{"x"}}}},
+		"latin-1":     {Text: []TextColumn{{Cells: []string{"\xe9", "\xe9", "x", "x"}}}},
 		"infinite":    {Width: 2, Numbers: append(slices.Clone(good.Numbers[1:]), math.Inf(1))},
 		"other shape": {Width: 4, Numbers: good.Numbers},
 	} {
@@ -155,7 +173,7 @@ func TestBadInputIsAnError(t *testing.T) {
 		_, err := Train(ctx, good, labels, o)
 		refused(name, err)
 	}
-	for _, labels := range [][]string{nil, {"a", "a", "a", "a"}, {"a", "", "b", "b"}} {
+	for _, labels := range [][]string{nil, {"a", "a", "a", "a"}, {"a", "", "b", "b"}, {"a", "a", "\xff", "\xff"}} {
 		_, err := Train(ctx, good, labels, TrainOptions{})
 		refused("labels", err)
 	}

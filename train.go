@@ -5,7 +5,9 @@ import (
 	"context"
 	"errors"
 	"math"
+	"slices"
 	"strings"
+	"unicode/utf8"
 
 	"google.golang.org/protobuf/reflect/protoreflect"
 
@@ -52,6 +54,9 @@ func fit(ctx context.Context, t Table, labels []string, o TrainOptions) (*model.
 	if err != nil {
 		return nil, err
 	}
+	if err := checkUTF8(rows); err != nil {
+		return nil, err
+	}
 	options, err := o.convert()
 	if err != nil {
 		return nil, err
@@ -61,6 +66,20 @@ func fit(ctx context.Context, t Table, labels []string, o TrainOptions) (*model.
 		return nil, err
 	}
 	return tune.Train(ctx, rows, options, tune.Env{Budget: budget, Limits: table.DefaultLimits()})
+}
+
+// checkUTF8 refuses, before the work of training, text that a model file cannot hold.
+func checkUTF8(t *table.Table) error {
+	invalid := func(text string) bool { return !utf8.ValidString(text) }
+	if row := slices.IndexFunc(t.Labels, invalid); row >= 0 {
+		return problem.Invalid.Errorf("%v: the label is not UTF-8", problem.Row(row))
+	}
+	for j, column := range t.Columns {
+		if invalid(column.Name) || slices.ContainsFunc(column.Categories, invalid) {
+			return problem.Invalid.Errorf("%v has text that is not UTF-8", problem.Column{Index: j, Name: column.Name})
+		}
+	}
+	return nil
 }
 
 func (o TrainOptions) convert() (*modelv1.TrainOptions, error) {
