@@ -158,12 +158,12 @@ func scoreOf(e *modelv1.Evaluation, metric modelv1.TuneMetric) float64 {
 
 // constantScore is the score of always answering the commonest label.
 func constantScore(e *modelv1.Evaluation, metric modelv1.TuneMetric) float64 {
-	var labels, commonest int64
+	if metric != balancedAccuracy {
+		return e.GetBaselineAccuracy()
+	}
+	var labels int64
 	for _, class := range e.GetClasses() {
-		labels, commonest = labels+min(class.GetRows(), 1), max(commonest, class.GetRows())
+		labels += min(class.GetRows(), 1)
 	}
-	if metric == balancedAccuracy {
-		return ratio(1, labels)
-	}
-	return ratio(commonest, e.GetRows())
+	return ratio(1, labels)
 }

@@ -18,7 +18,7 @@ func Comparison(w io.Writer, comparison *modelv1.Comparison) error {
 		numberColumns("C", "gamma", "accuracy", "train ms", "test ms", "nodes/row", "total SVs", "unique SVs")...)}
 	for _, c := range comparison.GetContenders() {
 		options := c.GetOptions()
-		g.add(shortLabel(structureName(options)), cmp.Or(c.GetRouting(), "-"), strings.ToLower(strings.TrimPrefix(cmp.Or(options.GetKernel(), modelv1.Kernel_KERNEL_RBF).String(), "KERNEL_")),
+		g.add(shortLabel(structureName(options)), cmp.Or(c.GetRouting(), "-"), kernelName(options),
 			parameter(options.GetCost()), cmp.Or(gamma(options), "-"), percent(c.GetAccuracy()),
 			fmt.Sprintf("%.1f", 1000*c.GetTrainSeconds()), fmt.Sprintf("%.2f", 1000*c.GetTestSeconds()),
 			fmt.Sprintf("%.2f", c.GetMeanNodesVisited()),
@@ -48,6 +48,10 @@ func structureName(options *modelv1.TrainOptions) string {
 		return options.GetStructure() + " + runoff"
 	}
 	return options.GetStructure()
+}
+
+func kernelName(options *modelv1.TrainOptions) string {
+	return strings.ToLower(strings.TrimPrefix(cmp.Or(options.GetKernel(), modelv1.Kernel_KERNEL_RBF).String(), "KERNEL_"))
 }
 
 // gamma is empty for the linear kernel, which has none.

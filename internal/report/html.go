@@ -120,10 +120,9 @@ func describes(e *modelv1.Evaluation, summary *modelv1.Summary) bool {
 // settings says in one line what kind of model this is.
 func settings(summary *modelv1.Summary) string {
 	options := summary.GetTraining().GetOptions()
-	kernel := strings.ToLower(strings.TrimPrefix(options.GetKernel().String(), "KERNEL_"))
 	parts := []string{
 		fmt.Sprintf("%d classes", len(summary.GetClasses())), counted(int64(len(summary.GetFeatures()))+int64(summary.GetWideFeatures()), "feature"),
-		"structure " + shortLabel(structureName(options)), kernel + " kernel",
+		"structure " + shortLabel(structureName(options)), kernelName(options) + " kernel",
 	}
 	if cost := options.GetCost(); cost > 0 { // a LIBSVM file does not record it
 		parts = append(parts, "C = "+parameter(cost))
