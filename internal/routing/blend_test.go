@@ -14,11 +14,11 @@ func TestABlendGivesThePushesOfEachTypicalRowInTurn(t *testing.T) {
 		s.coarse = false
 		m, x, typical := s.model(model.Tree, 0.5), s.matrix(1), s.matrix(4)
 		for k, blended := range map[kernel.Params]bool{
-			{Kind: kernel.RBF, Gamma: 0.1}:                 true,
-			{Kind: kernel.Laplace, Gamma: 0.3}:             true,
-			{Kind: kernel.Laplace, Gamma: 0.3, Step: 0.01}: true,
-			{Kind: kernel.Laplace, Gamma: 1e9}:             false,
-			{Kind: kernel.Sigmoid, Gamma: 0.1}:             false,
+			{Kind: kernel.RBF, Gamma: 0.1}:                                     true,
+			{Kind: kernel.Laplace, Gamma: 0.3}:                                 true,
+			{Kind: kernel.Laplace, Gamma: 0.3, Grid: &kernel.Grid{Step: 0.01}}: true,
+			{Kind: kernel.Laplace, Gamma: 1e9}:                                 false,
+			{Kind: kernel.Sigmoid, Gamma: 0.1}:                                 false,
 		} {
 			m.Kernel = k
 			e := &Explainer{model: m, paths: map[int32]path{}, blends: map[int32]*blend{}}
