@@ -56,9 +56,7 @@ func inputsOf(m *model.Model) (inputs []*tensorMetadata) {
 }
 
 func takesText(column *modelv1.FeatureSummary) bool {
-	kind := column.GetKind()
-	return !column.GetUnused() &&
-		(len(column.GetCategories()) > 0 || kind == modelv1.ColumnKind_COLUMN_KIND_DATE || kind == modelv1.ColumnKind_COLUMN_KIND_WORDS)
+	return !column.GetUnused() && len(column.GetCategories()) > 0
 }
 
 func outputsOf(m *model.Model) (described []*tensorMetadata) {

@@ -57,6 +57,7 @@ func TestDatesHaveTheirCalendar(t *testing.T) {
 	}
 	s := reload(t, fit(t, words("day", days...), nil))
 	checkEqual(t, s.Features()[0].GetKind(), modelv1.ColumnKind_COLUMN_KIND_DATE)
+	checkEqual(t, s.Features()[0].GetCategories(), []string{"(any text)"})
 	for _, row := range []*table.Table{numbers("day", float64(monday.Unix())), words("day", "2024-01-01"), words("", "1 Jan 2024")} {
 		checkScaled(t, s, row, -1, -1, -1)
 	}

@@ -73,7 +73,9 @@ func (s *Schema) Features() []*modelv1.FeatureSummary {
 	summaries := make([]*modelv1.FeatureSummary, len(s.features))
 	for f, feature := range s.features {
 		summary := &modelv1.FeatureSummary{Name: feature.GetName(), Kind: kindOf(feature), Unused: isUnused(feature)}
-		if isText(feature) {
+		if isWords(feature) || feature.GetDate() || feature.GetLeftOut() {
+			summary.Categories = []string{"(any text)"} // a client of 0.1.0 sends text only where there are categories
+		} else if isText(feature) {
 			summary.Categories = feature.GetCategories()
 		}
 		summaries[s.positions[f]] = summary

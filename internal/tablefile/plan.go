@@ -30,7 +30,10 @@ type feature struct {
 }
 
 func isText(f *modelv1.FeatureSummary) bool {
-	return len(f.GetCategories()) > 0 || f.GetKind() == modelv1.ColumnKind_COLUMN_KIND_CATEGORY || f.GetKind() == modelv1.ColumnKind_COLUMN_KIND_WORDS
+	if f.GetKind() == modelv1.ColumnKind_COLUMN_KIND_UNSPECIFIED {
+		return len(f.GetCategories()) > 0 && !f.GetUnused()
+	}
+	return f.GetKind() == modelv1.ColumnKind_COLUMN_KIND_CATEGORY || f.GetKind() == modelv1.ColumnKind_COLUMN_KIND_WORDS
 }
 
 func isDate(f *modelv1.FeatureSummary) bool {

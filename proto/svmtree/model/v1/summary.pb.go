@@ -153,7 +153,8 @@ type FeatureSummary struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	// The column's name.
 	Name string `protobuf:"bytes,1,opt,name=name,proto3" json:"name,omitempty"`
-	// The values that a text column had in training; empty for a number.
+	// The values that a text column had in training; empty for a number. Dates,
+	// free text and columns that were left out have the one entry "(any text)".
 	Categories []string `protobuf:"bytes,2,rep,name=categories,proto3" json:"categories,omitempty"`
 	// What the column holds.
 	Kind ColumnKind `protobuf:"varint,3,opt,name=kind,proto3,enum=svmtree.model.v1.ColumnKind" json:"kind,omitempty"`
