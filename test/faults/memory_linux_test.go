@@ -2,6 +2,7 @@ package faults
 
 import (
 	"fmt"
+	"math"
 	"os"
 	"path/filepath"
 	"regexp"
@@ -25,6 +26,7 @@ func TestLargeJobsTakeTurns(t *testing.T) {
 	for i := range 2000 {
 		req.Rows = append(req.Rows, &svmtreev1.Row{Label: strconv.Itoa(i % 2), Sparse: map[uint32]float64{uint32(1 + i%2): 1, uint32(3 + 4*i): 0.01}})
 	}
+	req.Rows[0].Sparse[3] = math.NaN() // without a gap, the linear kernel would keep them sparse
 	testenv.OnEachStore(t, func(t *testing.T, newStore func(testing.TB) string) {
 		server := testenv.StartServerEnv(t, []string{"GOMAXPROCS=4"}, "--store", newStore(t), "--train-memory", "64MiB")
 		check(t, unix.Prlimit(server.PID(), unix.RLIMIT_DATA, &unix.Rlimit{Cur: memoryCap, Max: memoryCap}, nil))

@@ -2,6 +2,7 @@ package faults
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -52,7 +53,8 @@ func TestSoakStaysFlat(t *testing.T) {
 	skipIfShort(t)
 	length, err := time.ParseDuration(cmp.Or(os.Getenv("SVMTREE_SOAK"), byForm("3s", "10m")))
 	check(t, err)
-	server := testenv.StartServer(t, "--job-retention", "5s")
+	server := testenv.StartServer(t, "--job-retention", "5s", "--pprof")
+	awaitRiver(t, server)
 	// Memory and the store are still settling after a few seconds.
 	megabyte := float64(byForm(16<<20, 1<<20))
 	gauges := []*gauge{
@@ -72,16 +74,28 @@ func TestSoakStaysFlat(t *testing.T) {
 	c, rounds := dial(server), 0
 	for began := time.Now(); time.Since(began) < length || rounds < 8; rounds++ {
 		c.trainAndDelete(t, fmt.Sprint("m", rounds))
+		time.Sleep(250 * time.Millisecond)
 		metrics := server.Metrics()
 		for _, g := range gauges {
 			g.samples = append(g.samples, g.read(metrics))
 		}
-		time.Sleep(250 * time.Millisecond)
 	}
 	t.Logf("%d versions of %d models were trained, used and deleted in %v", 2*rounds, rounds, length)
 	for _, g := range gauges {
 		g.wantFlat(t)
 	}
+}
+
+// awaitRiver returns once River has started its maintenance. It does so one service
+// at a time over a server's first seconds, which would look like a leak of goroutines.
+func awaitRiver(t *testing.T, server *testenv.Server) {
+	testenv.Eventually(t, func() error {
+		stacks, err := testenv.Get("http://" + server.HTTPAddr + "/debug/pprof/goroutine?debug=1")
+		if err == nil && (!strings.Contains(stacks, "maintenance.(*JobCleaner)") || strings.Contains(stacks, "StaggerStart")) {
+			return errors.New("the queue's maintenance is still starting")
+		}
+		return err
+	})
 }
 
 var soakRows = noise(200, 50)
