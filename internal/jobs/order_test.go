@@ -10,6 +10,7 @@ import (
 	"github.com/svmtree/svmtree/internal/problem"
 	"github.com/svmtree/svmtree/internal/store"
 	"github.com/svmtree/svmtree/internal/testenv"
+	modelv1 "github.com/svmtree/svmtree/proto/svmtree/model/v1"
 	svmtreev1 "github.com/svmtree/svmtree/proto/svmtree/v1"
 )
 
@@ -112,5 +113,37 @@ func TestRetrainingOnEachStore(t *testing.T) {
 		if job, err := p.Train(t.Context(), first); problem.KindOf(err) != problem.Conflict || !strings.Contains(err.Error(), "m@1, which has since been deleted") {
 			t.Errorf("replaying the request gave %v, %v", job, err)
 		}
+	})
+}
+
+func TestRetrainingKeepsProbabilities(t *testing.T) {
+	testenv.OnEachStore(t, func(t *testing.T, newStore func(testing.TB) string) {
+		p, version := newProcess(t, newStore(t), Config{Workers: 1}).start(), int32(0)
+		retrain := func(req *svmtreev1.TrainRequest, want modelv1.Choice) {
+			t.Helper()
+			version++
+			if got := p.wantSuccess(p.submit(req), version, 1).GetTraining().GetOptions().GetCalibrate(); got != want {
+				t.Errorf("version %d has calibrate %v, want %v", version, got, want)
+			}
+		}
+		given, tuned, off := request("m"), request("m"), request("m")
+		tuned.Options, off.Options.Calibrate = nil, modelv1.Choice_CHOICE_OFF
+		retrain(given, modelv1.Choice_CHOICE_OFF)
+		retrain(given, modelv1.Choice_CHOICE_OFF)
+		retrain(tuned, modelv1.Choice_CHOICE_ON)
+		retrain(tuned, modelv1.Choice_CHOICE_ON)
+		retrain(given, modelv1.Choice_CHOICE_AUTO)
+
+		if job := p.wait(p.submit(off)); !strings.Contains(job.GetError().GetMessage(), "it gives no probabilities") {
+			t.Errorf("a model without probabilities gave %v", job)
+		}
+		move := &svmtreev1.SetAliasRequest{Name: "m", Alias: store.DefaultAlias, Version: version + 1}
+		if _, err := p.models.SetAlias(t.Context(), move); problem.KindOf(err) != problem.Conflict {
+			t.Errorf("moving the alias to it gave %v", err)
+		}
+		p.wantServing("m", version)
+		move.Replace = true
+		_, err := p.models.SetAlias(t.Context(), move)
+		check(t, err)
 	})
 }

@@ -70,11 +70,11 @@ func (q *Queue) fit(ctx context.Context, t task, trainRows, gateRows *table.Tabl
 		return result{}, err
 	}
 	if gateRows != nil && gateRows.Names() == nil && len(gateRows.Columns) == len(trainRows.Columns) {
-		for j, column := range trainRows.Columns { // so that they follow when Arrange moves these
+		for j, column := range trainRows.Columns { // so that they follow when Prepare moves these
 			gateRows.Columns[j].Name = column.Name
 		}
 	}
-	reordered := q.models.Arrange(ctx, req.GetModel(), req.GetAlias(), trainRows)
+	reordered := q.models.Prepare(ctx, req, trainRows)
 	gate := evaluate.Gate{Rows: gateRows, MinScore: req.GetGate().GetMinAccuracy(), MinRecall: req.GetGate().GetMinRecall()}
 	trained, err := gate.Fit(ctx, trainRows, req.GetOptions(), env)
 	if trained.Model == nil {

@@ -22,6 +22,9 @@ func differences(old, next *model.Model) (found []string) {
 	if lost := without(old.Classes, next.Classes); len(lost) > 0 {
 		found = append(found, "it lacks the classes "+table.QuoteList(lost))
 	}
+	if old.Calibration != nil && next.Calibration == nil {
+		found = append(found, "it gives no probabilities")
+	}
 	return found
 }
 
@@ -47,6 +50,9 @@ func inputDifferences(old, next *model.Model) (found []string) {
 		if change := columnDifference(before.GetFeatures()[j], feature, before.GetReading(), after.GetReading()); change != "" {
 			found = append(found, fmt.Sprintf("%v %s", problem.Column{Index: j, Name: feature.GetName()}, change))
 		}
+	}
+	if was, is := before.GetReading().GetDecimal(), after.GetReading().GetDecimal(); changed(was, is) {
+		found = append(found, fmt.Sprintf("its decimal mark is %q, not %q", is, was))
 	}
 	if slices.ContainsFunc(old.Schema.Proto().GetFeatures(), expectsGaps) && !slices.ContainsFunc(next.Schema.Proto().GetFeatures(), acceptsGaps) {
 		found = append(found, "it does not accept missing values")
@@ -91,8 +97,10 @@ var kindNames = map[modelv1.ColumnKind]string{
 	modelv1.ColumnKind_COLUMN_KIND_WORDS:    "free text",
 }
 
+// changed reports whether two settings are both known, and differ.
+func changed(was, is string) bool { return was != "" && is != "" && was != is }
+
 func columnDifference(was, is *modelv1.FeatureSummary, wasRead, isRead *modelv1.Reading) string {
-	changed := func(was, is string) bool { return was != "" && is != "" && was != is }
 	wasUnit, isUnit := unit(wasRead, was.GetName()), unit(isRead, is.GetName())
 	switch {
 	case is.GetUnused():

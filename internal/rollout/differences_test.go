@@ -46,6 +46,11 @@ func TestDifferences(t *testing.T) {
 	for _, f := range schema.GetFeatures() {
 		f.GapFill = nil
 	}
+	calibrated := *plain
+	calibrated.Calibration = &modelv1.Calibration{}
+	decimal := func(mark string) *model.Model {
+		return customers("spend visits", read(&modelv1.Reading{Decimal: mark}))
+	}
 	var err error
 	words, notes := *plain, &table.Table{Rows: 2, Values: []float64{1, 0, 2, 1}, Labels: []string{"gold", "basic"}, Columns: []table.Column{
 		{Name: "spend"}, {Name: "visits", Text: true, Categories: []string{"came in twice", "never came in"}, Kind: modelv1.ColumnKind_COLUMN_KIND_WORDS, Stated: true},
@@ -67,7 +72,11 @@ func TestDifferences(t *testing.T) {
 		"no names on either side": {customers("spend visits", unnamed), customers("spend visits", unnamed), ""},
 		"an unnamed one is used":  {customers("spend visits", second(table.Column{}, func(int) float64 { return 1 }), unnamed), customers("spend visits", unnamed), ""},
 		"gaps were never met":     {plain, &strict, ""},
+		"gained probabilities":    {plain, &calibrated, ""},
+		"no decimal mark was met": {plain, decimal(","), ""},
 
+		"lost probabilities":     {&calibrated, plain, "it gives no probabilities"},
+		"another decimal mark":   {decimal("."), decimal(","), `its decimal mark is ",", not "."`},
 		"a lost class":           {plain, twoClasses, `it lacks the classes "silver"`},
 		"a respelled class":      {plain, customers("spend visits", relabel("gold", "Gold")), `it lacks the classes "gold"`},
 		"another label":          {plain, customers("spend visits", func(rows *table.Table) { rows.LabelColumn = "region" }), `the label is "region", not "tier"`},

@@ -2,7 +2,6 @@ package rollout
 
 import (
 	"cmp"
-	"context"
 	"fmt"
 	"slices"
 
@@ -10,7 +9,6 @@ import (
 
 	"github.com/svmtree/svmtree/internal/model"
 	"github.com/svmtree/svmtree/internal/registry"
-	"github.com/svmtree/svmtree/internal/store"
 	"github.com/svmtree/svmtree/internal/table"
 	modelv1 "github.com/svmtree/svmtree/proto/svmtree/model/v1"
 )
@@ -35,19 +33,10 @@ func pick[T any](into, from []T, positions []int) []T {
 	return into
 }
 
-// Arrange puts the columns of training rows in the live version's order, so that
-// the same rows give the same model. It returns a warning if it moved any. With
-// the store away it leaves them for Publish to match.
-func (m *Manager) Arrange(ctx context.Context, name, alias string, rows *table.Table) (warning string) {
+// arrange puts the columns of training rows in live's order, so that the same rows
+// give the same model. It returns a warning if it moved any.
+func arrange(live *registry.Loaded, rows *table.Table) (warning string) {
 	if rows.Names() == nil {
-		return ""
-	}
-	state, err := m.Store.AliasState(ctx, name, cmp.Or(alias, store.DefaultAlias))
-	if err != nil {
-		return ""
-	}
-	live, _ := m.live(ctx, store.Ref{Name: name, Version: state.Version})
-	if live == nil {
 		return ""
 	}
 	positions, warning := reordering(live, rows.Names())

@@ -10,7 +10,10 @@ import (
 	"github.com/svmtree/svmtree/internal/problem"
 	"github.com/svmtree/svmtree/internal/registry"
 	"github.com/svmtree/svmtree/internal/store"
+	"github.com/svmtree/svmtree/internal/table"
+	"github.com/svmtree/svmtree/internal/train"
 	modelv1 "github.com/svmtree/svmtree/proto/svmtree/model/v1"
+	svmtreev1 "github.com/svmtree/svmtree/proto/svmtree/v1"
 )
 
 // NewModel is a model that is to be a name's next version and take an alias.
@@ -52,6 +55,26 @@ func unfit(alias store.AliasState, differences []string) error {
 		differences = append(differences[:most:most], fmt.Sprint(more, " more differences"))
 	}
 	return problem.Conflict.Errorf("%s@%s stays at version %d, whose callers it could break: %s", alias.Name, alias.Alias, alias.Version, strings.Join(differences, "; "))
+}
+
+// Prepare alters a request's options and rows so that their model suits the callers
+// of the live version. It returns a warning if it moved any columns. With the store
+// away it does nothing, and leaves the model for Publish to judge.
+func (m *Manager) Prepare(ctx context.Context, req *svmtreev1.TrainRequest, rows *table.Table) (warning string) {
+	state, err := m.Store.AliasState(ctx, req.GetModel(), cmp.Or(req.GetAlias(), store.DefaultAlias))
+	if err != nil {
+		return ""
+	}
+	live, _ := m.live(ctx, store.Ref{Name: req.GetModel(), Version: state.Version})
+	if live == nil {
+		return ""
+	}
+	options := req.GetOptions()
+	offByDefault := options.GetCalibrate() == modelv1.Choice_CHOICE_UNSPECIFIED && train.WithDefaults(options).GetCalibrate() == modelv1.Choice_CHOICE_OFF
+	if offByDefault && live.Model.Calibration != nil {
+		options.Calibrate = modelv1.Choice_CHOICE_AUTO
+	}
+	return arrange(live, rows)
 }
 
 // Publish judges n against the version that has its alias, and has commit store

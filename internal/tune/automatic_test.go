@@ -77,6 +77,19 @@ func TestTheDecisionMovesWhenTheLargestClassWouldAlwaysWin(t *testing.T) {
 	}
 }
 
+func TestAutoCalibrationChangesNoLabel(t *testing.T) {
+	rows, balanced := logistic(1, 400, 2, 2, -2), &modelv1.TuneOptions{Metric: modelv1.TuneMetric_TUNE_METRIC_BALANCED_ACCURACY}
+	o := &options{Cost: new(1.0), Gamma: new(0.5), Tune: balanced}
+	plain := predict(t, fit(t, rows, o), rows, routing.Membership)
+	for choice, moves := range map[modelv1.Choice]bool{modelv1.Choice_CHOICE_AUTO: false, modelv1.Choice_CHOICE_ON: true} {
+		o.Calibrate = choice
+		m := fit(t, rows, o)
+		if moved := !slices.Equal(predict(t, m, rows, routing.Membership), plain); m.Calibration == nil || moved != moves {
+			t.Errorf("%v: labels moved: %v; calibration: %v", choice, moved, m.Calibration)
+		}
+	}
+}
+
 func TestOverlappingClassesGetABudgetAndNoiseColumnsLittleSay(t *testing.T) {
 	skipIfShort(t)
 	rows := logistic(1, 6000, 20, 2, 0)

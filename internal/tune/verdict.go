@@ -59,7 +59,7 @@ func (v *validation) judge(ctx context.Context, r train.Recipe, plan train.Plan,
 		return nil, err
 	}
 	// Class weights move the labels, and the offsets keep them out of the probabilities.
-	weighted, decides := o.Balanced || len(o.ClassWeights) > 0, o.Calibrate != modelv1.Choice_CHOICE_OFF
+	weighted, decides := o.Balanced || len(o.ClassWeights) > 0, o.Calibrate == modelv1.Choice_CHOICE_ON
 	d := &verdict{
 		calibration:    calibrate(outcomes, len(plan.Tree), v.base.OwnWeight, weighted),
 		tiesByDecision: decides && plan.Scheme == model.OneVsOne,

@@ -152,7 +152,7 @@ const (
 	Choice_CHOICE_UNSPECIFIED Choice = 0
 	Choice_CHOICE_ON          Choice = 1
 	Choice_CHOICE_OFF         Choice = 2
-	// Chosen by cross-validation.
+	// Chosen by cross-validation, unless the field says otherwise.
 	Choice_CHOICE_AUTO Choice = 3
 )
 
@@ -463,8 +463,8 @@ type TrainOptions struct {
 	Budget string `protobuf:"bytes,18,opt,name=budget,proto3" json:"budget,omitempty"`
 	// Used unless runoff is set. Default: auto with an auto structure, or else off.
 	RunoffChoice Choice `protobuf:"varint,19,opt,name=runoff_choice,json=runoffChoice,proto3,enum=svmtree.model.v1.Choice" json:"runoff_choice,omitempty"`
-	// Cross-validate even a given recipe, to score it and fit probabilities, and let
-	// these settle tied votes and the decision on rare classes. Textbook: off.
+	// Cross-validate even a given recipe and fit probabilities. On, unlike auto, lets them
+	// settle tied votes and rare classes. Textbook: off, or auto if the live version has some.
 	Calibrate     Choice `protobuf:"varint,20,opt,name=calibrate,proto3,enum=svmtree.model.v1.Choice" json:"calibrate,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
