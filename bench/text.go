@@ -105,7 +105,8 @@ func (b *bench) sparseSet(ctx context.Context) error {
 		return tool("liblinear-train", "-q", "-B", "1", file("sparse.train"), file("linear.model"))
 	})
 	ours, _ := s.time(func() *exec.Cmd {
-		return b.server.Client(ctx, "train", file("sparse.svmtree"), file("sparse.train"), "--cost", "1", "--loss", "squared-hinge", "--scale", "none")
+		return b.server.Client(ctx, "train", file("sparse.svmtree"), file("sparse.train"),
+			"--kernel", "linear", "--cost", "1", "--loss", "squared-hinge", "--scale", "none")
 	})
 	var theirPercent float64
 	if predicted := s.run(tool("liblinear-predict", file("sparse.test"), file("linear.model"), file("predicted"))); s.err == nil {

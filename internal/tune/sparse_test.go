@@ -173,6 +173,9 @@ func TestSparseRowsThatFitTakeEveryKernel(t *testing.T) {
 			t.Errorf("%v gave a linear model", k)
 		}
 	}
+	if fit(t, wideRows(30, 2000), &options{Kernel: modelv1.Kernel_KERNEL_LINEAR, Cost: new(1.0), Structure: "hypersphere"}).Schema.Sparse() {
+		t.Error("a rule that needs dense rows got sparse ones")
+	}
 }
 
 func TestSparseRecipeRebuildsItsModelOnAnyCores(t *testing.T) {

@@ -74,6 +74,12 @@ func newJob(t *table.Table, options *modelv1.TrainOptions, readFor modelv1.Kerne
 	reading := cmp.Or(proto.CloneOf(options), &modelv1.TrainOptions{})
 	reading.Kernel = readFor
 	e, err := train.Prepare(t, reading, env.Limits)
+	if err == nil && e.Sparse() && t.Sparse != nil && structure.NeedsDenseRows(options.GetStructure()) {
+		reading.Kernel = modelv1.Kernel_KERNEL_RBF // under which rows are held densely, if they fit
+		if dense, err := train.Prepare(t, reading, env.Limits); err == nil {
+			e = dense
+		}
+	}
 	if err != nil {
 		return nil, err
 	}
