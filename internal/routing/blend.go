@@ -8,11 +8,11 @@ import (
 
 // blend gives a path's mean decision value over a feature's typical values for the
 // price of one. The RBF and Laplace kernels are products of a factor for each
-// feature, so going from the first typical value to another multiplies a centre's
+// feature, so going from one typical value to another multiplies a centre's
 // kernel value by the same ratio in every row. The mean ratio goes into its coefficient.
 type blend struct {
 	centres      *kernel.Panels
-	first        []float32   // the first typical row
+	middle       []float32   // the typical row nearest to most centres
 	coefficients [][]float64 // for each feature, and last the path's own
 }
 
@@ -21,20 +21,20 @@ type blend struct {
 func (e *Explainer) newBlend(p path, typical kernel.Matrix) *blend {
 	const (
 		mostValues = 1 << 22
-		leastValue = 0x1p-50 // kernel values stop falling at 2⁻⁸⁰, which would spoil a ratio
+		leastValue = 0x1p-60 // kernel values stop falling at 2⁻⁸⁰, which would spoil a ratio
 	)
 	m, features := e.model, len(e.features)
 	if m.Kernel.Kind != kernel.RBF && m.Kernel.Kind != kernel.Laplace || len(p.centres) == 0 ||
 		features > mostValues/(m.Centres.Width+kernel.Padded(len(p.centres))*len(m.Classes)) {
 		return nil
 	}
-	b := &blend{centres: kernel.Pack(m.Kernel, m.Centres, p.centres), first: typical.Row(0)}
+	b := &blend{centres: kernel.Pack(m.Kernel, m.Centres, p.centres), middle: typical.Row(typical.Rows / 2)}
 	for range features + 1 {
 		b.coefficients = append(b.coefficients, make([]float64, b.centres.Stride()))
 	}
 	copy(b.coefficients[features], p.coefficients)
 	for other := range typical.Rows {
-		values := e.valuesWith(b.centres, b.first, typical.Row(other))
+		values := e.valuesWith(b.centres, b.middle, typical.Row(other))
 		for centre, before := range values.Row(features)[:len(p.centres)] {
 			if before < leastValue {
 				return nil
@@ -50,7 +50,7 @@ func (e *Explainer) newBlend(p path, typical kernel.Matrix) *blend {
 
 // blendedPushes is Pushes against the typical rows of a blend.
 func (e *Explainer) blendedPushes(b *blend, row []float32) []Push {
-	values, pushes := e.valuesWith(b.centres, row, b.first), make([]Push, len(e.features))
+	values, pushes := e.valuesWith(b.centres, row, b.middle), make([]Push, len(e.features))
 	own := kernel.Dot(values.Row(len(pushes)), b.coefficients[len(pushes)])
 	for i, feature := range e.features {
 		pushes[i] = Push{feature.feature, own - kernel.Dot(values.Row(i), b.coefficients[i])}
