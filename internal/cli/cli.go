@@ -59,7 +59,7 @@ func run(args []string, stdout, stderr io.Writer) int {
 	case err == nil:
 		return 0
 	case a.service == nil:
-		for line := range strings.Lines("svmtree: " + strings.TrimSpace(err.Error())) {
+		for line := range strings.Lines("svmtree: " + strings.TrimSpace(a.explain(err))) {
 			a.say("%s", strings.TrimSpace(line))
 		}
 		a.say("See '%s --help'.", cmd.CommandPath())

@@ -41,6 +41,7 @@ func recipeFlags(o *modelv1.TrainOptions) (flags []string) {
 	add(o.GetTolerance() != textbook.GetTolerance(), "--tolerance=%g", o.GetTolerance())
 	add(o.MaxIterations != 0, "--max-iterations=%d", o.MaxIterations)
 	if o.Calibrate != textbook.Calibrate {
+		add(o.Tune.Search != textbook.Tune.Search, "--tune=%s", word(o.Tune.Search)) // it calibrates on all rows
 		add(o.Tune.Folds != textbook.Tune.Folds, "--folds=%d", o.Tune.Folds)
 		add(o.Tune.Seed != 0, "--seed=%d", o.Tune.Seed)
 		add(o.Tune.Metric != textbook.Tune.Metric, "--metric=%s", word(o.Tune.Metric))
