@@ -36,14 +36,14 @@ func (c *chunk) probabilitiesOf(row int) []float64 {
 
 // reconcile makes a row's label and probabilities agree. Memberships and
 // probabilities can order two close classes differently: then the two share
-// their probability, the label by a hair the more.
+// their probability, and the label gets slightly more than half.
 func (c *chunk) reconcile(row int) {
 	p, label := c.probabilitiesOf(row), c.result.Class[c.first+row]
 	if !c.model.Calibration.Leaning {
-		const hair = 1e-5
+		const lead = 1e-5
 		for rival := floats.MaxIdx(p); rival != int(label); rival = floats.MaxIdx(p) {
 			mean := (p[label] + p[rival]) / 2
-			p[label], p[rival] = mean*(1+hair), mean*(1-hair)
+			p[label], p[rival] = mean*(1+lead), mean*(1-lead)
 		}
 	}
 	if moved := thresholded(p, label, c.Thresholds); moved != label {
@@ -112,7 +112,7 @@ func (w *walker) remember(c *chunk, node int32, rows []int32) {
 	}
 }
 
-// negligible is the probability under which a node halves it, without its machine.
+// A node splits a negligible probability evenly, without evaluating its machine.
 const negligible = 1e-4
 
 // probabilities gives each class the product of the probabilities on its path.

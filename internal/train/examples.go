@@ -56,7 +56,7 @@ func Prepare(t *table.Table, o *modelv1.TrainOptions, limits table.Limits) (*Exa
 		return nil, err
 	}
 	if slices.Contains(t.Weights, 0) {
-		e.tableRows = weightyRows(t.Weights)
+		e.tableRows = rowsWithWeight(t.Weights)
 		kept, err := Prepare(t.Select(e.tableRows), o, limits)
 		if err != nil {
 			return nil, e.Locate(err)

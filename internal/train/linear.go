@@ -61,7 +61,8 @@ func (s Fitter) descends() bool {
 // linearSolver fits machines by coordinate descent.
 func (s Fitter) linearSolver() solver {
 	constant := 1.0
-	if s.X.Sparse == nil { // its rows are long, and a small C would pin the bias
+	if s.X.Sparse == nil {
+		// The bias is the weight of a constant feature. One as long as a typical row keeps its penalty small.
 		constant = max(1, math.Sqrt(kernel.Vector{Values: s.X.Data}.SquaredNorm()/float64(s.X.Rows)))
 	}
 	linear := primal.NewLinear(s.X, constant)

@@ -39,7 +39,7 @@ func newDual(t task, alphas []float64, cost float64) dual {
 }
 
 // StillSolves reports whether m is also the solution at a recipe's cost. Under the
-// hinge a cost that no α reaches has no say, so any other such cost gives the same machine.
+// hinge the cost only bounds α, so all costs that no α reaches give the same machine.
 func (m *Machine) StillSolves(r Recipe) bool {
 	return m.cost == r.Cost || m.Converged && r.Loss == modelv1.Loss_LOSS_HINGE && m.neededCost < min(m.cost, r.Cost)
 }

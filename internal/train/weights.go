@@ -26,7 +26,7 @@ func (e *Examples) checkRowWeights(weights []float64) error {
 	return nil
 }
 
-func weightyRows(weights []float64) []int32 {
+func rowsWithWeight(weights []float64) []int32 {
 	rows := make([]int32, 0, len(weights))
 	for row, weight := range weights {
 		if weight > 0 {

@@ -154,3 +154,20 @@ func TestAGivenCostMeansTheTextbookSVMUnlessAPartIsAuto(t *testing.T) {
 		t.Errorf("tried only %v", kernels)
 	}
 }
+
+func TestTheBaselineIsAClassThatWasHeldOut(t *testing.T) {
+	o := &options{Cost: new(1.0), Gamma: new(1.0), Calibrate: modelv1.Choice_CHOICE_ON, Balanced: true}
+	if got := fit(t, blobs(1, 0.3, 1, 16, 16), o).Training.Tuning.BaselineScore; got != 0.5 {
+		t.Errorf("the baseline scores %v, want 0.5", got)
+	}
+}
+
+func TestASurveyMayBeAsLargeAsTheRefinement(t *testing.T) {
+	skipIfShort(t)
+	// The survey takes 20 rows of each class, which here makes exactRows.
+	rows := blobs(1, 0.05, slices.Repeat([]int{30}, exactRows/surveyRowsPerClass)...)
+	m := fit(t, rows, &options{Kernel: modelv1.Kernel_KERNEL_AUTO, Cost: new(100.0), Gamma: new(30.0), Tune: &tuneOptions{Folds: 2}})
+	if score := m.Training.Tuning.Score; score < 0.99 {
+		t.Errorf("score %.3f", score)
+	}
+}

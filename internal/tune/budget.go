@@ -23,7 +23,7 @@ func (s *search) mayBudget() bool {
 }
 
 // needsFewCentres reports whether the smallest budget comes near an exact
-// fit. So it does where classes overlap, and most support vectors only average out noise.
+// fit. It does where classes overlap, since most support vectors only average out noise.
 func (s *search) needsFewCentres(ctx context.Context, exact *candidate) (bool, error) {
 	r := exact.Recipe
 	r.Budget, r.Loss = firstBudget, modelv1.Loss_LOSS_SQUARED_HINGE
@@ -52,7 +52,10 @@ func (s *search) growBudget(ctx context.Context, leaders []*candidate, all *trai
 // affordsExact reports whether an exact fit of all rows stays within mostKernelValues,
 // if those go on growing as they did from the smaller sample to the larger.
 func affordsExact(small, large *candidate, all *train.Examples) bool {
-	power := math.Log(large.kernelValues()/small.kernelValues()) / math.Log(float64(large.sample)/float64(small.sample))
+	power := 1.0
+	if large.sample > small.sample {
+		power = math.Log(large.kernelValues()/small.kernelValues()) / math.Log(float64(large.sample)/float64(small.sample))
+	}
 	growth := math.Pow(float64(len(all.Class))/float64(large.sample), min(max(power, 0.75), 1))
 	return large.sample == len(all.Class) || large.kernelValues()*growth <= mostKernelValues*float64(len(all.Classes))
 }

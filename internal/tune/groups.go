@@ -10,7 +10,6 @@ import (
 	"github.com/svmtree/svmtree/internal/kernel"
 	"github.com/svmtree/svmtree/internal/problem"
 	"github.com/svmtree/svmtree/internal/train"
-
 	modelv1 "github.com/svmtree/svmtree/proto/svmtree/model/v1"
 )
 
@@ -39,19 +38,31 @@ func dealGroups(e *train.Examples, o *modelv1.TuneOptions) (partition, error) {
 			shares[int(class)*d.folds+int(fold)] += 1 / float64(len(e.ByClass[class]))
 		}
 	}
-	// A class that lies in one fold is trained on by all, as the only row of a class is.
-	scored := false
-	for _, rows := range e.ByClass {
-		if slices.ContainsFunc(rows, func(row int32) bool { return d.fold[row] != d.fold[rows[0]] }) {
-			scored = true
+	for _, rows := range d.shuffled {
+		other := slices.IndexFunc(rows, func(row int32) bool { return d.fold[row] != d.fold[rows[0]] })
+		if other > 0 {
+			// A sample starts with these two, so every fold has a row of the class to train on.
+			rows[1], rows[other] = rows[other], rows[1]
 			continue
 		}
+		// A class that lies in one fold is trained on by all, as the only row of a class is.
 		for _, row := range rows {
 			d.fold[row] = NeverHeldOut
 		}
 	}
-	if !scored {
+	if d.dropEmptyFolds(); d.folds == 0 {
 		return partition{}, problem.Invalid.Errorf("%v leaves nothing to cross-validate: no class has rows in two groups", problem.Option("group"))
 	}
 	return d, nil
+}
+
+// dropEmptyFolds renumbers the folds that hold out a row.
+func (d *partition) dropEmptyFolds() {
+	used := slices.DeleteFunc(kernel.Sequence(d.folds), func(fold int32) bool { return !slices.Contains(d.fold, fold) })
+	for row, fold := range d.fold {
+		if fold != NeverHeldOut {
+			d.fold[row] = int32(slices.Index(used, fold))
+		}
+	}
+	d.folds = len(used)
 }

@@ -34,8 +34,8 @@ type point struct{ cost, gamma int }
 
 func (p point) plus(step point) point {
 	// Below this the kernel is as good as its first-order term, and float32 loses that.
-	const flattest = -5
-	return point{p.cost + step.cost, max(p.gamma+step.gamma, flattest)}
+	const leastGamma = -5
+	return point{p.cost + step.cost, max(p.gamma+step.gamma, leastGamma)}
 }
 
 func newLattice(e *train.Examples, k kernel.Params, open choices) lattice {

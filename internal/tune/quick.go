@@ -164,7 +164,7 @@ func (s *search) grow(ctx context.Context, leaders []*candidate, budget train.Bu
 		if err != nil {
 			return nil, err
 		}
-		grown = append(grown, c)
+		grown = append(grown, cmp.Or(c, leader)) // nil if the survey had as many rows
 	}
 	return s.climb(ctx, slices.MinFunc(grown, byLogLoss), fineSteps, trials)
 }

@@ -136,8 +136,8 @@ func indicator(yes bool) float64 {
 	return 0
 }
 
-// significance is the mean of a value over the held-out rows, in standard errors
-// of at least some size.
+// significance is the mean of a value over the held-out rows, divided by its
+// standard error or by leastError, whichever is larger.
 func (v *validation) significance(leastError float64, value func(row int32) float64) float64 {
 	mean := v.mean(value)
 	if mean == 0 {
@@ -157,7 +157,7 @@ func (v *validation) significance(leastError float64, value func(row int32) floa
 }
 
 // lead is how much lower a's log loss is than b's, in standard errors of their difference.
-// Between near twins a trifle can be certain, so the error counts as some share of the loss at least.
+// Two similar recipes can differ reliably but too little to matter, so the error has a floor.
 func (v *validation) lead(a, b *trial) float64 {
 	const leastError = 0.0025
 	return v.significance(leastError*b.logLoss, func(row int32) float64 { return b.losses[row] - a.losses[row] })

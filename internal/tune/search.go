@@ -39,8 +39,9 @@ type candidate struct {
 	at point
 }
 
-// try scores a recipe at a point of its lattice, on a sample. It returns nil if
-// that was done before. A near candidate, which may be nil, speeds up the fit.
+// try scores a recipe at a point of its lattice, on a sample. A near trial, which
+// may be nil, speeds up the fit. The result is nil if the same was tried before,
+// or if the kernel overflows here and did not at near.
 func (s *search) try(ctx context.Context, r train.Recipe, at point, sample int, near *trial) (*candidate, error) {
 	l, plans, err := s.ready(ctx, r)
 	if err != nil {

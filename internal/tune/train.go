@@ -53,7 +53,7 @@ func Train(ctx context.Context, t *table.Table, options *modelv1.TrainOptions, e
 	if err != nil {
 		return nil, err
 	}
-	// Only a linear model reads words, and names or remarks may not be worth that.
+	// Only a linear model reads words. Where they say little, a kernel on the other columns does better.
 	if with := m.Training.Tuning; with != nil && j.TextIsOptional() && train.WithDefaults(options).Kernel == modelv1.Kernel_KERNEL_AUTO {
 		_, rival, err := attempt(modelv1.Kernel_KERNEL_RBF)
 		if err != nil && problem.KindOf(err) != problem.Limit {

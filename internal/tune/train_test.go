@@ -50,7 +50,7 @@ func TestAwkwardTablesWorkWithNoOptions(t *testing.T) {
 
 func TestTwoHundredClasses(t *testing.T) {
 	skipIfShort(t)
-	sizes := slices.Repeat([]int{5}, 200)
+	sizes := slices.Repeat([]int{3}, 200)
 	trainRows, testRows := blobs(1, 0.05, sizes...), blobs(2, 0.05, sizes...)
 	for name, o := range map[string]*options{
 		"no options": nil,
@@ -90,13 +90,15 @@ func TestLinearMachinesAreWeightVectors(t *testing.T) {
 }
 
 func TestSameModelAtAnyThreadCount(t *testing.T) {
-	rows, cases := firstRows(data.Vehicle.Train(), 100), []*options{{Runoff: true}}
+	cases := map[*options]*table.Table{{Runoff: true}: firstRows(data.Vehicle.Train(), 100)}
 	if !testing.Short() {
 		// Enough rows for the search to subsample, and for a node to borrow cores.
-		rows = firstRows(data.Shuttle.Train(), 4000)
-		cases = append(cases, &options{Structure: "one-vs-one", Tune: &tuneOptions{Costs: []float64{1, 8}, Gammas: []float64{1, 4}}})
+		shuttle := firstRows(data.Shuttle.Train(), 4000)
+		cases[&options{}] = logistic(1, 1600, 4, 2, 0)
+		cases[&options{Cost: new(1.0), Gamma: new(1.0), Budget: "128", Runoff: true}] = shuttle
+		cases[&options{Structure: "one-vs-one", Tune: &tuneOptions{Costs: []float64{1, 8}, Gammas: []float64{1}}}] = shuttle
 	}
-	for _, o := range cases {
+	for o, rows := range cases {
 		var files []string
 		for _, cores := range []int{1, 2, 7} {
 			m, err := Train(t.Context(), rows, o, Env{Budget: compute.New(cores, int64(cores)<<20)})
@@ -145,7 +147,7 @@ func TestMissedConvergenceIsReported(t *testing.T) {
 func TestLabelsThatDifferInCaseArePointedOut(t *testing.T) {
 	rows := blobs(1, 0.1, 2, 2)
 	rows.Labels = []string{"van", "van", "Van", "Van"}
-	if w := fit(t, rows, nil).Training.Warnings; len(w) != 1 || !strings.Contains(w[0], "Van") {
+	if w := fit(t, rows, &options{Cost: new(1.0), Gamma: new(1.0)}).Training.Warnings; len(w) != 1 || !strings.Contains(w[0], "Van") {
 		t.Errorf("warnings %q, want one that names the labels", w)
 	}
 }

@@ -194,7 +194,7 @@ func TestQuickSearchFindsFineStructureThroughASample(t *testing.T) {
 	}
 }
 
-func TestVotesOfManyClassesAreTunedByTheirDAG(t *testing.T) {
+func TestAGivenOneVsOneIsKeptWithManyClasses(t *testing.T) {
 	skipIfShort(t)
 	sizes := slices.Repeat([]int{2}, mostVotingClasses+1)
 	m := fit(t, blobs(1, 0.05, sizes...), &options{Structure: train.OneVsOne, Cost: new(10.0), Tune: &tuneOptions{Folds: 2}})

@@ -55,7 +55,7 @@ func newValidation(ctx context.Context, base train.Fitter, o *modelv1.TuneOption
 	}
 	scale := modelv1.Scale_SCALE_RANK // whatever the recipe, so that its folds are the same
 	if base.Sparse() {
-		scale = base.Scale // any finds the same copies
+		scale = base.Scale // sparse rows have the same copies under any scaling
 	}
 	scaled, err := base.Scaled(ctx, base.Compute, scale)
 	if err != nil {

@@ -78,7 +78,7 @@ func (v *validation) judge(ctx context.Context, r train.Recipe, plan train.Plan,
 	}
 	d.tuning = v.summarise(a)
 	if useless && !balanced {
-		d.findings = append(d.findings, v.baselineFinding(v.summarise(plain), d.shifts != nil))
+		d.findings = append(d.findings, v.baselineFinding(plain, d.shifts != nil))
 	}
 	return d, nil
 }
@@ -96,7 +96,7 @@ func (v *validation) assess(ctx context.Context, t *trial, d *verdict) (answers,
 	})
 }
 
-// leanings are the powers of the classes' shares by which their probabilities may be divided.
+// leanings are how far a decision may move: at 1, as far as if the classes were of equal size.
 var leanings = []float64{0.125, 0.25, 0.375, 0.5, 0.625, 0.75, 0.875, 1}
 
 // lean moves each machine's decision toward its smaller side, as far as gives the
@@ -114,7 +114,7 @@ func (v *validation) lean(ctx context.Context, t *trial, d *verdict, best answer
 		leaning.shifts = make([]float64, len(d.calibration.Slopes))
 		for i, sides := range t.plans[0].Sides {
 			left, right := floats.Sum(table.Pick(totals, sides.Left)), floats.Sum(table.Pick(totals, sides.Right))
-			// Counting by the class keeps a side of many classes from passing for a large one.
+			// Each side counts by its mean class, or one of many small classes would seem large.
 			ratio := right / float64(len(sides.Right)) / (left / float64(len(sides.Left)))
 			leaning.shifts[i] = power * math.Log(ratio) / d.calibration.Slopes[i]
 		}
@@ -133,11 +133,12 @@ func (v *validation) accuracy(a answers) float64 {
 	return v.mean(func(row int32) float64 { return indicator(a.labels[row] == v.base.Class[row]) })
 }
 
-func (v *validation) largestClass() int32 { return int32(floats.MaxIdx(v.base.ClassTotals(v.weights))) }
+// largestClass is the class whose held-out rows weigh most.
+func (v *validation) largestClass(a answers) int32 { return int32(floats.MaxIdx(v.tally(a).rows)) }
 
 // beatsBaseline reports whether the answers beat always giving the largest class by more than noise.
 func (v *validation) beatsBaseline(a answers) bool {
-	largest := v.largestClass()
+	largest := v.largestClass(a)
 	return v.significance(0, func(row int32) float64 {
 		return indicator(a.labels[row] == v.base.Class[row]) - indicator(largest == v.base.Class[row])
 	}) > noise
@@ -170,7 +171,7 @@ func (t tally) macroF1() (mean float64) {
 func (v *validation) summarise(a answers) *modelv1.Tuning {
 	t := v.tally(a)
 	tuning := &modelv1.Tuning{
-		Trials: v.trials, Score: v.accuracy(a), BaselineScore: t.rows[v.largestClass()] / floats.Sum(t.rows),
+		Trials: v.trials, Score: v.accuracy(a), BaselineScore: floats.Max(t.rows) / floats.Sum(t.rows),
 		LogLoss: v.mean(func(row int32) float64 { return a.losses[row] }), HeldOutRows: int64(countRows(v.heldOut)),
 		Recalls: map[string]float64{},
 	}
@@ -182,9 +183,10 @@ func (v *validation) summarise(a answers) *modelv1.Tuning {
 	return tuning
 }
 
-func (v *validation) baselineFinding(plain *modelv1.Tuning, moved bool) *modelv1.Finding {
-	message := fmt.Sprintf("the most accurate rule scores %.2f%%, which is no better than the %.2f%% of always answering %q",
-		100*plain.Score, 100*plain.BaselineScore, v.base.Classes[v.largestClass()])
+func (v *validation) baselineFinding(plain answers, moved bool) *modelv1.Finding {
+	tuning := v.summarise(plain)
+	message := fmt.Sprintf("the most accurate rule scores %.2f%%, which is not clearly better than the %.2f%% of always answering %q",
+		100*tuning.Score, 100*tuning.BaselineScore, v.base.Classes[v.largestClass(plain)])
 	if !moved {
 		return &modelv1.Finding{Kind: "no_better_than_baseline", Message: message}
 	}
