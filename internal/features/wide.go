@@ -51,6 +51,9 @@ func (s *Schema) WideFeatures() int {
 func (c *Columns) staysSparse(width int, dense error) bool {
 	const leastWidth, mostFilled = 1000, 0.1
 	o, t := c.options, c.table
+	if dense == nil && c.limits.Bytes == 0 { // no limit is no reason to fill the memory
+		dense = table.DefaultLimits().CheckSize(t.Rows, width)
+	}
 	if !allowsLinear(o) || dense != nil {
 		return allowsLinear(o)
 	}

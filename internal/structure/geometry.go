@@ -95,7 +95,8 @@ func byDistance(ctx context.Context, d labelled) (*tree, error) {
 // byCluster merges the class centroids by Ward's rule. It follows a chain of
 // nearest neighbours until two clusters are each other's nearest, which gives
 // the same tree as always merging the closest pair, in quadratic time.
-func byCluster(ctx context.Context, d labelled) (*tree, error) {
+// A balance above 0 is the power of its size by which a larger cluster costs more.
+func byCluster(ctx context.Context, d labelled, balance float64) (*tree, error) {
 	centres, err := d.geometry(ctx)
 	if err != nil {
 		return nil, err
@@ -107,7 +108,7 @@ func byCluster(ctx context.Context, d labelled) (*tree, error) {
 		trees[class], size[class] = leaf(class), 1
 	}
 	ward := func(a, b int32) float64 {
-		return size[a] * size[b] / (size[a] + size[b]) * centres.distance(a, b)
+		return size[a] * size[b] / (size[a] + size[b]) * centres.distance(a, b) * math.Pow(size[a]+size[b], balance)
 	}
 	var path []int32
 	for len(open) > 1 {

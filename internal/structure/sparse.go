@@ -147,3 +147,24 @@ func (t tabulated) merge(a, b int32, shareA, shareB float64) {
 		t[c][a] = t[a][c]
 	}
 }
+
+// Sparse centroids can be nearly equally far from each other. Ward's rule then has
+// little to go by, and may let one cluster take the rest in turn. A slight price on
+// size prevents that.
+const sparseBalance = 0.25
+
+// isLopsided reports whether a class is, on average, half as deep again as in a balanced tree.
+func (t *tree) isLopsided() bool {
+	leaves, depths := t.depths()
+	return depths/leaves > 1.5*math.Log2(leaves)
+}
+
+// depths counts the leaves, and adds up their depths.
+func (t *tree) depths() (leaves, sum float64) {
+	if t.left == nil {
+		return 1, 0
+	}
+	leftLeaves, left := t.left.depths()
+	rightLeaves, right := t.right.depths()
+	return leftLeaves + rightLeaves, left + right + leftLeaves + rightLeaves
+}

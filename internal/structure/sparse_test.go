@@ -8,6 +8,7 @@ import (
 	"testing"
 
 	"github.com/svmtree/svmtree/internal/kernel"
+	"github.com/svmtree/svmtree/internal/model"
 	"github.com/svmtree/svmtree/internal/problem"
 )
 
@@ -40,5 +41,25 @@ func TestSparseRowsGiveTheTreeOfTheirUnitCentroids(t *testing.T) {
 	}
 	if _, err := Design(t.Context(), nil, "hypercuboid", sparse, class, names); problem.KindOf(err) != problem.Invalid {
 		t.Errorf("hypercuboid gave the error %v", err)
+	}
+}
+
+func TestUnrelatedSparseClassesGetAShallowTree(t *testing.T) {
+	const classes = 64
+	x := kernel.Matrix{Rows: classes, Width: classes}
+	var names []string
+	for c := range int32(classes) {
+		x.Sparse, names = append(x.Sparse, kernel.Vector{Columns: []int32{c}, Values: []float32{1}}), append(names, strconv.Itoa(100+int(c)))
+	}
+	shape, err := Design(t.Context(), nil, "", x, kernel.Sequence(classes), names)
+	if err != nil {
+		t.Fatal(err)
+	}
+	var depths int
+	for node := range shape {
+		depths += len(shape.Classes(model.Child(node)))
+	}
+	if depths > 9*classes {
+		t.Errorf("the mean depth is %d", depths/classes)
 	}
 }

@@ -77,7 +77,10 @@ func Design(ctx context.Context, budget *compute.Budget, name string, x kernel.M
 	case "distance":
 		root, err = byDistance(ctx, data)
 	case "cluster":
-		root, err = byCluster(ctx, data)
+		root, err = byCluster(ctx, data, 0)
+		if err == nil && x.Sparse != nil && root.isLopsided() {
+			root, err = byCluster(ctx, data, sparseBalance)
+		}
 	default:
 		root, err = writtenOut(name, classes)
 	}
