@@ -173,6 +173,9 @@ func (j *job) choose(ctx context.Context, open choices) (err error) {
 		return j.guess(ctx, open)
 	}
 	j.validation = v
+	if o.Calibrate == modelv1.Choice_CHOICE_OFF {
+		o.Calibrate = modelv1.Choice_CHOICE_AUTO // any search yields probabilities, so a rebuild must ask for them
+	}
 	if open.none() {
 		return nil
 	}

@@ -122,10 +122,13 @@ func TestRecordedOptionsRebuildTheModel(t *testing.T) {
 	if got := tuned.Training.ClassRows; !slices.Equal(got, []int64{30, 20, 10}) || tuned.Training.Rows != 60 {
 		t.Errorf("recorded %d rows, by class %v", tuned.Training.Rows, got)
 	}
-	again := fit(t, rows, tuned.Training.Options)
-	tuned.Training.Tuning.Trials = nil
-	if timeless(t, again) != timeless(t, tuned) {
-		t.Error("training with the recorded options gave another model")
+	textbook := fit(t, rows, &options{Tune: &tuneOptions{Costs: []float64{1, 4}, Gammas: []float64{1}}})
+	for _, m := range []*model.Model{tuned, textbook} {
+		again := fit(t, rows, m.Training.Options)
+		m.Training.Tuning.Trials = nil
+		if timeless(t, again) != timeless(t, m) {
+			t.Errorf("training with the recorded %v gave another model", m.Training.Options)
+		}
 	}
 }
 
