@@ -66,25 +66,7 @@ func TestImportanceAndReasonsNameTheCauses(t *testing.T) {
 			}
 
 			unseen, _ := caused(2, 100, c.width, c.rule)
-			answers, err := m.Classify(t.Context(), unseen, ClassifyOptions{Explain: 2, Cores: 2})
-			if err != nil {
-				t.Fatal(err)
-			}
-			named := 0
-			for row := range answers.Len() {
-				if first := answers.Reasons(row)[0]; slices.Contains(c.causes, first.Column) && first.Push > 0 {
-					named++
-				}
-			}
-			t.Log(top, named)
-			if named < 80 {
-				t.Errorf("the first reason is a cause for %d rows of 100", named)
-			}
-			unseen.Numbers, unseen.Text[0].Cells = unseen.Numbers[99*c.width:], unseen.Text[0].Cells[99:]
-			alone, err := m.Classify(t.Context(), unseen, ClassifyOptions{Explain: 2})
-			if err != nil || !reflect.DeepEqual(alone.Reasons(0), answers.Reasons(99)) {
-				t.Errorf("the last row alone has other reasons than %v: %v", answers.Reasons(99), err)
-			}
+			checkReasons(t, m, unseen, c.width, c.causes)
 		})
 	}
 }
@@ -105,5 +87,27 @@ func TestEachRowGetsItsOwnReason(t *testing.T) {
 		if reasons := answers.Reasons(row); answers.At(row).Label != "yes" || len(reasons) != 1 || reasons[0].Column != want {
 			t.Errorf("row %d is %v because of %v, want yes because of %s", row, answers.At(row), reasons, want)
 		}
+	}
+}
+
+func checkReasons(t *testing.T, m *Model, unseen Table, width int, causes []string) {
+	t.Helper()
+	answers, err := m.Classify(t.Context(), unseen, ClassifyOptions{Explain: 2, Cores: 2})
+	if err != nil {
+		t.Fatal(err)
+	}
+	named := 0
+	for row := range answers.Len() {
+		if first := answers.Reasons(row)[0]; slices.Contains(causes, first.Column) && first.Push > 0 {
+			named++
+		}
+	}
+	if named < 80 {
+		t.Errorf("the first reason is a cause for %d rows of 100", named)
+	}
+	unseen.Numbers, unseen.Text[0].Cells = unseen.Numbers[99*width:], unseen.Text[0].Cells[99:]
+	alone, err := m.Classify(t.Context(), unseen, ClassifyOptions{Explain: 2})
+	if err != nil || !reflect.DeepEqual(alone.Reasons(0), answers.Reasons(99)) {
+		t.Errorf("the last row alone has other reasons than %v: %v", answers.Reasons(99), err)
 	}
 }

@@ -108,7 +108,8 @@ func texts(t tensor) iter.Seq2[int, string] {
 }
 
 func countStrings(raw []byte) (count int) {
-	for ok := true; len(raw) > 0; count++ {
+	for ; len(raw) > 0; count++ {
+		var ok bool
 		if _, raw, ok = cutString(raw); !ok {
 			return -1
 		}

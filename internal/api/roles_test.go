@@ -164,7 +164,7 @@ func TestEveryHTTPRouteIsGuarded(t *testing.T) {
 	for _, route := range api.Routes() {
 		url := "http://" + s.RESTAddr + strings.NewReplacer("{model}", "toy", "{version}", "1").Replace(route[1])
 		for header, allowed := range map[string]bool{
-			"": false, "Bearer ": false, "Bearer " + adminToken + "2": false, "Basic " + adminToken: false,
+			"": false, "Bearer": false, "Bearer " + adminToken + "2": false, "Basic " + adminToken: false,
 			"Bearer " + classifyToken: true, "bearer " + adminToken: true,
 		} {
 			reply := servertest.Request(t, route[0], url, nil, "Authorization", header)

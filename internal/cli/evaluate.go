@@ -91,7 +91,7 @@ func (a *app) sayDoubts(e *modelv1.Evaluation) {
 func (a *app) evaluate(ctx context.Context, options *svmtreev1.ClassifyRequest, rows batchSeq, place func(int) string) (*modelv1.Evaluation, error) {
 	return sendRows(ctx, rows, &lineIndex{place: place}, a.service.Evaluate, func(batch *tablefile.Batch) *svmtreev1.EvaluateRequest {
 		request := proto.CloneOf(options)
-		request.Packed, request.FeatureNames = wire.Packed(batch.Table), batch.Table.Names()
+		request.Packed, request.FeatureNames = wire.Packed(batch.Table), batch.Names()
 		return &svmtreev1.EvaluateRequest{Batch: request}
 	})
 }

@@ -17,7 +17,6 @@ import (
 	"github.com/svmtree/svmtree/internal/features"
 	"github.com/svmtree/svmtree/internal/kernel"
 	"github.com/svmtree/svmtree/internal/model"
-	"github.com/svmtree/svmtree/internal/problem"
 	"github.com/svmtree/svmtree/internal/table"
 	"github.com/svmtree/svmtree/internal/tune"
 	modelv1 "github.com/svmtree/svmtree/proto/svmtree/model/v1"
@@ -81,10 +80,10 @@ func TestEveryTruncationIsNamed(t *testing.T) {
 	file := testdata("tree.svmtree")
 	for size := 1; size < len(file); size++ {
 		_, err := model.Unmarshal(file[:size])
-		wantError(t, err, problem.Invalid, "the model file is truncated")
+		wantError(t, err, "the model file is truncated")
 	}
 	_, err := model.Unmarshal(nil)
-	wantError(t, err, problem.Invalid, "the model file is empty")
+	wantError(t, err, "the model file is empty")
 }
 
 func TestEveryFlippedBitIsCaught(t *testing.T) {
@@ -97,25 +96,25 @@ func TestEveryFlippedBitIsCaught(t *testing.T) {
 		}
 		file[at] ^= 1 << (bit % 8)
 		_, err := model.Unmarshal(file)
-		wantError(t, err, problem.Invalid, want)
+		wantError(t, err, want)
 		file[at] ^= 1 << (bit % 8)
 	}
 	_, err := model.Unmarshal(append(file, '\n'))
-	wantError(t, err, problem.Invalid, "corrupt")
+	wantError(t, err, "corrupt")
 }
 
 func TestNewerFormatAsksForAnUpgrade(t *testing.T) {
 	file := testdata("tree.svmtree")
 	must(0, model.WriteHeader(file, 3))
 	_, err := model.Unmarshal(file)
-	wantError(t, err, problem.Invalid, "format version 3, which is newer than version 2 that this svmtree reads; upgrade")
+	wantError(t, err, "format version 3, which is newer than version 2 that this svmtree reads; upgrade")
 }
 
 func TestMarshalRefusesWhatWouldNotLoad(t *testing.T) {
 	m := must(model.Unmarshal(testdata("tree.svmtree")))
 	m.Machines[0].Bias = math.NaN()
 	_, err := m.Marshal()
-	wantError(t, err, problem.Invalid, "cannot be saved: machine 0")
+	wantError(t, err, "cannot be saved: machine 0")
 }
 
 // FuzzUnmarshal puts a sound header on each input, to get past the checksum.
@@ -135,7 +134,7 @@ func FuzzUnmarshal(f *testing.F) {
 		file := append(make([]byte, model.HeaderSize), body...)
 		must(0, model.WriteHeader(file, 1))
 		if m, err := model.Unmarshal(file); err != nil {
-			wantError(t, err, problem.Invalid, "the model file is not valid")
+			wantError(t, err, "the model file is not valid")
 		} else {
 			exercise(t, m)
 		}

@@ -29,10 +29,10 @@ func must[T any](value T, err error) T {
 
 func testdata(name string) []byte { return must(os.ReadFile(filepath.Join("testdata", name))) }
 
-func wantError(t *testing.T, err error, kind problem.Kind, text string) {
+func wantError(t *testing.T, err error, text string) {
 	t.Helper()
-	if problem.KindOf(err) != kind || !strings.Contains(err.Error(), text) {
-		t.Errorf("got the error %v (kind %d), want %q (kind %d)", err, problem.KindOf(err), text, kind)
+	if problem.KindOf(err) != problem.Invalid || !strings.Contains(err.Error(), text) {
+		t.Errorf("got the error %v (kind %d), want a refusal that says %q", err, problem.KindOf(err), text)
 	}
 }
 
@@ -80,7 +80,7 @@ func exercise(t *testing.T, m *model.Model) {
 	for _, rule := range []routing.Rule{routing.Membership, routing.Hard, routing.Piecewise} {
 		result, err := routing.New(m).Classify(t.Context(), cornersOf(m.Schema.Proto()), routing.Options{Rule: rule, TopK: 3, Trace: true})
 		if err != nil {
-			wantError(t, err, problem.Invalid, "the kernel overflows")
+			wantError(t, err, "the kernel overflows")
 			continue
 		}
 		for _, membership := range result.Membership {

@@ -13,7 +13,6 @@ import (
 	"github.com/svmtree/svmtree/internal/features"
 	"github.com/svmtree/svmtree/internal/kernel"
 	"github.com/svmtree/svmtree/internal/model"
-	"github.com/svmtree/svmtree/internal/problem"
 	"github.com/svmtree/svmtree/internal/routing"
 	modelv1 "github.com/svmtree/svmtree/proto/svmtree/model/v1"
 )
@@ -80,7 +79,7 @@ func TestLoadingValidatesEverything(t *testing.T) {
 		{tree, "is negative", func(c *content) { c.Training.ClassRows[0] = -1 }},
 	} {
 		_, err := model.Unmarshal(edited(c.fixture, c.edit))
-		wantError(t, err, problem.Invalid, c.want)
+		wantError(t, err, c.want)
 	}
 }
 
@@ -92,7 +91,7 @@ func TestEmptyMessagesAreRefusedBeforeTheyAreBuilt(t *testing.T) {
 	if size := allocatedBy(func() { _, err = model.Unmarshal(file) }); size > len(file) {
 		t.Errorf("a file of %d bytes took %d", len(file), size)
 	}
-	wantError(t, err, problem.Invalid, "most of them are empty")
+	wantError(t, err, "most of them are empty")
 }
 
 // longChain returns a chain whose every machine lists every vector.

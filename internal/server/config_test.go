@@ -30,7 +30,7 @@ func TestListeningBeyondLoopbackNeedsAGuard(t *testing.T) {
 			for flag, config := range map[string]Config{"--grpc-addr": grpc, "--rest-addr": rest} {
 				c.set(&config)
 				err := config.check()
-				if (err == nil) != (c.allowed || loopback) || (err != nil && !(strings.HasPrefix(err.Error(), flag) && strings.Contains(err.Error(), "--token"))) {
+				if (err == nil) != (c.allowed || loopback) || (err != nil && (!strings.HasPrefix(err.Error(), flag) || !strings.Contains(err.Error(), "--token"))) {
 					t.Errorf("%s with %s %s: %v", name, flag, addr, err)
 				}
 			}

@@ -57,7 +57,7 @@ func (s *search) try(ctx context.Context, r train.Recipe, at point, sample int, 
 		if err := c.Kernel.Check(s.spaces[r.Space][0].X); err != nil && near == nil {
 			return nil, s.base.Locate(err)
 		} else if err != nil {
-			return nil, nil // a climb stops where the kernel overflows
+			return nil, nil //nolint:nilerr // a climb stops where the kernel overflows
 		}
 	}
 	if err := s.fit(ctx, c.trial, near); err != nil {

@@ -100,7 +100,8 @@ func (v *validation) open(ctx context.Context, space train.Space) ([]*train.Exam
 	if err != nil {
 		return nil, err
 	}
-	folds := append(known, make([]*train.Examples, len(v.heldOut)-len(known))...)
+	folds := make([]*train.Examples, len(v.heldOut))
+	copy(folds, known)
 	err = v.eachFold(ctx, func(i int) (err error) {
 		if i < len(known) {
 			return nil
