@@ -31,6 +31,7 @@ type call struct {
 	grpc.ServerStream
 	server  *Server
 	method  *method
+	token   string // the authorization header
 	caller  admission.Role
 	ctx     context.Context
 	cut     context.CancelCauseFunc // ends the call from any goroutine
@@ -66,6 +67,12 @@ func (c *call) run(ctx context.Context, service any) error {
 		}
 	}
 	return err
+}
+
+// reauthorize runs for each message of a stream, so that none outlives its token.
+func (c *call) reauthorize() error {
+	_, err := c.server.config.Tokens.Load().Authorize(c.token, c.method.role)
+	return refusal(err)
 }
 
 // cutWhenIdle lets a busy stream go on, and ends one that has paused.

@@ -42,6 +42,7 @@ type fixture struct {
 	svmtreev1.UnimplementedSVMTreeServiceServer
 	entered, release chan struct{}
 
+	tokens  atomic.Pointer[admission.Tokens]
 	server  *guard.Server
 	client  svmtreev1.SVMTreeServiceClient
 	conn    *grpc.ClientConn
@@ -96,10 +97,9 @@ func start(t *testing.T, limits admission.Limits, options ...grpc.ServerOption) 
 	t.Helper()
 	core, logs := observer.New(zap.InfoLevel)
 	f := &fixture{entered: make(chan struct{}, 1000), release: make(chan struct{}), metrics: telemetry.NewMetrics(), logs: logs}
-	var open atomic.Pointer[admission.Tokens]
-	open.Store(&admission.Tokens{})
+	f.tokens.Store(&admission.Tokens{})
 	f.server = guard.NewServer(guard.Config{
-		Tokens: &open,
+		Tokens: &f.tokens,
 		Limits: limits, Metrics: f.metrics, Log: zap.New(core),
 		Roles: map[string]admission.Role{
 			grpc_health_v1.Health_Check_FullMethodName: admission.Anyone,

@@ -145,7 +145,7 @@ func (s *Server) open(ctx context.Context, info *tap.Info) (context.Context, err
 	if err != nil {
 		return ctx, err
 	}
-	c := &call{server: s, method: m, caller: caller}
+	c := &call{server: s, method: m, token: header, caller: caller}
 	ctx, c.cut = context.WithCancelCause(ctx)
 	return context.WithValue(ctx, callKey{}, c), nil
 }

@@ -10,10 +10,12 @@ import (
 	"google.golang.org/grpc/codes"
 	"google.golang.org/grpc/connectivity"
 	"google.golang.org/grpc/health/grpc_health_v1"
+	"google.golang.org/grpc/status"
 	"google.golang.org/protobuf/proto"
 	"google.golang.org/protobuf/types/known/structpb"
 	"google.golang.org/protobuf/types/known/wrapperspb"
 
+	"github.com/svmtree/svmtree/internal/admission"
 	"github.com/svmtree/svmtree/internal/server/servertest"
 	svmtreev1 "github.com/svmtree/svmtree/proto/svmtree/v1"
 )
@@ -219,6 +221,33 @@ func TestCancelledCallGivesBackWhatItHeld(t *testing.T) {
 	servertest.WantStatus(t, <-outcome, codes.Canceled, "")
 	f.awaitMetric(t, `svmtree_calls_in_flight{kind="call"} 0`)
 	f.awaitMetric(t, "svmtree_in_flight_bytes 0")
+}
+
+func TestStreamsEndWithTheirToken(t *testing.T) {
+	f, ctx := start(t, roomy), servertest.WithToken(t.Context(), "old")
+	f.tokens.Store(&admission.Tokens{Admin: []string{"old"}})
+	upload, err := f.client.ImportModel(ctx)
+	servertest.Check(t, err)
+	download, err := f.client.ExportModel(ctx, &svmtreev1.ExportModelRequest{})
+	servertest.Check(t, err)
+
+	f.tokens.Store(&admission.Tokens{Admin: []string{"new", "old"}})
+	for range 20 { // more than can have been sent before
+		_, err = download.Recv()
+		servertest.Check(t, err)
+	}
+
+	f.tokens.Store(&admission.Tokens{Admin: []string{"new"}})
+	_ = upload.Send(&svmtreev1.ImportModelRequest{}) // the status comes with the reply
+	if _, err := upload.CloseAndRecv(); status.Code(err) != codes.Unauthenticated {
+		t.Errorf("the upload ended with %v", err)
+	}
+	for parts := 0; err == nil && parts < 100; parts++ {
+		_, err = download.Recv()
+	}
+	if status.Code(err) != codes.Unauthenticated {
+		t.Errorf("the download ended with %v", err)
+	}
 }
 
 func TestPanicEndsOnlyItsCall(t *testing.T) {

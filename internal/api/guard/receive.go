@@ -87,6 +87,9 @@ func (c *call) readMessage(stream lengthFirst) (frames mem.BufferSlice, compress
 		return nil, false, err
 	}
 	if many {
+		if err := c.reauthorize(); err != nil {
+			return nil, false, err
+		}
 		c.awaitClient(min(c.server.config.Limits.Stall, messageTime))
 	}
 	if frames, err = stream.Read(int(length)); err != nil {

@@ -17,6 +17,11 @@ import (
 // here until it has left: otherwise replies to slow readers would pile up
 // outside every limit.
 func (c *call) SendMsg(reply any) error {
+	if c.method.ServerStreams {
+		if err := c.reauthorize(); err != nil {
+			return err
+		}
+	}
 	message := reply.(proto.Message)
 	size := int64(proto.Size(message))
 	large := size > admission.SmallBytes
