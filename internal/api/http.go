@@ -11,7 +11,6 @@ import (
 
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
-	"github.com/grpc-ecosystem/grpc-gateway/v2/runtime"
 	"google.golang.org/grpc/codes"
 	"google.golang.org/grpc/status"
 
@@ -38,8 +37,7 @@ type httpCall struct {
 	header, replies http.Header // of the request, and of its reply
 }
 
-// routes has the busiest last, which the mux tries first. A path with {model}
-// may also have /versions/{version} after it.
+// In routes, {model} may also be followed by /versions/{version}.
 var routes = []route{
 	{"GET", "/openapi.yaml", inference.GRPCInferenceService_ServerMetadata_FullMethodName, (*inferenceService).httpDescription},
 	{"GET", "/v2", inference.GRPCInferenceService_ServerMetadata_FullMethodName, (*inferenceService).httpServerMetadata},
@@ -63,23 +61,24 @@ func eachRoute(use func(path string, r route)) {
 	}
 }
 
-// httpRoutes uses grpc-gateway's runtime but none of its generated handlers: the
-// protocol's JSON, with its tensors and binary tail, is not protobuf's.
+// httpRoutes has no generated handlers, because the protocol's JSON, with its
+// tensors and binary tail, is not protobuf's.
 func (s *inferenceService) httpRoutes(server *guard.Server) http.Handler {
-	mux := runtime.NewServeMux(runtime.WithDisablePathLengthFallback(), runtime.WithRoutingErrorHandler(
-		func(_ context.Context, _ *runtime.ServeMux, _ runtime.Marshaler, w http.ResponseWriter, r *http.Request, httpStatus int) {
+	noRoute := func(httpStatus int) http.HandlerFunc {
+		return func(w http.ResponseWriter, r *http.Request) {
 			server.Refuse(w, r, httpStatus, status.Newf(codes.Unimplemented, "there is no %.16s %.200s; GET /openapi.yaml lists the routes", r.Method, r.URL.Path))
-		}))
+		}
+	}
+	mux := http.NewServeMux()
+	mux.Handle("/", noRoute(http.StatusNotFound))
 	eachRoute(func(path string, route route) {
-		handler := func(w http.ResponseWriter, r *http.Request, parameters map[string]string) {
+		mux.Handle(path, noRoute(http.StatusMethodNotAllowed))
+		mux.HandleFunc(route.verb+" "+path, func(w http.ResponseWriter, r *http.Request) {
 			r, end := s.Tracing.StartHTTP(r, route.method)
 			end(server.Call(w, r, route.method, func(ctx context.Context, body []byte) (guard.Reply, error) {
-				return route.answer(s, ctx, httpCall{parameters["model"], parameters["version"], body, r.Header, w.Header()})
+				return route.answer(s, ctx, httpCall{r.PathValue("model"), r.PathValue("version"), body, r.Header, w.Header()})
 			}))
-		}
-		if err := mux.HandlePath(route.verb, path, handler); err != nil {
-			panic(err) // the paths are constants
-		}
+		})
 	})
 	return mux
 }

@@ -86,7 +86,7 @@ func (j *jsonRows) UnmarshalJSONFrom(d *jsontext.Decoder) error {
 	return err
 }
 
-// usualWidth spares most first rows from growing.
+// usualWidth is the room made for a first row, whose width is not yet known.
 const usualWidth = 40
 
 // readInOrder reads an array, or the first object and its names.
