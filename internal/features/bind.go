@@ -188,14 +188,18 @@ func (e *Encoder) bindCategories() {
 		c := &categories[k]
 		if column := &e.table.Columns[e.columns[c.feature]]; column.Text {
 			for _, text := range column.Categories {
-				levels = append(levels, c.levelOf(text))
+				levels = append(levels, c.levelOf(text, e.schema.stored.GetReading()))
 			}
 			e.levels[k] = levels[len(levels)-len(column.Categories):]
 		}
 	}
 }
 
-func (c *category) levelOf(text string) level {
+// truthWords lets 0 and 1 stand for a boolean, as they do in NumPy.
+var truthWords = map[string]string{"0": "false", "1": "true"}
+
+// levelOf reads text that is no category as the training rows were read, if that is known.
+func (c *category) levelOf(text string, reading *modelv1.Reading) level {
 	if l, ok := c.byText[text]; ok {
 		return l
 	}
@@ -203,12 +207,17 @@ func (c *category) levelOf(text string) level {
 	if l, ok := c.byText[table.NormalCategory(text)]; ok {
 		return l
 	}
-	text = categoryName(text)
-	if l, ok := c.byText[text]; ok {
+	name := categoryName(text)
+	if l, ok := c.byText[name]; ok {
 		return l
 	}
-	if text == "" {
+	if name == "" || reading != nil && table.IsMissing(reading, text) {
 		return c.gap
+	}
+	if truth, ok := truthWords[name]; ok && reading != nil {
+		if l, ok := c.byText[truth]; ok {
+			return l
+		}
 	}
 	return c.unseen
 }

@@ -47,6 +47,16 @@ func TestCategories(t *testing.T) {
 	checkError(t, err, problem.Invalid, `row 2, column "c": the model needs a number`)
 }
 
+func TestCategoriesAreReadAsInTraining(t *testing.T) {
+	rows := words("c", "true", "false", "", "true", "false", "")
+	rows.Reading = &modelv1.Reading{}
+	s := fit(t, rows, nil)
+	want, _ := encode(t, s, words("c", "", "", "true", "true", "false"))
+	cells, outOfRange := encode(t, s, words("c", "NA", " ?", "1", "1.0", "0"))
+	checkEqual(t, cells, want)
+	checkEqual(t, outOfRange, make([]bool, 5))
+}
+
 func TestSparseRows(t *testing.T) {
 	oneBased := fit(t, sparse([]float64{3, 4, 1, 2}, nil), nil)
 	cells, outOfRange := encode(t, oneBased, sparse([]float64{1, 1}, []float64{9, 5}, []float64{0, 1}, []float64{3, 40}))

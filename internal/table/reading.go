@@ -58,6 +58,11 @@ func CellReader(r *modelv1.Reading, name string, isDate bool) func(text string) 
 	}
 }
 
+// IsMissing reports whether a reading takes text for a missing value.
+func IsMissing(r *modelv1.Reading, text string) bool {
+	return slices.Contains(missingWords(r), Normalise(text))
+}
+
 func missingWords(r *modelv1.Reading) []string {
 	if len(r.GetMissing()) > 0 {
 		return r.GetMissing()
