@@ -25,6 +25,11 @@ func (s *search) mayBudget() bool {
 // needsFewCentres reports whether the smallest budget comes near an exact
 // fit. It does where classes overlap, since most support vectors only average out noise.
 func (s *search) needsFewCentres(ctx context.Context, exact *candidate) (bool, error) {
+	// Classes that hardly overlap have few support vectors anyway, and are the budget solver's slowest case.
+	const leastOverlap = 0.05
+	if exact.logLoss < leastOverlap {
+		return false, nil
+	}
 	r := exact.Recipe
 	r.Budget, r.Loss = firstBudget, modelv1.Loss_LOSS_SQUARED_HINGE
 	c, err := s.try(ctx, r, exact.at, exact.sample, nil)
@@ -60,11 +65,11 @@ func affordsExact(small, large *candidate, all *train.Examples) bool {
 	return large.sample == len(all.Class) || large.kernelValues()*growth <= mostKernelValues*float64(len(all.Classes))
 }
 
-// kernelValues is the number that a training row meets on its path.
+// kernelValues is about the number that the machines of its class compute for a row.
 func (t *trial) kernelValues() float64 {
-	machines, total := t.folds[0], 0.0
-	for _, m := range machines {
+	total := 0.0
+	for _, m := range t.folds[0] {
 		total += float64(m.Rows) * float64(len(m.Centres))
 	}
-	return total / float64(machines[0].Rows)
+	return total / float64(t.sample)
 }

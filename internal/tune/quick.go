@@ -13,7 +13,7 @@ const (
 	// noise is the standard errors by which a difference must stand out to count.
 	noise = 2.0
 	// The survey is made on so many rows, or so many of each class if that is more.
-	surveyRows, surveyRowsPerClass = 1000, 20
+	surveyRows, leastRowsPerClass = 1000, 20
 	// exactRows is the sample on which the exact solver's cost and gamma are refined.
 	exactRows = 4000
 	// A long climb starts from nothing, and a short one from a similar recipe's best.
@@ -31,10 +31,7 @@ func quickSearch(ctx context.Context, v *validation, open choices, all *train.Ex
 	if all.Sparse() {
 		return s.sparseSearch(ctx)
 	}
-	sample := max(surveyRows, surveyRowsPerClass*len(all.Classes))
-	if 2*v.rows() < 3*sample {
-		sample = v.rows()
-	}
+	sample := s.sampleOf(surveyRows)
 	if err := s.announce(ctx, all, sample); err != nil {
 		return train.Recipe{}, err
 	}
@@ -86,8 +83,17 @@ func (s *search) expect(all *train.Examples, plan train.Plan, budget train.Budge
 }
 
 func (s *search) sampleFor(budget train.Budget) int {
-	if budget.Exact() && 2*s.rows() >= 3*exactRows {
-		return exactRows
+	if budget.Exact() {
+		return s.sampleOf(exactRows)
+	}
+	return s.rows()
+}
+
+// sampleOf returns the size of a sample of at least so many rows, which is all
+// of them if few would be left out.
+func (s *search) sampleOf(rows int) int {
+	if rows = max(rows, leastRowsPerClass*len(s.base.Classes)); 3*rows <= 2*s.rows() {
+		return rows
 	}
 	return s.rows()
 }
