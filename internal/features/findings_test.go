@@ -119,3 +119,17 @@ func TestAmountsAndDatesAreNotTakenForClasses(t *testing.T) {
 		checkError(t, err, problem.Invalid, "continuous")
 	}
 }
+
+func TestNamesInAFileAreNotTakenForClasses(t *testing.T) {
+	rows := series("x", 28, func(i int) float64 { return float64(i % 2) })
+	for i := range rows.Rows {
+		rows.Labels = append(rows.Labels, fmt.Sprint("guest ", i))
+	}
+	rows.Reading = &modelv1.Reading{Format: "csv"}
+	_, err := features.Fit(rows, nil, table.Limits{})
+	checkError(t, err, problem.Invalid, "names or ids, with 28 different ones in 28 rows: choose the column of classes with `label`")
+	rows.Reading.LabelsAreClasses = true
+	if _, err := features.Fit(rows, nil, table.Limits{}); err != nil {
+		t.Error(err)
+	}
+}

@@ -16,8 +16,8 @@ import (
 // fewLabels are never taken for a measurement.
 const fewLabels = 5
 
-// checkLabels refuses labels that look like a measurement, unless the user has
-// said that they are classes.
+// checkLabels refuses labels that look like a measurement or an id, unless the
+// user has said that they are classes.
 func checkLabels(t *table.Table) error {
 	if len(t.Labels) == 0 || t.Reading.GetLabelsAreClasses() || newLabelSample(t, sampleRows(t.Rows, surveyRows)).count <= fewLabels {
 		return nil
@@ -30,17 +30,27 @@ func checkLabels(t *table.Table) error {
 		parsed := notation.Parse(table.Normalise(label))
 		value, _ := parsed.In(notation.Style{}) // where it is ambiguous, either reading serves
 		if parsed.Kind == notation.Word || !isFinite(value) {
-			return nil
+			return checkWordsRecur(t, len(spellings))
 		}
 		counts[value] += count
 	}
 	if !looksContinuous(counts, t.Rows) {
 		return nil
 	}
-	return problem.Invalid.Errorf("the labels look like a continuous value, with %d different numbers in %d rows: "+
-		"choose the column of classes with %v, or if these are classes, name their column with %v",
-		len(counts), t.Rows, problem.Option("label"), problem.Option("text"))
+	return problem.Invalid.Errorf("the labels look like a continuous value, with %d different numbers in %d rows: %w", len(counts), t.Rows, errNotClasses)
 }
+
+// checkWordsRecur catches a file whose last column holds names or notes. Rows
+// that came from no file had their labels chosen on purpose.
+func checkWordsRecur(t *table.Table, words int) error {
+	if t.Reading.GetFormat() == "" || t.Rows < sureOfCounter || !isUniqueText("", words, t.Rows) {
+		return nil
+	}
+	return problem.Invalid.Errorf("the labels look like names or ids, with %d different ones in %d rows: %w", words, t.Rows, errNotClasses)
+}
+
+var errNotClasses = problem.Invalid.Errorf("choose the column of classes with %v, or if these are classes, name their column with %v",
+	problem.Option("label"), problem.Option("text"))
 
 // looksContinuous tells measurements from numeric codes. Codes recur, and whole
 // ones are usually numbered with few gaps.

@@ -45,6 +45,7 @@ var (
 
 	opaque   = because(ignoreColumn, "holds a map, an object or a list of other than numbers: leave the column out with %v", optionIgnore)
 	oddList  = because(ignoreColumn, "holds a list that is not as long as the first, or not of numbers: leave the column out with %v", optionIgnore)
+	bareDays = because(ignoreColumn, "is a bare number in a column of times: if it counts days, give the column the format [h]:mm:ss, and if seconds, save the sheet as CSV")
 	unstored = because(ignoreColumn, "is a formula with no stored value: open the workbook in a spreadsheet program and save it, or leave the column out with %v", optionIgnore)
 
 	noLabel      = because(skipLines, "is a missing label")

@@ -69,7 +69,7 @@ func (t *tableReader) readValue(f *feature, c *cell) (float64, *cause) {
 		t.setStyle(style)
 	}
 	value, readable := v.In(t.style)
-	if readable && t.belongs(f, v, c) && !math.IsInf(value, 0) && !t.numbersMayBeMissing {
+	if readable && t.belongs(f, v, c) && !math.IsInf(value, 0) && !t.numbersMayBeMissing && !t.mayCountDays(f, v, value) {
 		return value, nil
 	}
 	switch text := string(c.bytes()); {
@@ -81,6 +81,8 @@ func (t *tableReader) readValue(f *feature, c *cell) (float64, *cause) {
 		return 0, notUTF8
 	case !t.belongs(f, v, c):
 		return 0, strayCause(f.Column, v)
+	case t.mayCountDays(f, v, value):
+		return 0, bareDays
 	case !readable:
 		return 0, styleCause(v)
 	}
@@ -89,6 +91,12 @@ func (t *tableReader) readValue(f *feature, c *cell) (float64, *cause) {
 
 // needsUnit reports whether a bare number is out of place, as 2 is after 5more.
 func (t *tableReader) needsUnit(f *feature) bool { return f.Unit != "" && t.options.Model == nil }
+
+// mayCountDays finds a duration as pandas saves it in a workbook: in days, with
+// nothing to show that it is a time.
+func (t *tableReader) mayCountDays(f *feature, v notation.Value, value float64) bool {
+	return f.Unit == notation.Clock && v.Unit == "" && value != 0 && t.format == formatXLSX
+}
 
 // belongs reports whether a value is of a feature's kind and unit.
 func (t *tableReader) belongs(f *feature, v notation.Value, c *cell) bool {

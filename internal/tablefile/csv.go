@@ -52,14 +52,14 @@ func (s *csvSource) next(r *record) error {
 var tab, quote = []byte{'\t'}, []byte{'"'}
 
 // isWholeRow reports whether a line of tab-separated text is a row whatever its
-// quotes, which many programs write as they are. It has a row's tabs, and if its
-// last cell could go on, so has the next line.
+// quotes, which many programs write as they are. It has a row's tabs, and if it
+// leaves a quote open, so has the next line.
 func (s *csvSource) isWholeRow(line []byte) bool {
 	tabs := bytes.Count(line, tab)
 	if tabs == 0 || (s.tabs != 0 && tabs != s.tabs) {
 		return false
 	}
-	if last := trim(line[bytes.LastIndexByte(line, '\t')+1:]); s.tabs != 0 && (!bytes.HasPrefix(last, quote) || bytes.Count(last, quote)%2 == 0) {
+	if s.tabs != 0 && bytes.Count(line, quote)%2 == 0 {
 		return true
 	}
 	next := s.peek()

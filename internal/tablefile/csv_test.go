@@ -31,7 +31,7 @@ func TestFormsOfOneFile(t *testing.T) {
 		"no last line end":   strings.TrimSpace,
 		"quotes":             func(s string) string { return `"` + swap(strings.TrimSpace(s), ",", `" , "`, "\n", "\"\n\"") + `"` },
 		"padding":            func(s string) string { return swap(s, ",", " ,\u00a0 ") },
-		"empty rows":         func(s string) string { return swap(s, "\n", "\n\n  \n,,,\n,\n") },
+		"empty rows":         func(s string) string { return swap(s, "\n", "\n\n  \n") + ",,,\n,\n" },
 		"trailing separator": func(s string) string { return swap(s, "\n", ",\n") },
 		"one in rows alone":  func(s string) string { return swap(s, "tea\n", "tea,\n", "é\n", "é,\n") },
 		"exponents":          func(s string) string { return swap(s, "1200.25", "1.20025E+3", "1.5", "+15e-1") },
@@ -83,7 +83,23 @@ func TestCells(t *testing.T) {
 		{"unpaired quotes among tabs", "text\tclass\n\"Win big\tspam\n\"Hi\" she said\tham\nbye\"\tham\n", options{}, `"Win big>spam; "Hi" she said>ham; bye">ham`},
 		{"an unpaired quote in the last column", "class\ttext\nspam\t\"Win\nham\thi\nham\t\"bye\n", options{Label: "1"}, `"Win>spam; hi>ham; "bye>ham`},
 		{"line breaks in quotes among tabs", "class\ttext\nspam\t\"a\n\nb\"\nham\t\"c\td\"\"\"\n", options{Label: "1"}, "a\n\nb>spam; c\td\">ham"},
+		{"and tabs in those", "class\ttext\tn\nham\t\"a\tb\nc\"\t1\nspam\td\t2\n", options{Label: "1"}, "a\tb\nc 1>ham; d 2>spam"},
 		{"units left out", swap(clean, "class\n", "class\nm,kg,,\n"), options{SkipLines: []int{2}}, cleanRead},
+	})
+}
+
+func TestARowOfGapsKeepsItsPlaceAmongTheAnswers(t *testing.T) {
+	model := func(o options) options { return against(t, "a,b,class\n1,2,x\n3,4,y\n", options{}, o) }
+	words := against(t, "red,1,2,3,x\nblue,3,4,5,y\n", options{}, options{})
+	const labelled = "a,b,class\n1,2,x\n,,\n3,4,y\n"
+	checkReadings(t, []reading{
+		{"but not at the end", "a,b\n,\n1,2\n\n,\n,\n3,4\n,\n", model(options{}), ": NaN NaN; 1 2; NaN NaN; NaN NaN; 3 4"},
+		{"past the sample", "a,b\n" + strings.Repeat("1,2\n", 1100) + ",\n,\n3,4\n5,6\n,\n", model(options{}), "1 2; NaN NaN; NaN NaN; 3 4; 5 6"},
+		{"with no header", ",\n1,2\n", model(options{}), ": NaN NaN; 1 2"},
+		{"in a workbook", workbook(t, "\na,b\n1,2\n\n3,4\n"), model(options{}), ": 1 2; NaN NaN; 3 4"},
+		{"or a row that looks like a title", "green,,,\nred,7,2,3\nblue,7,2,3\n", words, ": green NaN NaN NaN; red 7 2 3; blue 7 2 3"},
+		{"unless it is to be evaluated", labelled, model(options{NeedLabels: true}), ": 1 2>x; 3 4>y"},
+		{"or trained on", labelled, options{}, ": 1 2>x; 3 4>y"},
 	})
 }
 

@@ -118,6 +118,16 @@ func (f *fault) describe(r *Reader) error {
 	return fmt.Errorf("%w (likewise %s and %d more)", f.first, r.Place(f.rows[1].line), f.count-2)
 }
 
+// mendedCells counts the faults whose rows need not be skipped.
+func (fs *faults) mendedCells() (n int) {
+	for _, f := range fs.list {
+		if f.cause.remedy != skipLines {
+			n += f.count
+		}
+	}
+	return n
+}
+
 func (fs *faults) remedies(r *Reader) (remedies []Remedy) {
 	var lines []int
 	var words []string
@@ -149,7 +159,8 @@ func (fs *faults) remedies(r *Reader) (remedies []Remedy) {
 				}
 			}
 			// Lines are skipped in every file, and an answer is wanted for each row of data.
-			if len(lines) > mostLines || len(r.inputs) > 1 || (remedy != skipLines && !r.plan.training) {
+			// To skip most of a file mends nothing.
+			if len(lines) > mostLines || f.count > r.soundRows+fs.mendedCells() || len(r.inputs) > 1 || (remedy != skipLines && !r.plan.training) {
 				return nil
 			}
 		}

@@ -247,6 +247,7 @@ func TestWorkbookDatesAndFormulas(t *testing.T) {
 	}
 	knowsNoDates := against(t, "a,b,class\n1,2,x\n", options{}, options{})
 	knowsNoDates.Model.Reading = nil
+	times := against(t, shownAs("[h]:mm"), options{}, options{})
 	checkReadings(t, []reading{
 		{"a date", shownAs(`[$-409]d\-mmm;@`), options{}, "129600 1>x; 172800 2>y"},
 		{"a duration", shownAs("[h]:mm"), options{}, "2.2092912e+09 1>x; 2.2093344e+09 2>y"},
@@ -260,6 +261,7 @@ func TestWorkbookDatesAndFormulas(t *testing.T) {
 		{"a result of no text", withSheetXML(t, uncalculated, `<c r="B3"`, `<c r="B3" t="str"><f>""</f><v></v></c>`), options{}, "25571 NaN>y"},
 	})
 	checkRefusals(t, []reading{
+		{"a duration as bare days", workbook(t, "a,b\n0.5,1\n"), times, `row 2, column 1 ("a")…[h]:mm:ss`},
 		{"no stored result", withSheetXML(t, uncalculated, `<c r="B3"`, `<c r="B3"><f>1+2</f><v></v></c>`), options{}, `row 3, column 2 ("b")…formula with no stored value`},
 	})
 }

@@ -36,19 +36,18 @@ func readHead(s source, o *Options) (*head, error) {
 	h := &head{options: o}
 	var r record
 	for size := 0; len(h.sample) < sampleRows && (size < sampleBytes || len(h.sample) < leastSample); {
-		err := s.next(&r)
+		r.reset(0)
+		err := r.skipBlank(s)
 		if h.whole = errors.Is(err, io.EOF); h.whole {
 			break
 		} else if err != nil {
 			return nil, err
 		}
-		if r.split(); len(r.cells) > table.MaxFeatures {
+		if len(r.cells) > table.MaxFeatures {
 			return nil, problem.Limit.Errorf("%s: the row is over the limit of %d columns", s.traits().place(r.line), table.MaxFeatures)
 		}
-		if r.filled() > 0 {
-			copied, bytes := r.clone()
-			h.sample, size = append(h.sample, copied), size+bytes
-		}
+		copied, bytes := r.clone()
+		h.sample, size = append(h.sample, copied), size+bytes
 	}
 	h.traits = s.traits()
 	if h.headed = h.names != nil; !h.headed && len(h.sample) > 0 {
@@ -73,6 +72,8 @@ func (h *head) takeHeader() (err error) {
 		h.header = h.sample[0]
 		h.names, h.sample = h.header.texts(), slices.DeleteFunc(h.sample[1:], h.repeatsHeader)
 		h.alignHeader(shape.width)
+	} else if h.titles > 0 || h.ragged { // empty rows above the table are its margin
+		h.sample[0].bareAbove = 0
 	}
 	return nil
 }

@@ -121,10 +121,13 @@ func (s *shape) findStart() (start int, headed bool, err error) {
 	for start < len(top)-1 && s.isTitle(start) {
 		start++
 	}
-	if s.options.Header != "" {
-		return start, s.options.Header == "yes", nil
+	if headed = s.options.Header == "yes"; s.options.Header == "" {
+		headed, err = s.isHeader(start)
 	}
-	headed, err = s.isHeader(start)
+	// With no header below it, a row of the table's width is data that has gaps.
+	for !headed && s.options.classifies() && start > 0 && len(top[start-1].cells) == s.width {
+		start--
+	}
 	return start, headed, err
 }
 
@@ -152,13 +155,14 @@ func (s *shape) isTitle(i int) bool {
 		return false
 	}
 	next := s.compare(i + 1)
-	return few || next.words > next.values || (len(s.numeric) == 0 && r.filled() > s.width+1)
+	return few || next.words > next.values
 }
 
 // isHeader judges the first row of the table.
 func (s *shape) isHeader(i int) (bool, error) {
-	const enoughRows = 10
+	const enoughRows, enoughColumns = 10, 10
 	c := s.compare(i)
+	counts := s.countsFromZero(s.rows[i]) && !slices.ContainsFunc(s.rows[i+1:], s.countsFromZero) // as pandas names columns
 	switch {
 	case c.words > c.values, c.namesLabel && (c.known == 0 || len(s.numeric) == 0):
 		return true, nil
@@ -170,9 +174,10 @@ func (s *shape) isHeader(i int) (bool, error) {
 		return false, nil
 	case c.words > 0 && (c.strange > 0 || c.words == c.values):
 		return true, nil
-	case s.countsFromZero(s.rows[i]) && !slices.ContainsFunc(s.rows[i+1:], s.countsFromZero): // as pandas names columns
+	case counts && (s.options.Model == nil || len(s.numeric) >= enoughColumns):
 		return true, nil
-	case s.options.Model == nil && len(s.rows) >= enoughRows && s.rises(s.rows[i]) && !slices.ContainsFunc(s.rows[i+1:], s.rises): // years, or wavelengths
+	case counts && i+1 < len(s.rows),
+		s.options.Model == nil && len(s.rows) >= enoughRows && s.rises(s.rows[i]) && !slices.ContainsFunc(s.rows[i+1:], s.rises): // years, or wavelengths
 		return false, problem.Invalid.Errorf("this could be column names or a row of data: say which with %[1]v yes or %[1]v no", optionHeader)
 	}
 	return false, nil

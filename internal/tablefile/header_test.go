@@ -53,6 +53,7 @@ func TestDoubtfulStarts(t *testing.T) {
 		{"units with gaps", swap(clean, "class\n", "class\n,kg,,\n"), options{}, "line 2…--skip-lines 2"},
 		{"two headers", "shape,shape 2,look,kind\n" + clean, options{}, "second header row…--skip-lines 1"},
 		{"numbers for names", "400,410,420,kind\n" + threeNumbers, options{}, "line 1…--header yes or --header no"},
+		{"a row to classify that counts from 0", "0,1,2\n5,3,4\n", against(t, threeNumbers, options{}, options{}), "line 1…--header yes or --header no"},
 		{"a stray word in the first row", "oops,2,x\n1,2,x\n3,4,y\n", options{}, `line 1, column 1: "oops"`},
 		{"stray words among zeros", "a,class\n" + strings.Repeat("0,x\n", 5) + "oops,y\nbad,y\n0,y\n", options{}, `line 7, column 1 ("a"): "oops"`},
 		{"a short first row", "a,b,c,class\n1,2\n" + threeNumbers, options{}, "line 2: the row has 2 cells"},

@@ -189,6 +189,13 @@ func readFiles(t *testing.T, contents ...string) (*table.Table, error) {
 	return r.ReadAll()
 }
 
+func TestNoRemedySkipsMostOfAFile(t *testing.T) {
+	_, err := read("a,b,class\n1,2,x\n"+strings.Repeat("1,2,\n", 5), options{})
+	if refusal, ok := errors.AsType[*tablefile.Refusal](err); !ok || refusal.Remedies != nil {
+		t.Errorf("got %#v", err)
+	}
+}
+
 func TestSeveralFiles(t *testing.T) {
 	for _, c := range []struct {
 		files []string
@@ -226,7 +233,12 @@ func TestFormsThatProgramsWrite(t *testing.T) {
 		t.Fatalf("the reference is %s, beside %q", want, paths)
 	}
 	for _, path := range paths {
-		checkReadings(t, []reading{{path, fileContent(t, path), options{}, want}, {path + " to evaluate", fileContent(t, path), model, want}})
+		checkReadings(t, []reading{{path, fileContent(t, path), options{}, want}})
+		if filepath.Base(path) == "polars.xlsx" { // whose durations do not say whether they are seconds or days
+			checkRefusals(t, []reading{{path + " to evaluate", fileContent(t, path), model, `("wait")…bare number`}})
+		} else {
+			checkReadings(t, []reading{{path + " to evaluate", fileContent(t, path), model, want}})
+		}
 	}
 }
 

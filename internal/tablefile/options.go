@@ -182,3 +182,6 @@ func withWideColumns(model *modelv1.Summary) *modelv1.Summary {
 	model.Features = slices.Repeat([]*modelv1.FeatureSummary{{}}, width)
 	return model
 }
+
+// classifies reports whether each row is to get an answer, in its place.
+func (o *Options) classifies() bool { return o.Model != nil && !o.NeedLabels }

@@ -27,7 +27,7 @@ type parquetType struct {
 	text     func([]byte, parquet.Value) []byte
 }
 
-func (t *parquetType) isNumber() bool { return t.kind == numberCell || t.kind == float32Cell }
+func (t *parquetType) isNumber() bool { return t.kind >= numberCell && t.kind <= clockCell }
 
 // parquetTypeOf gives times in seconds, whatever unit the file chose. perSecond
 // is 0 unless the values are durations.
@@ -44,7 +44,7 @@ func parquetTypeOf(t parquet.Type, element *format.SchemaElement, perSecond floa
 	case *format.TimestampType:
 		return inSeconds(dateCell, int64(time.Second/logical.Unit.Value.Duration()))
 	case *format.TimeType:
-		return inSeconds(numberCell, int64(time.Second/logical.Unit.Value.Duration()))
+		return inSeconds(clockCell, int64(time.Second/logical.Unit.Value.Duration()))
 	case *format.NullType:
 		return parquetType{kind: nullCell}
 	case *format.Float16Type:
@@ -64,7 +64,7 @@ func parquetTypeOf(t parquet.Type, element *format.SchemaElement, perSecond floa
 		}
 	}
 	if perSecond > 0 && t.Kind() == parquet.Int64 {
-		return inSeconds(numberCell, int64(perSecond))
+		return inSeconds(clockCell, int64(perSecond))
 	}
 	return physicalType(t.Kind())
 }
@@ -99,7 +99,7 @@ func inSeconds(kind cellKind, perSecond int64) parquetType {
 		if v.Kind() == parquet.Int32 {
 			ticks = int64(v.Int32())
 		}
-		if kind == numberCell { // a duration may be far under a millisecond
+		if kind == clockCell { // a duration may be far under a millisecond
 			return float64(ticks) / float64(perSecond)
 		}
 		return notation.ToMillisecond(float64(ticks/perSecond) + float64(ticks%perSecond)/float64(perSecond))

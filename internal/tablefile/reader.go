@@ -41,6 +41,7 @@ type Reader struct {
 	rows      rowReader // of the current input
 	first     rowReader // of the first input
 	inputRows int       // read from the current input
+	soundRows int       // without a fault, in all inputs
 	delivered bool      // the caller holds a batch
 	err       error
 }
@@ -169,6 +170,7 @@ func (r *Reader) readBatch() (*Batch, error) {
 		for err == nil && b.Rows < r.options.BatchRows && b.size < r.options.BatchBytes {
 			err = r.rows.readRow(b)
 		}
+		r.soundRows += b.Rows
 		switch r.inputRows += b.Rows; {
 		case err != nil && !errors.Is(err, io.EOF):
 			return nil, err
@@ -216,7 +218,7 @@ func (r *Reader) revise() error {
 		}
 	}
 	r.plan.adopt(survey)
-	r.plan.final, r.faults = true, faults{}
+	r.plan.final, r.faults, r.soundRows = true, faults{}, 0
 	return r.turnTo(0)
 }
 
@@ -232,6 +234,7 @@ func (r *Reader) refuse() error {
 				b.size += 1024 // a fault is slower than a sound row
 			}
 		}
+		r.soundRows += b.Rows
 		if size += b.size; errors.Is(err, io.EOF) {
 			err = r.nextInput()
 		}

@@ -53,6 +53,7 @@ const (
 type record struct {
 	line      int
 	moreLines int // that quoted text runs over
+	bareAbove int // the rows of bare separators since the last filled row
 	cells     []cell
 	// Either of these stands in for cells, so that numbers can go straight to their place.
 	unsplit   []byte // a line without quotes
@@ -66,6 +67,7 @@ const (
 	textCell    cellKind = iota
 	numberCell           // with its text only if the file has that
 	float32Cell          // a number whose text has fewer digits
+	clockCell            // a time of day or a duration, in seconds
 	dateCell             // in seconds since 1970
 	// The kinds from here on hold no value, and those after nullCell are faults.
 	nullCell     // missing, in a format where that does not make a row blank
@@ -83,7 +85,7 @@ type cell struct {
 func (c *cell) bytes() []byte {
 	switch {
 	case c.text != nil:
-	case c.kind == numberCell:
+	case c.kind == numberCell, c.kind == clockCell:
 		return strconv.AppendFloat(nil, c.number, 'f', -1, 64)
 	case c.kind == float32Cell:
 		return strconv.AppendFloat(nil, c.number, 'f', -1, 32)
@@ -98,6 +100,8 @@ func (c *cell) value() notation.Value {
 	switch c.kind {
 	case numberCell, float32Cell:
 		return notation.Known(notation.Number, c.number)
+	case clockCell:
+		return notation.Seconds(c.number)
 	case dateCell:
 		return notation.Known(notation.Date, c.number)
 	default:
@@ -116,7 +120,7 @@ func storedCell(text []byte) cell {
 func (c *cell) blank() bool { return c.kind == textCell && len(c.text) == 0 }
 
 func (r *record) reset(line int) {
-	r.line, r.moreLines, r.cells, r.unsplit, r.block = line, 0, r.cells[:0], nil, nil
+	r.line, r.moreLines, r.bareAbove, r.cells, r.unsplit, r.block = line, 0, 0, r.cells[:0], nil, nil
 }
 
 func (r *record) addText(text []byte) { r.cells = append(r.cells, cell{text: trim(text)}) }
@@ -160,6 +164,21 @@ func (r *record) filled() int {
 	return n
 }
 
+// skipBlank reads on until r is a filled row, if it is not one already.
+func (r *record) skipBlank(s source) error {
+	var bare int
+	for r.split(); r.filled() == 0; r.split() {
+		if len(r.cells) > 1 {
+			bare++
+		}
+		if err := s.next(r); err != nil {
+			return err
+		}
+	}
+	r.bareAbove = bare
+	return nil
+}
+
 // text returns cell j, which may lie past the end.
 func (r *record) text(j int) string {
 	if j >= len(r.cells) {
@@ -177,7 +196,7 @@ func (r *record) texts() []string {
 }
 
 func (r *record) clone() (copied *record, size int) {
-	copied = &record{line: r.line, moreLines: r.moreLines, cells: slices.Clone(r.cells)}
+	copied = &record{line: r.line, moreLines: r.moreLines, bareAbove: r.bareAbove, cells: slices.Clone(r.cells)}
 	for j, c := range copied.cells {
 		copied.cells[j].text = bytes.Clone(c.text)
 		size += len(c.text) + 40

@@ -35,7 +35,7 @@ type tableReader struct {
 	every   []int // 0, 1, 2, … for each column
 	pending []int // the columns of the current row that are yet to be read
 	record  record
-	queue   []*record         // sampled rows that are yet to be read
+	queue   []*record         // rows that were read ahead, as the sample was
 	labels  map[string]string // of the current batch, so that each is allocated once
 }
 
@@ -224,12 +224,11 @@ func (t *tableReader) readRow(b *Batch) error {
 	return nil
 }
 
-// nextRecord returns the next row that is not blank, and those of its columns
-// that it has not already read into row.
+// nextRecord returns the next row of data, and those of its columns that it has
+// not already read into row.
 func (t *tableReader) nextRecord(row []float64) (r *record, pending []int, err error) {
 	if len(t.queue) > 0 {
-		r, t.queue = t.queue[0], t.queue[1:]
-		return r, t.every, t.fitWidth(r)
+		return t.nextQueued()
 	}
 	for r = &t.record; ; {
 		if err := t.source.next(r); err != nil {
@@ -247,12 +246,30 @@ func (t *tableReader) nextRecord(row []float64) (r *record, pending []int, err e
 			if ok && (len(t.pending) < len(t.targets) || (r.filled() > 0 && !t.repeatsHeader(r))) {
 				return r, t.pending, nil
 			}
-			r.split()
 		}
-		if r.filled() > 0 && !t.repeatsHeader(r) {
+		switch err := r.skipBlank(t.source); {
+		case err != nil:
+			return nil, nil, err
+		case t.repeatsHeader(r):
+		case r.bareAbove > 0:
+			t.queue = []*record{r}
+			return t.nextQueued()
+		default:
 			return r, t.every, t.fitWidth(r)
 		}
 	}
+}
+
+// nextQueued takes bare separators above a row to classify for a row of gaps,
+// since to skip them would shift the later answers.
+func (t *tableReader) nextQueued() (r *record, pending []int, err error) {
+	if r = t.queue[0]; r.bareAbove > 0 && t.options.classifies() {
+		gaps := &record{line: r.line - r.bareAbove, cells: make([]cell, len(t.columns))}
+		r.bareAbove--
+		return gaps, t.every, nil
+	}
+	t.queue = t.queue[1:]
+	return r, t.every, t.fitWidth(r)
 }
 
 func (t *tableReader) fits(r *record) bool {

@@ -114,6 +114,9 @@ func (s *sheetSource) next(r *record) (err error) {
 	if err != nil {
 		return s.unreadable(err)
 	}
+	if len(texts) == 0 {
+		texts = []string{"", ""} // bare separators, as the row would be in a CSV file
+	}
 	if r.reset(s.row); !slices.Contains(s.skip, s.row) {
 		for j, text := range texts {
 			r.cells = append(r.cells, s.cell(j, text))
@@ -140,7 +143,7 @@ func (s *sheetSource) cell(j int, text string) cell {
 	case err != nil:
 		return cell{text: trim([]byte(stored))}
 	case !dated:
-		return cell{kind: numberCell, number: notation.ToMillisecond(days * secondsPerDay)}
+		return cell{kind: clockCell, number: notation.ToMillisecond(days * secondsPerDay)}
 	case days < 60 && days > 0 && s.epoch == 25569: // before the 29 February 1900 that Excel believes in
 		days++
 	}

@@ -46,6 +46,9 @@ func Known(kind Kind, x float64) Value {
 	return Value{Kind: kind, readings: [2]float64{x, x}, plain: true}
 }
 
+// Seconds returns the Value of a time of day or a duration.
+func Seconds(x float64) Value { return Value{Kind: Number, Unit: Clock, readings: [2]float64{x, x}} }
+
 // Pointed returns the Value of a plain number that shows its decimal point, as 1.5 does.
 func Pointed(x float64) Value {
 	return Value{Kind: Number, readings: [2]float64{x, math.NaN()}, plain: true}
@@ -58,7 +61,7 @@ func Parse(text string) Value {
 		return Value{}
 	}
 	if seconds, ok := parseDuration(text); ok {
-		return Value{Kind: Number, Unit: Clock, readings: [2]float64{seconds, seconds}}
+		return Seconds(seconds)
 	}
 	if v := parseDate(text); v.Kind == Date {
 		return v
