@@ -14,6 +14,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/svmtree/svmtree/bench/internal/conda"
 	"github.com/svmtree/svmtree/bench/internal/product"
 	"github.com/svmtree/svmtree/internal/kernel"
 )
@@ -71,7 +72,7 @@ func run(ctx context.Context, args []string) error {
 	if err != nil {
 		return err
 	}
-	if err := install(ctx, peersDir, condaPackages...); err != nil {
+	if err := conda.Env(peersDir).Install(ctx, condaPackages...); err != nil {
 		return err
 	}
 	b := &bench{measured: map[string]contest{}, served: map[string]bool{}}

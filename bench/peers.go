@@ -28,11 +28,6 @@ func missing(path string) bool {
 	return errors.Is(err, os.ErrNotExist)
 }
 
-// install makes an environment of packages from conda-forge, unless it is there.
-func install(ctx context.Context, dir string, packages ...string) error {
-	return conda.Env(dir).Install(ctx, packages...)
-}
-
 func unpackDebianData(ctx context.Context) error {
 	if !missing(debianDir) {
 		return nil

@@ -13,12 +13,13 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/svmtree/svmtree/bench/internal/conda"
 	"github.com/svmtree/svmtree/bench/internal/markdown"
 	"github.com/svmtree/svmtree/bench/internal/product"
 )
 
-// textPeersDir is an environment of its own, as fastText lags behind Python's releases.
-const textPeersDir = cacheDir + "/text-peers"
+// textEnv is an environment of its own, as fastText lags behind Python's releases.
+const textEnv conda.Env = cacheDir + "/text-peers"
 
 var textsDir = flag.String("texts", "", "a folder of NAME.train.csv.gz and NAME.test.csv.gz, with the text and the label last")
 
@@ -32,7 +33,7 @@ type textPeers struct {
 // text sets whole commands beside LinearSVC and fastText on each set of texts,
 // and beside LIBLINEAR, from Debian's liblinear-tools, on generated sparse rows.
 func (b *bench) text(ctx context.Context) error {
-	if err := install(ctx, textPeersDir, "python", "scikit-learn", "fasttext"); err != nil {
+	if err := textEnv.Install(ctx, "python", "scikit-learn", "fasttext"); err != nil {
 		return err
 	}
 	sets, err := filepath.Glob(filepath.Join(*textsDir, "*.train.csv.gz"))
@@ -62,12 +63,13 @@ func (b *bench) accuracyOf(ctx context.Context, s *script, args ...string) float
 
 func (b *bench) textSet(ctx context.Context, set string) error {
 	train, test, many := b.scratchFile("texts.csv"), set+".test.csv.gz", b.scratchFile("many-texts.csv")
-	peers, err := product.JSON[textPeers](exec.CommandContext(ctx, textPeersDir+"/bin/python", "bench/peers/text.py", set, train, many))
+	peers, err := product.JSON[textPeers](textEnv.Python(ctx, "text.py", set, train, many))
 	if err != nil {
 		return err
 	}
 	var s script
-	given, tuned := b.scratchFile("given.svmtree"), b.scratchFile("tuned.svmtree")
+	name := filepath.Base(set)
+	given, tuned := b.scratchFile(name+"-given.svmtree"), b.scratchFile(name+"-tuned.svmtree")
 	fitting, _ := s.time(func() *exec.Cmd {
 		return b.server.Client(ctx, "train", given, train, "--cost", "1", "--loss", "squared-hinge")
 	})
@@ -83,7 +85,7 @@ func (b *bench) textSet(ctx context.Context, set string) error {
 	}
 	svc, fast, row := peers.LinearSVC, peers.FastText, classifying/float64(peers.Rows)
 	duration := markdown.Duration
-	markdown.Header(filepath.Base(set), "svmtree", "LinearSVC", "ratio", "fastText", "ratio")
+	markdown.Header(name, "svmtree", "LinearSVC", "ratio", "fastText", "ratio")
 	markdown.Line("accuracy", fmt.Sprintf("%s; `hard` %s", percent(accuracy), percent(hard)), percent(svc.Accuracy), "", percent(fast.Accuracy), "")
 	markdown.Line("train, C = 1", duration(fitting), duration(svc.TrainSeconds), atLeast(svc.TrainSeconds/fitting, 10), duration(fast.TrainSeconds), times(fast.TrainSeconds/fitting))
 	markdown.Line("train, tuned", duration(tuning), "", atLeast(svc.TrainSeconds/tuning, 2), "", times(fast.TrainSeconds/tuning))

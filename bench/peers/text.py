@@ -9,6 +9,7 @@ import csv
 import gzip
 import json
 import os
+import random
 import re
 import sys
 import tempfile
@@ -47,8 +48,9 @@ def tokens(text: str) -> str:
 
 def fast_text(rows: Rows) -> Predictor:
     labels = sorted({label for _, label in rows})
+    lines = [f"{tokens(text)} __label__{labels.index(label)}\n" for text, label in rows]
     # It learns in the file's order, which must not follow the classes.
-    lines = sorted((f"{tokens(text)} __label__{labels.index(label)}\n" for text, label in rows), key=hash)
+    random.Random(1).shuffle(lines)
     with tempfile.NamedTemporaryFile("w", encoding="utf-8") as file:
         file.writelines(lines)
         file.flush()

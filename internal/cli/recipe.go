@@ -38,7 +38,8 @@ func recipeFlags(o *modelv1.TrainOptions) (flags []string) {
 	for _, label := range slices.Sorted(maps.Keys(o.ClassWeights)) {
 		add(true, "--class-weight=%s=%g", label, o.ClassWeights[label])
 	}
-	add(o.GetTolerance() != textbook.GetTolerance(), "--tolerance=%g", o.GetTolerance())
+	// A linear machine's default depends on whether its rows are sparse.
+	add(o.GetTolerance() != textbook.GetTolerance() || o.Kernel == modelv1.Kernel_KERNEL_LINEAR, "--tolerance=%g", o.GetTolerance())
 	add(o.MaxIterations != 0, "--max-iterations=%d", o.MaxIterations)
 	if o.Calibrate != textbook.Calibrate {
 		add(o.Tune.Search != textbook.Tune.Search, "--tune=%s", word(o.Tune.Search)) // it calibrates on all rows

@@ -18,6 +18,13 @@ func TestFlagsKeepAFullSearchOnlyForItsCalibration(t *testing.T) {
 	}
 }
 
+func TestFlagsStateALinearRecipesTolerance(t *testing.T) {
+	flags := recipeFlags(&modelv1.TrainOptions{Kernel: modelv1.Kernel_KERNEL_LINEAR, Cost: new(1.0), Tolerance: new(0.001)})
+	if !slices.Contains(flags, "--tolerance=0.001") {
+		t.Errorf("flags %v", flags)
+	}
+}
+
 func TestARefusedRecipeNamesItsFlags(t *testing.T) {
 	got := runAt("", "train", "./m.svmtree", "rows.csv", "--budget=8", "--loss=hinge")
 	if got.status != exitUsage || !strings.Contains(got.stderr, "a --budget of 8 centres needs --loss squared-hinge") {

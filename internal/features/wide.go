@@ -47,20 +47,26 @@ func (s *Schema) WideFeatures() int {
 }
 
 // staysSparse reports whether sparse rows of this width are to be kept so.
-// dense is the refusal of their dense form, if any.
-func (c *Columns) staysSparse(width int, dense error) bool {
+// tooLarge is the refusal of their dense form, if any.
+func (c *Columns) staysSparse(width int, tooLarge error) bool {
 	const leastWidth, mostFilled = 1000, 0.1
 	o, t := c.options, c.table
-	if dense == nil && c.limits.Bytes == 0 { // no limit is no reason to fill the memory
-		dense = table.DefaultLimits().CheckSize(t.Rows, width)
+	if tooLarge == nil && c.limits.Bytes == 0 { // no limit is no reason to fill the memory
+		tooLarge = table.DefaultLimits().CheckSize(t.Rows, width)
 	}
-	if !allowsLinear(o) || dense != nil {
+	if !allowsLinear(o) || tooLarge != nil {
 		return allowsLinear(o)
 	}
-	textbook := o.GetKernel() == modelv1.Kernel_KERNEL_UNSPECIFIED &&
+	if width < leastWidth || float64(len(t.Sparse.Values)) >= mostFilled*float64(t.Rows)*float64(width) || slices.ContainsFunc(t.Sparse.Values, math.IsNaN) {
+		return false
+	}
+	impliesRBF := o.GetKernel() == modelv1.Kernel_KERNEL_UNSPECIFIED &&
 		(o.GetCost() > 0 || len(o.GetTune().GetCosts()) > 0 || o.GetTune().GetSearch() == modelv1.TuneSearch_TUNE_SEARCH_FULL)
-	return !textbook && width >= leastWidth && float64(len(t.Sparse.Values)) < mostFilled*float64(t.Rows)*float64(width) &&
-		!slices.ContainsFunc(t.Sparse.Values, math.IsNaN)
+	if impliesRBF {
+		c.findings = append(c.findings, &modelv1.Finding{Kind: "mostly_zeros", Option: "kernel", Message: fmt.Sprintf(
+			"the %d features are mostly zeros, but a cost or a full search without a kernel means RBF, which holds them densely: linear is far quicker", width)})
+	}
+	return !impliesRBF
 }
 
 // surveyWide lists the indices in use, each with its greatest magnitude.

@@ -56,7 +56,7 @@ func (c *Classifier) Classify(ctx context.Context, t *table.Table, o Options) (*
 	if err != nil {
 		return nil, err
 	}
-	result, err := c.run(ctx, source{rows: t.Rows, encoder: encoder}, o)
+	result, err := c.run(ctx, source{rows: t.Rows, raw: true, encoder: encoder}, o)
 	if err == nil && o.Explain != 0 {
 		err = c.explain(ctx, t, result, o)
 	}
@@ -80,6 +80,7 @@ func (c *Classifier) ClassifyScaled(ctx context.Context, x kernel.Matrix, o Opti
 // source is a call's rows: scaled already, or behind an encoder.
 type source struct {
 	rows    int
+	raw     bool
 	scaled  kernel.Matrix
 	encoder features.Encoder
 }
@@ -144,7 +145,7 @@ func (c *Classifier) answerInParts(ctx context.Context, lead *chunk, in source, 
 }
 
 func (c *Classifier) answer(work *chunk, in source, from, to int) (err error) {
-	work.first, work.encoder, work.raw = from, in.encoder, in.scaled.Rows == 0
+	work.first, work.encoder, work.raw = from, in.encoder, in.raw
 	if !work.raw {
 		work.x = in.scaled.Slice(from, to)
 	} else if work.x, err = in.encoder.Rows(from, to, &work.scratch, work.result.OutOfRange[from:to]); err != nil {

@@ -129,6 +129,13 @@ func TestOverflowNamesTheRowAndSpoilsNoLaterCall(t *testing.T) {
 	}
 }
 
+func TestNoScaledRowsGetNoAnswers(t *testing.T) {
+	result, err := New(threeClasses(model.Tree)).ClassifyScaled(t.Context(), kernel.NewMatrix(0, 3), Options{})
+	if err != nil || len(result.Class) != 0 {
+		t.Errorf("got %v, %v", result, err)
+	}
+}
+
 func TestABigBatchStopsWhenCancelled(t *testing.T) {
 	ctx, cancel := context.WithCancel(t.Context())
 	cancel()

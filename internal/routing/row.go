@@ -22,7 +22,7 @@ func (c *Classifier) NewRowClassifier(columns int) (*RowClassifier, error) {
 		return nil, err
 	}
 	o := Options{Band: 1, TopK: 1}
-	return &RowClassifier{c, t.Values, source{rows: 1, encoder: encoder}, c.takeChunk(newResult(1, o), o)}, nil
+	return &RowClassifier{c, t.Values, source{rows: 1, raw: true, encoder: encoder}, c.takeChunk(newResult(1, o), o)}, nil
 }
 
 // Classify returns a result that the next call overwrites. After an error the

@@ -178,6 +178,15 @@ func TestSparseRowsThatFitTakeEveryKernel(t *testing.T) {
 	}
 }
 
+func TestACostAloneOnWideRowsPointsToTheLinearKernel(t *testing.T) {
+	for k, want := range map[modelv1.Kernel]bool{modelv1.Kernel_KERNEL_UNSPECIFIED: true, modelv1.Kernel_KERNEL_RBF: false} {
+		findings := fit(t, wideRows(30, 2000), &options{Kernel: k, Cost: new(1.0)}).Training.Findings
+		if slices.ContainsFunc(findings, func(f *modelv1.Finding) bool { return f.Kind == "mostly_zeros" }) != want {
+			t.Errorf("%v gave the findings %v", k, findings)
+		}
+	}
+}
+
 func TestSparseRecipeRebuildsItsModelOnAnyCores(t *testing.T) {
 	for _, rows := range []*table.Table{tickets(600, byKeywordAndAmount), wideRows(600, 1<<21)} {
 		m := fit(t, rows, nil)

@@ -23,6 +23,8 @@ var unspaced = []*unicode.RangeTable{
 	unicode.Han, unicode.Hiragana, unicode.Katakana, unicode.Thai, unicode.Lao, unicode.Khmer, unicode.Myanmar, unicode.Tibetan,
 }
 
+func inUnspacedScript(r rune) bool { return r > unicode.MaxLatin1 && unicode.In(r, unspaced...) }
+
 // token is a word, a sign or an emoji: a part of the splitter's text.
 type token struct {
 	from, to int32
@@ -72,7 +74,7 @@ func (s *splitter) splitRun(from, to int) {
 		}
 		t := token{from: int32(from + s.words.Start())}
 		t.to = t.from + int32(size)
-		if first, _ := utf8.DecodeRune(word); first > unicode.MaxLatin1 && unicode.In(first, unspaced...) {
+		if first, _ := utf8.DecodeRune(word); inUnspacedScript(first) {
 			t.unspaced = true
 			if last := len(s.spans) - 1; last >= 0 && s.spans[last].to == t.from {
 				s.spans[last].to = t.to
@@ -85,7 +87,8 @@ func (s *splitter) splitRun(from, to int) {
 }
 
 // fold writes a text so that its spellings agree: in lower case and in Unicode's
-// compatibility form, without the accents of Latin and Greek or invisible marks.
+// compatibility form, without the accents of Latin and Greek, invisible marks
+// or the skin tones of emoji.
 func (s *splitter) fold(text string) {
 	s.text = append(s.text[:0], text...)
 	var bits byte
@@ -109,6 +112,7 @@ func (s *splitter) fold(text string) {
 		case r == 'ß' || r == 'ẞ':
 			s.spare, r = append(s.spare, 's'), 's'
 		case r != '\u200d' && unicode.In(r, unicode.Cf, unicode.Variation_Selector), // the joiner makes one emoji of several
+			r >= '\U0001F3FB' && r <= '\U0001F3FF', // skin tones
 			unicode.Is(unicode.Mn, r) && unicode.In(base, unicode.Latin, unicode.Greek):
 			continue
 		}
@@ -138,7 +142,7 @@ func (s *splitter) eachPiece(word []byte, visit func(piece []byte)) {
 // isUnspaced reports whether a word takes its pieces from its span, not from itself.
 func isUnspaced(word string) bool {
 	first, _ := utf8.DecodeRuneInString(word)
-	return first > unicode.MaxLatin1 && unicode.In(first, unspaced...)
+	return inUnspacedScript(first)
 }
 
 // isPunctuation reports whether a token is a sign that says nothing alone.
@@ -152,12 +156,13 @@ func isPunctuation(word []byte) bool {
 func Estimate(text string) (words float64) {
 	const enough, perCharacter = 10, 0.5
 	for field := range strings.FieldsSeq(text) {
-		if !isUnspaced(field) {
-			words++
-		} else {
-			words += perCharacter * float64(utf8.RuneCountInString(field))
+		var within float64
+		for _, r := range field {
+			if inUnspacedScript(r) {
+				within += perCharacter
+			}
 		}
-		if words >= enough {
+		if words += max(1, within); words >= enough {
 			return enough
 		}
 	}

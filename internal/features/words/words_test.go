@@ -16,13 +16,21 @@ func encode(v *Vocabulary, text string) (row kernel.Vector, unknown bool) {
 	return row, unknown
 }
 
+func TestUnspacedWordsCountAfterASignOrALatinWord(t *testing.T) {
+	for _, text := range []string{"【投诉】快递还没到", "iPhone订单还没有到"} {
+		if got := Estimate(text); got < 3 {
+			t.Errorf("%q has %g words", text, got)
+		}
+	}
+}
+
 func TestSplitting(t *testing.T) {
 	for text, want := range map[string]string{
 		"My card hasn’t come,\tso\r\nWHY?":    "my card hasn't come , so why ?",
 		"Café CAFE\u0301 ｃａｆｅ ca\u00adfe":     "cafe cafe cafe cafe",
 		"Straße\u00a0STRASSE İzmir":           "strasse strasse izmir",
 		"ΟΔΟΣ οδός":                           "οδοσ οδοσ",
-		"great👍🏽❤️ 👩‍💻 $3.50":                 "great 👍🏽 ❤ 👩‍💻 $ 3.50",
+		"great👍🏽❤️ 👩‍💻 $3.50":                 "great 👍 ❤ 👩‍💻 $ 3.50",
 		"退款iPhone订单":                          "退 款 iphone 订 单",
 		"ｶｰﾄﾞが 한국어 हिन्दी мой":                "カード が 한국어 हिन्दी мой",
 		"bad\xffbyte":                         "bad byte",
