@@ -139,7 +139,7 @@ func (b *bench) oneRowGRPCCalls(ctx context.Context) error {
 			return err
 		}
 		defer stop()
-		onnx, err := callONNX(peer, s.testRows)
+		onnx, err := callONNX(ctx, peer, s.testRows)
 		if err != nil {
 			return err
 		}

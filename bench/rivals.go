@@ -75,8 +75,8 @@ func startRival(command *exec.Cmd) (conn *grpc.ClientConn, stop func(), err erro
 }
 
 // callONNX sends one scaled row at a time to the server of peers/peer.py.
-func callONNX(conn *grpc.ClientConn, t *table.Table) (load.Call, error) {
-	schema, err := features.Fit(t, nil, table.Limits{})
+func callONNX(ctx context.Context, conn *grpc.ClientConn, t *table.Table) (load.Call, error) {
+	schema, err := features.Fit(ctx, t, nil, table.Limits{})
 	if err != nil {
 		return nil, err
 	}

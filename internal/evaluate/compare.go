@@ -43,7 +43,7 @@ func Compare(ctx context.Context, trainRows, testRows *table.Table, o *modelv1.T
 	if err != nil {
 		return nil, err
 	}
-	schema, err := features.Fit(trainRows, o, env.Limits)
+	schema, err := features.Fit(ctx, trainRows, o, env.Limits)
 	if err != nil {
 		return nil, err
 	}

@@ -40,7 +40,7 @@ type Trained struct {
 // gate is returned with an error.
 func (g Gate) Fit(ctx context.Context, rows *table.Table, options *modelv1.TrainOptions, env tune.Env) (t Trained, err error) {
 	if g.Rows != nil {
-		if err := CheckTestRows(rows, g.Rows, options, env.Limits); err != nil {
+		if err := CheckTestRows(ctx, rows, g.Rows, options, env.Limits); err != nil {
 			return t, gateError(err)
 		}
 		if err := g.checkLabels(env.Limits); err != nil {

@@ -39,7 +39,7 @@ func tableOf(rows ...row) *table.Table {
 func toyTree(t *testing.T, a, b, c string) *model.Model {
 	t.Helper()
 	o := &modelv1.TrainOptions{Kernel: modelv1.Kernel_KERNEL_LINEAR, Scale: modelv1.Scale_SCALE_NONE}
-	schema, err := features.Fit(tableOf(row{a, -2, -2}, row{b, 2, 2}), o, table.Limits{})
+	schema, err := features.Fit(t.Context(), tableOf(row{a, -2, -2}, row{b, 2, 2}), o, table.Limits{})
 	if err != nil {
 		t.Fatal(err)
 	}

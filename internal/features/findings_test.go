@@ -17,7 +17,7 @@ import (
 // findings returns the kind and column of each finding under rank scaling.
 func findings(t *testing.T, rows *table.Table) (found []string) {
 	t.Helper()
-	c, err := features.Survey(rows, nil, table.Limits{})
+	c, err := features.Survey(t.Context(), rows, nil, table.Limits{})
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -101,7 +101,7 @@ func TestMeasurementsAreNotTakenForClasses(t *testing.T) {
 			rows.Labels = append(rows.Labels, fmt.Sprint(value))
 		}
 		if c.refused {
-			_, err := features.Fit(rows, nil, table.Limits{})
+			_, err := features.Fit(t.Context(), rows, nil, table.Limits{})
 			checkError(t, err, problem.Invalid, "continuous")
 			rows.Reading = &modelv1.Reading{LabelsAreClasses: true}
 		}
@@ -115,7 +115,7 @@ func TestAmountsAndDatesAreNotTakenForClasses(t *testing.T) {
 		for i := range rows.Rows {
 			rows.Labels = append(rows.Labels, fmt.Sprintf(format, i+1))
 		}
-		_, err := features.Fit(rows, nil, table.Limits{})
+		_, err := features.Fit(t.Context(), rows, nil, table.Limits{})
 		checkError(t, err, problem.Invalid, "continuous")
 	}
 }
@@ -126,10 +126,10 @@ func TestNamesInAFileAreNotTakenForClasses(t *testing.T) {
 		rows.Labels = append(rows.Labels, fmt.Sprint("guest ", i))
 	}
 	rows.Reading = &modelv1.Reading{Format: "csv"}
-	_, err := features.Fit(rows, nil, table.Limits{})
+	_, err := features.Fit(t.Context(), rows, nil, table.Limits{})
 	checkError(t, err, problem.Invalid, "names or ids, with 28 different ones in 28 rows: choose the column of classes with `label`")
 	rows.Reading.LabelsAreClasses = true
-	if _, err := features.Fit(rows, nil, table.Limits{}); err != nil {
+	if _, err := features.Fit(t.Context(), rows, nil, table.Limits{}); err != nil {
 		t.Error(err)
 	}
 }

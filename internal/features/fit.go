@@ -1,6 +1,7 @@
 package features
 
 import (
+	"context"
 	"math"
 	"slices"
 
@@ -12,8 +13,8 @@ import (
 )
 
 // Fit surveys a training table and fits the scale of the options, which may be nil.
-func Fit(t *table.Table, o *modelv1.TrainOptions, limits table.Limits) (*Schema, error) {
-	c, err := Survey(t, o, limits)
+func Fit(ctx context.Context, t *table.Table, o *modelv1.TrainOptions, limits table.Limits) (*Schema, error) {
+	c, err := Survey(ctx, t, o, limits)
 	if err != nil {
 		return nil, err
 	}

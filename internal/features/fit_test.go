@@ -61,7 +61,7 @@ func TestFitRefusals(t *testing.T) {
 		{sparse([]float64{2, 1, 1, 1, 2, 3}), nil, "row 1: index 2 occurs twice"},
 		{sparse(nil), nil, "no features"},
 	} {
-		_, err := features.Fit(c.table, c.options, table.Limits{})
+		_, err := features.Fit(t.Context(), c.table, c.options, table.Limits{})
 		checkError(t, err, problem.Invalid, c.want)
 	}
 }
@@ -77,7 +77,7 @@ func TestSizeLimits(t *testing.T) {
 		{sparse([]float64{math.MaxUint32, 1}), table.Limits{}, "the index 4294967295, over the limit"},
 		{numbers("a", make([]float64, 200)...), table.Limits{Bytes: 1024}, "limit of 1.0 KiB"},
 	} {
-		_, err := features.Fit(c.table, nil, c.limits)
+		_, err := features.Fit(t.Context(), c.table, nil, c.limits)
 		checkError(t, err, problem.Limit, c.want)
 	}
 }
@@ -105,7 +105,7 @@ func TestIdentifiers(t *testing.T) {
 	for i := range 12 {
 		names = append(names, "person-"+strconv.Itoa(i))
 	}
-	_, err := features.Fit(words("name", names...), nil, table.Limits{})
+	_, err := features.Fit(t.Context(), words("name", names...), nil, table.Limits{})
 	checkError(t, err, problem.Invalid, "keep it with `text`")
 	checkEqual(t, fit(t, words("name", names[:4]...), nil).Width(), 4)
 }

@@ -59,7 +59,7 @@ func sparse(rows ...[]float64) *table.Table {
 
 func fit(t testing.TB, rows *table.Table, o *modelv1.TrainOptions) *features.Schema {
 	t.Helper()
-	s, err := features.Fit(rows, o, table.Limits{})
+	s, err := features.Fit(t.Context(), rows, o, table.Limits{})
 	if err != nil {
 		t.Fatal(err)
 	}

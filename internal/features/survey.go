@@ -1,6 +1,7 @@
 package features
 
 import (
+	"context"
 	"fmt"
 	"math"
 	"slices"
@@ -53,7 +54,7 @@ const surveyRows = 512
 
 // Survey checks every cell of a training table and decides what each column is.
 // The options may be nil.
-func Survey(t *table.Table, o *modelv1.TrainOptions, limits table.Limits) (*Columns, error) {
+func Survey(ctx context.Context, t *table.Table, o *modelv1.TrainOptions, limits table.Limits) (*Columns, error) {
 	c := &Columns{table: t, options: o, limits: limits, group: -1}
 	if err := c.takeTable(); err != nil {
 		return nil, err
@@ -72,7 +73,7 @@ func Survey(t *table.Table, o *modelv1.TrainOptions, limits table.Limits) (*Colu
 	sample := sampleRows(t.Rows, surveyRows)
 	for j, given := range c.table.Columns {
 		c.columns[j] = column{extent: extents[j], name: table.Normalise(given.Name), stated: given.Stated, date: given.Kind == modelv1.ColumnKind_COLUMN_KIND_DATE}
-		if err := c.decide(j, sample); err != nil {
+		if err := c.decide(ctx, j, sample); err != nil {
 			return nil, err
 		}
 	}
@@ -126,8 +127,8 @@ func (c *Columns) takeTable() error {
 }
 
 // decide is the one place where a column's use is chosen.
-func (c *Columns) decide(j int, sample []int) error {
-	if decided, err := c.decideWords(j); decided || err != nil {
+func (c *Columns) decide(ctx context.Context, j int, sample []int) error {
+	if decided, err := c.decideWords(ctx, j); decided || err != nil {
 		return err
 	}
 	col := &c.columns[j]

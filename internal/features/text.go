@@ -1,6 +1,7 @@
 package features
 
 import (
+	"context"
 	"fmt"
 	"math"
 
@@ -45,7 +46,7 @@ var faultLength = fmt.Sprintf("the text is longer than the limit of %d MiB", wor
 
 // decideWords reads column j as free text if it is stated or seems to be that,
 // and reports whether it did.
-func (c *Columns) decideWords(j int) (bool, error) {
+func (c *Columns) decideWords(ctx context.Context, j int) (bool, error) {
 	given, col := &c.table.Columns[j], &c.columns[j]
 	stated := given.Kind == modelv1.ColumnKind_COLUMN_KIND_WORDS
 	switch {
@@ -66,10 +67,14 @@ func (c *Columns) decideWords(j int) (bool, error) {
 			return false, problem.Limit.Errorf("%v, %v: %s", problem.Row(i), table.DescribeColumn(j, col.name), faultLength)
 		}
 	}
-	if col.use, col.vocabulary = asWords, words.Learn(texts); len(col.vocabulary.GetWords()) == 0 {
+	vocabulary, err := words.Learn(ctx, texts)
+	if err != nil {
+		return false, err
+	}
+	if col.use, col.vocabulary = asWords, vocabulary; len(vocabulary.GetWords()) == 0 {
 		c.leaveOut(j, "empty", "", "has no words")
 	} else if !stated {
-		c.report(j, "free_text", "text", fmt.Sprintf("is free text with %d different words: it is read as words, not as categories", len(col.vocabulary.GetWords())))
+		c.report(j, "free_text", "text", fmt.Sprintf("is free text with %d different words: it is read as words, not as categories", len(vocabulary.GetWords())))
 	}
 	return true, nil
 }

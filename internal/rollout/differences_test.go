@@ -55,7 +55,7 @@ func TestDifferences(t *testing.T) {
 	words, notes := *plain, &table.Table{Rows: 2, Values: []float64{1, 0, 2, 1}, Labels: []string{"gold", "basic"}, Columns: []table.Column{
 		{Name: "spend"}, {Name: "visits", Text: true, Categories: []string{"came in twice", "never came in"}, Kind: modelv1.ColumnKind_COLUMN_KIND_WORDS, Stated: true},
 	}}
-	words.Schema, err = features.Fit(notes, &modelv1.TrainOptions{Kernel: modelv1.Kernel_KERNEL_LINEAR}, table.Limits{})
+	words.Schema, err = features.Fit(t.Context(), notes, &modelv1.TrainOptions{Kernel: modelv1.Kernel_KERNEL_LINEAR}, table.Limits{})
 	check(t, err)
 	strict.Schema, err = features.SchemaFromProto(schema)
 	check(t, err)

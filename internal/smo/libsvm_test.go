@@ -23,7 +23,7 @@ import (
 func oneAgainstRest(t *testing.T, set data.Set, class string, k kernel.Params, cost, positiveWeight float64) Problem {
 	t.Helper()
 	rows := set.Train()
-	schema, err := features.Fit(rows, nil, table.Limits{})
+	schema, err := features.Fit(t.Context(), rows, nil, table.Limits{})
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -23,7 +23,7 @@ type examples struct {
 func reference(tb testing.TB, set data.Set) examples {
 	tb.Helper()
 	rows := set.Train()
-	schema, err := features.Fit(rows, nil, table.Limits{})
+	schema, err := features.Fit(tb.Context(), rows, nil, table.Limits{})
 	check(tb, err)
 	var e examples
 	e.x, err = schema.Transform(rows)

@@ -42,7 +42,7 @@ func checker(f *testing.F) func(t *testing.T, format, content string, flags uint
 			return
 		}
 		must(t, data.Validate())
-		schema, err := features.Fit(data, &modelv1.TrainOptions{Scale: modelv1.Scale(flags & 3), Kernel: modelv1.Kernel_KERNEL_RBF}, table.Limits{Features: 1000})
+		schema, err := features.Fit(t.Context(), data, &modelv1.TrainOptions{Scale: modelv1.Scale(flags & 3), Kernel: modelv1.Kernel_KERNEL_RBF}, table.Limits{Features: 1000})
 		if err != nil {
 			return
 		}

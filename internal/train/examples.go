@@ -1,6 +1,7 @@
 package train
 
 import (
+	"context"
 	"slices"
 
 	"github.com/svmtree/svmtree/internal/features"
@@ -34,7 +35,7 @@ type Examples struct {
 }
 
 // Prepare checks a table, leaving out the rows that weigh nothing.
-func Prepare(t *table.Table, o *modelv1.TrainOptions, limits table.Limits) (*Examples, error) {
+func Prepare(ctx context.Context, t *table.Table, o *modelv1.TrainOptions, limits table.Limits) (*Examples, error) {
 	switch {
 	case t.Rows == 0:
 		return nil, problem.Invalid.Errorf("there are no rows to train on")
@@ -44,7 +45,7 @@ func Prepare(t *table.Table, o *modelv1.TrainOptions, limits table.Limits) (*Exa
 		return nil, problem.Invalid.Errorf("there are %d rows and %d weights", t.Rows, len(t.Weights))
 	}
 	// Rows that weigh nothing are checked too.
-	columns, err := features.Survey(t, o, limits)
+	columns, err := features.Survey(ctx, t, o, limits)
 	if err != nil {
 		return nil, err
 	}
@@ -57,7 +58,7 @@ func Prepare(t *table.Table, o *modelv1.TrainOptions, limits table.Limits) (*Exa
 	}
 	if slices.Contains(t.Weights, 0) {
 		e.tableRows = rowsWithWeight(t.Weights)
-		kept, err := Prepare(t.Select(e.tableRows), o, limits)
+		kept, err := Prepare(ctx, t.Select(e.tableRows), o, limits)
 		if err != nil {
 			return nil, e.Locate(err)
 		}

@@ -42,7 +42,7 @@ func Train(ctx context.Context, t *table.Table, options *modelv1.TrainOptions, e
 	progress := train.NewTracker(env.Progress)
 	// attempt trains on the columns as they are read under a kernel.
 	attempt := func(readFor modelv1.Kernel) (*job, *model.Model, error) {
-		j, err := newJob(t, options, readFor, env, progress)
+		j, err := newJob(ctx, t, options, readFor, env, progress)
 		if err != nil {
 			return nil, nil, err
 		}
@@ -69,14 +69,14 @@ func Train(ctx context.Context, t *table.Table, options *modelv1.TrainOptions, e
 	return m, nil
 }
 
-func newJob(t *table.Table, options *modelv1.TrainOptions, readFor modelv1.Kernel, env Env, progress *train.Tracker) (*job, error) {
+func newJob(ctx context.Context, t *table.Table, options *modelv1.TrainOptions, readFor modelv1.Kernel, env Env, progress *train.Tracker) (*job, error) {
 	progress.Begin(train.PhaseScaling, 0)
 	reading := cmp.Or(proto.CloneOf(options), &modelv1.TrainOptions{})
 	reading.Kernel = readFor
-	e, err := train.Prepare(t, reading, env.Limits)
+	e, err := train.Prepare(ctx, t, reading, env.Limits)
 	if err == nil && e.Sparse() && t.Sparse != nil && structure.NeedsDenseRows(options.GetStructure()) {
 		reading.Kernel = modelv1.Kernel_KERNEL_RBF // under which rows are held densely, if they fit
-		if dense, err := train.Prepare(t, reading, env.Limits); err == nil {
+		if dense, err := train.Prepare(ctx, t, reading, env.Limits); err == nil {
 			e = dense
 		}
 	}

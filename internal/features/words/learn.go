@@ -1,6 +1,7 @@
 package words
 
 import (
+	"context"
 	"math"
 	"math/rand/v2"
 
@@ -63,9 +64,12 @@ type learner struct {
 }
 
 // Learn returns the vocabulary of some texts.
-func Learn(texts []string) *modelv1.Vocabulary {
+func Learn(ctx context.Context, texts []string) (*modelv1.Vocabulary, error) {
 	l := new(learner)
 	for n, i := range rand.New(rand.NewPCG(1, 1)).Perm(len(texts)) {
+		if err := ctx.Err(); err != nil {
+			return nil, err
+		}
 		l.read(texts[i], uint32(n+1))
 	}
 	v := &modelv1.Vocabulary{Texts: uint32(len(texts))}
@@ -77,7 +81,7 @@ func Learn(texts []string) *modelv1.Vocabulary {
 		v.Pairs = append(v.Pairs, uint32(p>>32), uint32(p))
 	}
 	v.Pieces = l.pieces.kept(leastTexts, &v.Counts)
-	return v
+	return v, nil
 }
 
 func (l *learner) read(text string, number uint32) {

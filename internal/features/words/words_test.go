@@ -1,6 +1,8 @@
 package words
 
 import (
+	"context"
+	"errors"
 	"math"
 	"slices"
 	"strings"
@@ -9,7 +11,18 @@ import (
 	"github.com/svmtree/svmtree/internal/kernel"
 )
 
-func learn(texts ...string) *Vocabulary { return New(Learn(texts)) }
+func learn(texts ...string) *Vocabulary {
+	stored, _ := Learn(context.Background(), texts) // only cancelling fails it
+	return New(stored)
+}
+
+func TestLearningStopsWhenCancelled(t *testing.T) {
+	ctx, cancel := context.WithCancel(t.Context())
+	cancel()
+	if _, err := Learn(ctx, []string{"a text"}); !errors.Is(err, context.Canceled) {
+		t.Errorf("got %v", err)
+	}
+}
 
 func encode(v *Vocabulary, text string) (row kernel.Vector, unknown bool) {
 	unknown = new(Encoder).Append(&row, 0, v, text)
