@@ -165,7 +165,7 @@ func TestTheBaselineIsAClassThatWasHeldOut(t *testing.T) {
 func TestASurveyMayBeAsLargeAsTheRefinement(t *testing.T) {
 	skipIfShort(t)
 	// The survey takes 20 rows of each class, which here makes exactRows.
-	rows := blobs(1, 0.05, slices.Repeat([]int{30}, exactRows/surveyRowsPerClass)...)
+	rows := blobs(1, 0.05, slices.Repeat([]int{30}, exactRows/leastRowsPerClass)...)
 	m := fit(t, rows, &options{Kernel: modelv1.Kernel_KERNEL_AUTO, Cost: new(100.0), Gamma: new(30.0), Tune: &tuneOptions{Folds: 2}})
 	if score := m.Training.Tuning.Score; score < 0.99 {
 		t.Errorf("score %.3f", score)
