@@ -109,10 +109,10 @@ func (fs *faults) refusal(r *Reader, fatal error) error {
 }
 
 func (f *fault) describe(r *Reader) error {
-	switch {
-	case f.count == 1:
+	switch f.count {
+	case 1:
 		return f.first
-	case f.count == 2:
+	case 2:
 		return fmt.Errorf("%w (likewise %s)", f.first, r.Place(f.rows[1].line))
 	}
 	return fmt.Errorf("%w (likewise %s and %d more)", f.first, r.Place(f.rows[1].line), f.count-2)

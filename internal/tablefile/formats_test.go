@@ -162,6 +162,15 @@ func TestParquetTypes(t *testing.T) {
 	})
 }
 
+func TestParquetWithFalseSizesIsRefusedUnread(t *testing.T) {
+	const huge = "\xfe\xff\xff\xff\x07"
+	content, footer := parquetOf(t, drinks), "\x15\x02\x19\xfc"+huge
+	checkRefusals(t, []reading{
+		{"a list in the footer", "PAR1" + footer + "\x09\x00\x00\x00PAR1", options{}, "footer is damaged"},
+		{"a page", content[:7] + huge + content[8:], options{}, "a size that it cannot have"},
+	})
+}
+
 func TestParquetPagesOfEachEncoding(t *testing.T) {
 	type row struct {
 		A     *float64 `parquet:"a,optional"`

@@ -40,6 +40,9 @@ type parquetPlace struct {
 
 func (in *input) openParquet(whole *io.SectionReader, o *Options) (_ source, err error) {
 	defer in.survive(&err)
+	if err := checkFooter(whole); err != nil {
+		return nil, in.errorf("this cannot be read as Parquet, as its footer is damaged: %s", err.Error())
+	}
 	file, err := parquet.OpenFile(whole, whole.Size(), parquet.SkipPageIndex(true), parquet.SkipBloomFilters(true))
 	if err != nil {
 		return nil, in.errorf("this cannot be read as Parquet: %s", err.Error())
@@ -53,6 +56,9 @@ func (in *input) openParquet(whole *io.SectionReader, o *Options) (_ source, err
 			}
 			if chunk.MetaData.TotalUncompressedSize > maxUnpackedBytes {
 				return nil, in.tooBig("a column of a row group", maxUnpackedBytes)
+			}
+			if err := checkPages(whole, &chunk.MetaData); err != nil {
+				return nil, in.errorf("the file is damaged: %s", err.Error())
 			}
 		}
 	}
