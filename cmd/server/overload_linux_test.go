@@ -159,7 +159,8 @@ func TestDefaultLimitsRefuseBeforeMemoryIsTaken(t *testing.T) {
 			return &svmtreev1.Row{Label: fmt.Sprint("class ", i/2), Features: []float64{float64(i % 7)}}
 		},
 	} {
-		request := &svmtreev1.TrainRequest{Model: "huge", Wait: true}
+		// This kernel needs sparse rows held densely.
+		request := &svmtreev1.TrainRequest{Model: "huge", Wait: true, Options: &modelv1.TrainOptions{Kernel: modelv1.Kernel_KERNEL_RBF}}
 		for i := range 60_000 {
 			request.Rows = append(request.Rows, row(i))
 		}

@@ -125,7 +125,7 @@ func TestBadModelFiles(t *testing.T) {
 	file := exportModel(t.Context(), t, s, "vehicle")
 	changed := func(at int) []byte {
 		file := bytes.Clone(file)
-		file[at]++
+		file[at] += 2
 		return file
 	}
 	const formatVersionAt = 10

@@ -103,6 +103,7 @@ func TestWorkedExample(t *testing.T) {
 	want := &modelv1.Evaluation{
 		Rows: 10, Accuracy: 0.6, BalancedAccuracy: (1 + 1.0/3 + 0.5 + 0) / 4, UnknownLabels: []string{"tram"},
 		BaselineAccuracy: 0.4, BandShare: 0.5, MeanNodesVisited: 1.7, BandRescued: 2, BandCaused: 1, OutOfRangeRows: 1,
+		OutOfRangeCause: "column 1: far outside the training range",
 		Classes: []*modelv1.ClassScore{
 			{Label: "a", Rows: 4, Precision: 4.0 / 6, Recall: 1, F1: 0.8, Predicted: []int64{4, 0, 0}},
 			{Label: "b", Rows: 3, Precision: 0.5, Recall: 1.0 / 3, F1: 0.4, Predicted: []int64{1, 1, 1}},

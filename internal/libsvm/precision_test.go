@@ -18,7 +18,7 @@ const formatVersionAt = 10
 func TestUnscaledModelGivesSVMPredictsLabels(t *testing.T) {
 	read := func(name string) []byte { return must(os.ReadFile("testdata/dates." + name)) }
 	var values []float64
-	for line := range strings.Lines(string(read("test"))) {
+	for line := range strings.Lines(string(read("svm"))) {
 		var label, date, x, y float64
 		must(fmt.Sscanf(line, "%g 1:%g 2:%g 3:%g", &label, &date, &x, &y))
 		values = append(values, date, x, y)

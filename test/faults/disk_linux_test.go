@@ -80,7 +80,9 @@ func (c client) fillDisk(t *testing.T, rows *table.Table) {
 	defer cancel()
 	var err error
 	for err == nil {
-		_, err = c.train(ctx, trainRequest("filler"), rows)
+		request := trainRequest("filler")
+		request.Replace = true
+		_, err = c.train(ctx, request, rows)
 	}
 	t.Log(err)
 	if status.Code(err) != codes.ResourceExhausted || !strings.Contains(err.Error(), "disk is full") {
