@@ -57,7 +57,7 @@ func (a *app) explainConnection(detail string) string {
 	if _, quoted, ok := strings.Cut(detail, "desc = "); ok {
 		detail = strings.ReplaceAll(strings.Trim(quoted, `"`), `\"`, `"`)
 	}
-	const advice = "start one by running svmtree-server, or name another with --server; a model file needs none if its name holds a /, as in ./NAME.svmtree"
+	const advice = "start one by running svmtree-server, or name another with --server; train, classify, evaluate and models show need none for a file such as ./NAME.svmtree"
 	server := a.connection.server
 	switch {
 	case strings.Contains(detail, "connection refused"):

@@ -70,7 +70,7 @@ func (a *app) download(ctx context.Context, ref string, w io.Writer) (written in
 func (a *app) importCommand() *cobra.Command {
 	var alias, rangeFile string
 	var replace bool
-	cmd := a.command("import NAME FILE", "Store an svmtree or LIBSVM model file as the next version", func(ctx context.Context, args []string) (err error) {
+	cmd := a.command("import NAME FILE", "Store an svmtree, LIBSVM or LIBLINEAR model file as the next version", func(ctx context.Context, args []string) (err error) {
 		first := &svmtreev1.ImportModelRequest{Name: args[0], Alias: alias, Replace: replace}
 		if rangeFile != "" {
 			if first.LibsvmRange, err = os.ReadFile(rangeFile); err != nil {
