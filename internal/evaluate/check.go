@@ -2,6 +2,7 @@ package evaluate
 
 import (
 	"context"
+
 	"github.com/svmtree/svmtree/internal/features"
 	"github.com/svmtree/svmtree/internal/table"
 	modelv1 "github.com/svmtree/svmtree/proto/svmtree/model/v1"

@@ -10,7 +10,7 @@ import (
 func TestNamesSurviveWrapping(t *testing.T) {
 	cell := Invalid.Errorf("%q is in %v, %v: %w; see %v", "row 3", Row(2), Column{Name: "row 3"}, io.EOF, Option("scale"))
 	both := Limit.Errorf("two faults: %w", errors.Join(cell, Invalid.Errorf("%[2]v and %[1]v", Column{Index: 4}, Row(0))))
-	err := HeldOut(AfterRows(10, fmt.Errorf("gate: %w.", both))) //nolint:staticcheck,revive // text after the cause is the case
+	err := HeldOut(AfterRows(10, fmt.Errorf("gate: %w.", both))) //nolint:revive // text after the cause is the case
 
 	const want = "gate: two faults: \"row 3\" is in row 13, column \"row 3\": EOF; see `scale`\nrow 11 and column 5."
 	if err.Error() != want {

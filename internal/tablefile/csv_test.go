@@ -91,10 +91,14 @@ func TestCells(t *testing.T) {
 func TestARowOfGapsKeepsItsPlaceAmongTheAnswers(t *testing.T) {
 	model := func(o options) options { return against(t, "a,b,class\n1,2,x\n3,4,y\n", options{}, o) }
 	words := against(t, "red,1,2,3,x\nblue,3,4,5,y\n", options{}, options{})
+	single := against(t, "a,class\n1,x\n3,y\n", options{}, options{})
 	const labelled = "a,b,class\n1,2,x\n,,\n3,4,y\n"
 	checkReadings(t, []reading{
 		{"but not at the end", "a,b\n,\n1,2\n\n,\n,\n3,4\n,\n", model(options{}), ": NaN NaN; 1 2; NaN NaN; NaN NaN; 3 4"},
 		{"past the sample", "a,b\n" + strings.Repeat("1,2\n", 1100) + ",\n,\n3,4\n5,6\n,\n", model(options{}), "1 2; NaN NaN; NaN NaN; 3 4; 5 6"},
+		{"an empty line in one column", "a\n1\n2\n\n3\n\n", single, ": 1; 2; NaN; 3"},
+		{"even past the sample", "a\n" + strings.Repeat("1\n", 1100) + "\n3\n", single, "1; NaN; 3"},
+		{"but not between all rows", "a\n\n1\n\n2\n\n3\n", single, ": 1; 2; 3"},
 		{"with no header", ",\n1,2\n", model(options{}), ": NaN NaN; 1 2"},
 		{"in a workbook", workbook(t, "\na,b\n1,2\n\n3,4\n"), model(options{}), ": 1 2; NaN NaN; 3 4"},
 		{"or a row that looks like a title", "green,,,\nred,7,2,3\nblue,7,2,3\n", words, ": green NaN NaN NaN; red 7 2 3; blue 7 2 3"},

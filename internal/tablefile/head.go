@@ -30,6 +30,8 @@ type head struct {
 	titles  int       // lines that were skipped above the table
 	// unused marks the columns that are no data: an index, or an empty margin.
 	unused []bool
+	// emptyIsRow is true of text with one column, where a row of gaps has no separator to show.
+	emptyIsRow bool
 }
 
 func readHead(s source, o *Options) (*head, error) {
@@ -57,6 +59,13 @@ func readHead(s source, o *Options) (*head, error) {
 	}
 	if len(h.sample) == 0 {
 		return nil, h.noRows()
+	}
+	_, isText := s.(*csvSource)
+	doubleSpaced := !slices.ContainsFunc(h.sample[1:], func(r *record) bool { return r.emptyAbove == 0 })
+	if h.emptyIsRow = isText && len(h.names) == 1 && !doubleSpaced; h.emptyIsRow {
+		for _, r := range h.sample {
+			r.bareAbove += r.emptyAbove
+		}
 	}
 	return h, h.nameColumns()
 }

@@ -19,7 +19,7 @@ var errFalseSize = errors.New("a page states a size that it cannot have")
 func checkFooter(whole *io.SectionReader) error {
 	var end [8]byte
 	if _, err := whole.ReadAt(end[:], whole.Size()-8); err != nil || string(end[4:]) != "PAR1" {
-		return nil // the library says what is wrong
+		return nil //nolint:nilerr // the library says what is wrong
 	}
 	size := min(int64(binary.LittleEndian.Uint32(end[:])), whole.Size()-8)
 	return decodeThrift(bufio.NewReader(io.NewSectionReader(whole, whole.Size()-8-size, size)), &struct {

@@ -53,8 +53,9 @@ const (
 type record struct {
 	line      int
 	moreLines int // that quoted text runs over
-	bareAbove int // the rows of bare separators since the last filled row
-	cells     []cell
+	// The rows of bare separators since the last filled row, and the empty lines.
+	bareAbove, emptyAbove int
+	cells                 []cell
 	// Either of these stands in for cells, so that numbers can go straight to their place.
 	unsplit   []byte // a line without quotes
 	delimiter byte
@@ -166,16 +167,18 @@ func (r *record) filled() int {
 
 // skipBlank reads on until r is a filled row, if it is not one already.
 func (r *record) skipBlank(s source) error {
-	var bare int
+	var bare, empty int
 	for r.split(); r.filled() == 0; r.split() {
 		if len(r.cells) > 1 {
 			bare++
+		} else if r.line > 0 {
+			empty++
 		}
 		if err := s.next(r); err != nil {
 			return err
 		}
 	}
-	r.bareAbove = bare
+	r.bareAbove, r.emptyAbove = bare, empty
 	return nil
 }
 
@@ -196,7 +199,7 @@ func (r *record) texts() []string {
 }
 
 func (r *record) clone() (copied *record, size int) {
-	copied = &record{line: r.line, moreLines: r.moreLines, bareAbove: r.bareAbove, cells: slices.Clone(r.cells)}
+	copied = &record{line: r.line, moreLines: r.moreLines, bareAbove: r.bareAbove, emptyAbove: r.emptyAbove, cells: slices.Clone(r.cells)}
 	for j, c := range copied.cells {
 		copied.cells[j].text = bytes.Clone(c.text)
 		size += len(c.text) + 40

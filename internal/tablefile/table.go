@@ -247,7 +247,11 @@ func (t *tableReader) nextRecord(row []float64) (r *record, pending []int, err e
 				return r, t.pending, nil
 			}
 		}
-		switch err := r.skipBlank(t.source); {
+		err := r.skipBlank(t.source)
+		if t.emptyIsRow {
+			r.bareAbove += r.emptyAbove
+		}
+		switch {
 		case err != nil:
 			return nil, nil, err
 		case t.repeatsHeader(r):
