@@ -61,12 +61,11 @@ func RecordImportance(ctx context.Context, budget *compute.Budget, m *model.Mode
 // classifying one row for each feature. A fit costs more than classifying all the
 // rows, and a search several fits.
 func importanceSample(training *modelv1.Training, rows, features int) int {
-	const least, most, shareOfFit, fitsInSearch = 32, 1024, 16, 4
-	sample := max(rows/shareOfFit/features, least)
+	const most = 1024
 	if training.GetTuning() != nil {
-		sample *= fitsInSearch
+		return min(max(rows/4/features, 128), most)
 	}
-	return min(sample, most)
+	return min(max(rows/64/features, 12), most)
 }
 
 // samplePairs draws pairs of rows, each taking the classes in turn.
