@@ -53,7 +53,7 @@ func (b *bench) trainCommand(ctx context.Context, t task) error {
 		return err
 	}
 	began := time.Now()
-	trained, err := product.JSON[measurement](b.server.Client(ctx, "train", "timed", file, "--json", "--cost", fmt.Sprint(t.Cost), "--gamma", fmt.Sprint(t.Gamma)))
+	trained, err := product.JSON[measurement](b.server.Client(ctx, "train", "timed", "--replace", file, "--json", "--cost", fmt.Sprint(t.Cost), "--gamma", fmt.Sprint(t.Gamma)))
 	if err == nil {
 		whole := time.Since(began).Seconds()
 		rest := whole - trained.TrainSeconds
@@ -101,7 +101,7 @@ func runWatchingMemory(command *exec.Cmd, outputPath string) (peak int64, err er
 
 // readers runs the file readers' own benchmarks.
 func (*bench) readers(ctx context.Context) error {
-	output, err := product.Output(exec.CommandContext(ctx, "go", "test", "-run=^$", "-bench=.", "./internal/dataset/tablefile"))
+	output, err := product.Output(exec.CommandContext(ctx, "go", "test", "-run=^$", "-bench=.", "./internal/tablefile"))
 	fmt.Printf("\n```\n%s```\n", output)
 	return err
 }
