@@ -41,7 +41,7 @@ SVMTREE_SERVER=$(logged grpc_addr)
 export SVMTREE_SERVER
 echo "gRPC on $SVMTREE_SERVER, metrics on $(logged http_addr)"
 
-step "Train on Vehicle, choosing cost and gamma by cross-validation"
+step "Train on Vehicle, choosing the recipe by cross-validation"
 svmtree train vehicle "$train"
 
 step "The tree"
