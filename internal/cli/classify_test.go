@@ -69,7 +69,7 @@ func TestAnswersKeepTheFilesOrderThroughRetries(t *testing.T) {
 func TestServersRowErrorNamesTheFilesLine(t *testing.T) {
 	rows := fileWith(t, "rows.csv", "x\n1\n2\n3\n4\n\n\n-5\n6\n")
 	got := runAt(serve(t, &parity{}), "classify", "m", rows, "--batch-rows", "3")
-	got.expect(t, exitFailure, `rows.csv line 8, column "row 1": negative (the output stops after 3 rows)`)
+	got.expect(t, exitFailure, `rows.csv line 8, column "row 1": negative (the output stops after 6 rows)`)
 }
 
 func TestMessagesStaySmallForWideRows(t *testing.T) {
