@@ -200,7 +200,7 @@ func TestHTTPBodiesAreBoundedHoweverTheyCome(t *testing.T) {
 
 func TestStalledHTTPClientsLoseTheirPlace(t *testing.T) {
 	config := servertest.Config(t)
-	config.Limits.Stall = 50 * time.Millisecond
+	config.Limits.Stall = 500 * time.Millisecond
 	s := startSmall(t, config)
 	unread := `{"top_k": 2, "trace": true, "rows": [` + strings.Repeat("[4,4],", 80_000) + `[4,4]]}`
 	for body, length := range map[string]int{unread: len(unread), "{": 100} {

@@ -198,7 +198,7 @@ func deadlinesEndJobs(t *testing.T, location string) {
 
 	// With no rescue loop, only the worker can notice.
 	worker := newProcess(t, location, Config{Workers: 1})
-	req.Timeout = durationpb.New(300 * time.Millisecond)
+	req.Timeout = durationpb.New(time.Second)
 	id := worker.submit(req)
 	worker.work(t.Context(), id, ticketOf(worker))
 	worker.wantFailure(id, codes.DeadlineExceeded, "timeout", 1)

@@ -1,6 +1,7 @@
 package guard
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"sync/atomic"
@@ -62,7 +63,8 @@ func (c *call) run(ctx context.Context, service any) error {
 	}
 	err := c.method.Handler(service, c)
 	if err != nil {
-		if cause := context.Cause(c.ctx); errors.Is(cause, errStalled) || errors.Is(cause, errShuttingDown) {
+		// gRPC wakes the handler when ctx ends, which is before c.ctx hears of it.
+		if cause := cmp.Or(context.Cause(ctx), context.Cause(c.ctx)); errors.Is(cause, errStalled) || errors.Is(cause, errShuttingDown) {
 			return cause
 		}
 	}

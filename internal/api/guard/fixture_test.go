@@ -28,6 +28,9 @@ import (
 
 var roomy = admission.Limits{MessageBytes: 8 << 20, Calls: 100, Streams: 100, InFlightBytes: 1 << 30, Stall: time.Hour}
 
+// briefStall is long enough for an ordinary call on a busy machine.
+const briefStall = 500 * time.Millisecond
+
 // verboseReply is 1 MiB that does not compress.
 var verboseReply = func() *svmtreev1.ClassifyResponse {
 	random, memberships := rand.New(rand.NewPCG(1, 2)), make([]float64, 1<<17-1)

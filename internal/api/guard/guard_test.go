@@ -4,7 +4,6 @@ import (
 	"context"
 	"strings"
 	"testing"
-	"time"
 
 	"google.golang.org/grpc"
 	"google.golang.org/grpc/codes"
@@ -160,7 +159,7 @@ func TestFullMemoryShedsLargeCallsOnly(t *testing.T) {
 
 func TestStalledClientsLoseTheirPlace(t *testing.T) {
 	limits := roomy
-	limits.Stall = 50 * time.Millisecond
+	limits.Stall = briefStall
 	f := start(t, limits)
 	conversation, err := f.client.ClassifyStream(t.Context())
 	servertest.Check(t, err)
@@ -203,7 +202,7 @@ func TestLargeReplyCountsUntilItIsRead(t *testing.T) {
 
 func TestClientThatStopsReadingLosesItsConnection(t *testing.T) {
 	limits := roomy
-	limits.Stall = 50 * time.Millisecond
+	limits.Stall = briefStall
 	f := start(t, limits)
 	_, err := f.client.ExportModel(t.Context(), &svmtreev1.ExportModelRequest{})
 	servertest.Check(t, err)
