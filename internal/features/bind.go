@@ -44,7 +44,6 @@ type Encoder struct {
 	schema  *Schema
 	table   *table.Table
 	columns []int // of each needed feature, in the table
-	inOrder bool  // each feature is the column of the same index
 	// levels has, for each of the schema's categories, the level of each of its
 	// column's strings. It is nil for a column of numbers.
 	levels [][]level
@@ -53,7 +52,7 @@ type Encoder struct {
 // Bind matches a valid table's columns to the features: by name when both have
 // names, and otherwise by position.
 func (s *Schema) Bind(t *table.Table) (Encoder, error) {
-	e := Encoder{schema: s, table: t, columns: s.positions, inOrder: !s.reorders}
+	e := Encoder{schema: s, table: t, columns: s.positions}
 	var err error
 	asIs, hasText := s.glance(t)
 	switch {
@@ -68,7 +67,6 @@ func (s *Schema) Bind(t *table.Table) (Encoder, error) {
 		if e.columns, err = s.findColumns(t); err != nil {
 			return e, err
 		}
-		e.inOrder = false
 	}
 	if hasText {
 		err = e.readNumbers()

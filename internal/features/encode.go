@@ -13,15 +13,7 @@ import (
 
 // Transform encodes all the rows of a table.
 func (s *Schema) Transform(t *table.Table) (kernel.Matrix, error) {
-	if s.Sparse() {
-		return s.TransformOn(context.Background(), nil, t)
-	}
-	e, err := s.Bind(t)
-	if err != nil {
-		return kernel.Matrix{}, err
-	}
-	encoded := kernel.NewMatrix(t.Rows, s.Width())
-	return encoded, e.Encode(0, encoded, nil)
+	return s.TransformOn(context.Background(), nil, t)
 }
 
 // blockRows are encoded together, a feature at a time. They are few enough to
@@ -64,9 +56,6 @@ func (e Encoder) Encode(from int, into kernel.Matrix, outOfRange []bool) error {
 	return nil
 }
 
-// leastPlain is the width from which scaling whole rows in SIMD is the quicker way.
-const leastPlain = 16
-
 // encodeBlock encodes the rows that start at row from, one for each verdict. If
 // they are sparse, the block's cells must have room to spread them in.
 func (e *Encoder) encodeBlock(from int, b *block, verdicts []verdict) {
@@ -82,40 +71,14 @@ func (e *Encoder) encodeBlock(from int, b *block, verdicts []verdict) {
 		b.stride = len(e.table.Columns)
 		b.cells = e.table.Values[from*b.stride : (from+len(verdicts))*b.stride]
 	}
-	if s.plain && e.inOrder && (b.width >= leastPlain || len(verdicts) == 1) {
-		for i := range verdicts {
-			row, out := b.rawRow(i), b.outRow(i)
-			if _, inside := s.scaling.Apply(out, row); !inside {
-				s.mendPlain(row, out, &verdicts[i])
-			}
-		}
-	} else {
-		e.encodeFeatures(b, verdicts)
-	}
+	e.encodeFeatures(b, verdicts)
 	s.curves.Apply(kernel.Matrix{Rows: len(verdicts), Width: b.width, Data: b.out})
-}
-
-// mendPlain scales again those cells of a plain row that are outside their ranges.
-func (s *Schema) mendPlain(row []float64, out []float32, v *verdict) {
-	var next int
-	for k := range s.numbers {
-		n := &s.numbers[k]
-		for ; next < n.feature; next++ {
-			out[next] = 0 // a constant, whatever was sent for it
-		}
-		if value := row[next]; !(value >= n.low && value <= n.high) {
-			out[next] = n.scaleUnusual(value, out, v)
-		}
-		next++
-	}
-	clear(out[next:len(row)])
 }
 
 func (e *Encoder) encodeFeatures(b *block, verdicts []verdict) {
 	s := e.schema
-	for k := range s.numbers {
-		n := &s.numbers[k]
-		n.encode(b, verdicts, e.columns[n.feature])
+	for k := range s.runs {
+		s.runs[k].encode(b, verdicts, e.columns)
 	}
 	for k := range s.dropped {
 		n := &s.dropped[k]

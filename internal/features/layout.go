@@ -22,6 +22,7 @@ type layout struct {
 	unweighted int       // the encoded columns before any is dropped
 
 	numbers    []number
+	runs       []run    // the numbers again
 	dropped    []number // of no weight, and only checked for gaps
 	categories []category
 	dates      []datePart
@@ -30,11 +31,6 @@ type layout struct {
 	wide       *wide
 	terms      int   // the encoded columns of those two
 	summed     []int // the features that count toward the least sum
-
-	// scaling does the work of numbers in one call when plain is set: each
-	// feature is one number, in order.
-	scaling kernel.Scaling
-	plain   bool
 }
 
 // output is a value to add to an encoded column. The zero output adds nothing.
@@ -76,36 +72,12 @@ func newLayout(stored *modelv1.Schema) layout {
 			l.addNumber(f, feature, l.addColumn(f, 1), indicator)
 		}
 	}
-	if l.plain = l.isPlain(stored); l.plain {
-		numbers := l.numbers
-		for f := range features {
-			if len(numbers) == 0 || numbers[0].feature != f {
-				l.scaling.Add(0, 0, -maxRaw, maxRaw)
-				continue
-			}
-			l.scaling.Add(numbers[0].center, numbers[0].factor, numbers[0].low, numbers[0].high)
-			numbers = numbers[1:]
-		}
-	}
+	l.runs = runsOf(l.numbers)
 	if stored.GetRemainder() {
 		l.addColumn(len(features)-1, 1)
 	}
 	l.addTexts(features)
 	return l
-}
-
-func (l *layout) isPlain(stored *modelv1.Schema) bool {
-	for column, f := range l.sources {
-		if int(f) != column {
-			return false
-		}
-	}
-	for _, n := range l.numbers {
-		if n.gap.value != 0 {
-			return false
-		}
-	}
-	return len(l.sources) == len(stored.GetFeatures()) && len(l.categories)+len(l.dates)+len(l.dropped) == 0
 }
 
 // addColumn adds an encoded column for feature f, unless its weight is 0.

@@ -99,17 +99,21 @@ func (s *Scratch) cut(values kernel.Vector, rows kernel.Sparse) {
 
 // TransformOn is Transform on the cores of a budget.
 func (s *Schema) TransformOn(ctx context.Context, budget *compute.Budget, t *table.Table) (kernel.Matrix, error) {
-	if !s.Sparse() {
-		return s.Transform(t)
-	}
 	e, err := s.Bind(t)
 	if err != nil {
 		return kernel.Matrix{}, err
 	}
-	const partRows = 256
+	const partRows, cellsPerWorker = 256, 1 << 17
+	parts := (t.Rows + partRows - 1) / partRows
+	if !s.Sparse() {
+		x := kernel.NewMatrix(t.Rows, s.Width())
+		return x, budget.For(ctx, len(x.Data)/cellsPerWorker, parts, func(_, part int) error {
+			return e.Encode(part*partRows, x.Slice(part*partRows, min((part+1)*partRows, t.Rows)), nil)
+		})
+	}
 	x := kernel.Matrix{Rows: t.Rows, Width: s.Width(), Sparse: make(kernel.Sparse, t.Rows)}
 	scratches := make([]Scratch, budget.Cores())
-	return x, budget.For(ctx, len(scratches), (t.Rows+partRows-1)/partRows, func(worker, part int) error {
+	return x, budget.For(ctx, len(scratches), parts, func(worker, part int) error {
 		scratch, from := &scratches[worker], part*partRows
 		_, err := e.Rows(from, min(from+partRows, t.Rows), scratch, nil)
 		if err == nil {

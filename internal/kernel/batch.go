@@ -1,115 +1,169 @@
 package kernel
 
-import "math"
+import (
+	"iter"
+	"math"
+	"slices"
+)
 
-// Batch is up to a Group of rows, each with a place for its kernel values. The
-// routines take its address, so keep one and reuse it.
+// Batch is some rows on their way through a kernel, and the scratch space for
+// that. The routines take its address, so keep one and reuse it.
 type Batch struct {
-	size        int
-	x, out      [Group][]float32
+	x, out      [][]float32
+	outs        [][]float32 // the parts of out that a block fills
 	one, oneOut [Group][]float32
 	scales      [Group]float64
 	scratch     []float32
+	scratchRows [][]float32
 	panels      Panels
-	words       []uint64 // the rows, rounded
-	rounder     rounder
+
+	// The rows from roundedFrom on, in the form that a grid or an origin needs.
+	roundedFrom int
+	bytes       byteRows
+	pairs       pairRows
 }
 
 // Reset empties the batch.
-func (b *Batch) Reset() { b.size = 0 }
+func (b *Batch) Reset() { b.x, b.out = b.x[:0], b.out[:0] }
 
-// Full reports whether the batch holds a Group.
-func (b *Batch) Full() bool { return b.size == Group }
+// Len returns the number of rows.
+func (b *Batch) Len() int { return len(b.x) }
 
 // Add adds a row whose kernel values go to out. All outs have the same length,
 // a multiple of Lanes.
-func (b *Batch) Add(x, out []float32) {
-	b.x[b.size], b.out[b.size] = x, out
-	b.size++
-}
+func (b *Batch) Add(x, out []float32) { b.x, b.out = append(b.x, x), append(b.out, out) }
 
-// InGroups passes count rows through the batch, calling compute on each Group.
-func (b *Batch) InGroups(count int, row func(i int) (x, out []float32), compute func()) {
-	for first := 0; first < count; first += Group {
-		b.Reset()
-		for i := first; i < min(first+Group, count); i++ {
-			b.Add(row(i))
-		}
-		compute()
+// load fills the batch with some rows of m, whose values will go to scratch space.
+func (b *Batch) load(m Matrix, rows []int32) {
+	b.x = sized(b.x, len(rows))
+	for i, row := range rows {
+		b.x[i] = m.Data[int(row)*m.Width:][:m.Width]
 	}
 }
 
-// load fills the batch with the first Group of rows; count values of each will
-// go to its own scratch space.
-func (b *Batch) load(m Matrix, rows []int32, count int) {
-	if b.scratch == nil {
-		b.scratch = make([]float32, Group*maxTile)
-	}
-	b.size = min(Group, len(rows))
-	for r, row := range rows[:b.size] {
-		b.x[r], b.out[r] = m.Data[int(row)*m.Width:][:m.Width], b.scratch[r*count:][:count]
-	}
-}
+func sized[T any](slice []T, n int) []T { return slices.Grow(slice[:0], n)[:n] }
 
-// check returns how many values each row wants.
-func (b *Batch) check(p *Panels) int {
-	count := whole(b.out[0])
-	_ = b.x[0][0] // the routines read at least one feature
-	for r := range b.size {
-		if len(b.x[r]) != p.width || len(b.out[r]) != count {
-			panic("kernel: the rows of a batch differ in length")
+// block is a batch's rows from first up to end, against the panels' rows from up to to.
+type block struct{ first, end, from, to int }
+
+// blocks cuts the work on n rows of panels into pieces that suit the processor's
+// caches. A kernel that rounds does so once for each row.
+func (k Params) blocks(b *Batch, width, n int) iter.Seq[block] {
+	const roundedAtOnce, valuesAtOnce = 1 << 19, 2048
+	for _, x := range b.x {
+		if len(x) != width || width == 0 {
+			panic("kernel: a row is not as wide as the panels")
 		}
 	}
-	return count
+	return func(yield func(block) bool) {
+		part, tile := len(b.x), k.tile(width)
+		group := valuesAtOnce / max(min(tile, n), Lanes) / Group * Group
+		if k.rounds() {
+			part = max(roundedAtOnce/width/Group, 1) * Group
+		}
+		if k.Origin != nil {
+			group = pairGroup
+		}
+		for start := 0; start < len(b.x); start += part {
+			end := min(start+part, len(b.x))
+			k.round(b, start, end)
+			for from := 0; from < n; from += tile {
+				for first := start; first < end; first += group {
+					if !yield(block{first, min(first+group, end), from, min(from+tile, n)}) {
+						return
+					}
+				}
+			}
+		}
+	}
 }
 
-func (b *Batch) products(single, group products, p *Panels, from int) {
-	panels := p.span(from, b.check(p))
-	if b.Full() {
-		group(&b.x, panels, &b.out)
-		return
-	}
-	for r := range b.size {
-		b.one[0], b.oneOut[0] = b.x[r], b.out[r]
-		single(&b.one, panels, &b.oneOut)
+func (k Params) round(b *Batch, first, end int) {
+	switch b.roundedFrom = first; {
+	case k.Grid != nil:
+		b.bytes.round(k.Grid, b.x[first:end])
+	case k.Origin != nil:
+		b.pairs.round(k.Origin, b.x[first:end])
 	}
 }
 
 // Values computes the kernel between each row of the batch and the rows of p,
 // starting at from, a multiple of Lanes. A value does not depend on its batch.
-func (k Params) Values(b *Batch, p *Panels, from int) {
-	k.products(b, p, from)
-	for _, out := range b.out[:b.size] {
-		k.apply(out)
+func (k Params) Values(b *Batch, p *Panels, from int) { k.intoOuts(b, p, from, k.apply) }
+
+// Fill is Values for count rows that are not in the batch yet.
+func (k Params) Fill(b *Batch, p *Panels, from, count int, row func(i int) (x, out []float32)) {
+	b.Reset()
+	for i := range count {
+		b.Add(row(i))
+	}
+	k.Values(b, p, from)
+}
+
+// SquaredDistances sets out[i*Stride+j] to ‖x_i - row_j‖², for panels of the RBF kernel.
+func (p *Panels) SquaredDistances(b *Batch, x Matrix, out []float32) {
+	b.Reset()
+	for i := range x.Rows {
+		b.Add(x.Row(i), out[i*p.Stride():][:p.Stride()])
+	}
+	Params{Kind: RBF}.intoOuts(b, p, 0, func([]float32) {})
+}
+
+func (k Params) intoOuts(b *Batch, p *Panels, from int, finish func([]float32)) {
+	if len(b.x) == 0 {
+		return
+	}
+	for at := range k.blocks(b, p.width, len(b.out[0])) {
+		b.outs = sized(b.outs, at.end-at.first)
+		for r, out := range b.out[at.first:at.end] {
+			b.outs[r] = out[at.from:at.to:len(out)]
+		}
+		k.products(b, at.first, p, from+at.from, b.outs)
+		for _, out := range b.outs {
+			finish(out)
+		}
 	}
 }
 
-// Fill computes the kernel between count rows and the first n rows of p, a tile at a time.
-func (k Params) Fill(b *Batch, p *Panels, count, n int, row func(i int) (x, out []float32)) {
-	for from, tile := 0, k.Tile(p.width); from < n; from += tile {
-		b.InGroups(count, func(i int) (x, out []float32) {
-			x, out = row(i)
-			return x, out[from:min(from+tile, n)]
-		}, func() { k.Values(b, p, from) })
+// scratchValues returns a block's kernel values, row after row. Its panels start at from.
+func (k Params) scratchValues(b *Batch, at block, p *Panels, from int) []float32 {
+	rows, count := at.end-at.first, at.to-at.from
+	if rows != len(b.scratchRows) || rows*count != len(b.scratch) {
+		b.scratch, b.scratchRows = sized(b.scratch, rows*count), sized(b.scratchRows, rows)
+		for r := range rows {
+			b.scratchRows[r] = b.scratch[r*count:][:count]
+		}
 	}
+	k.products(b, at.first, p, from, b.scratchRows)
+	k.apply(b.scratch)
+	return b.scratch
 }
 
-// scratchValues is Values for a batch filled by load, whose outs are adjacent.
-func (k Params) scratchValues(b *Batch, p *Panels, from int) {
-	k.products(b, p, from)
-	k.apply(b.scratch[:b.size*len(b.out[0])])
-}
-
-func (k Params) products(b *Batch, p *Panels, from int) {
+// products fills outs with the distances or dot products of the rows from first on.
+func (k Params) products(b *Batch, first int, p *Panels, from int, outs [][]float32) {
+	packed := k.PackedWidth(p.width)
+	panels := p.data[from*packed : (from+whole(outs[0]))*packed : len(p.data)]
 	switch {
 	case k.Grid != nil:
-		b.steps(k.Grid, p, from)
+		b.steps(b.bytes.words[(first-b.roundedFrom)*packed/2:], asWords(panels), packed/2, outs)
+	case k.Origin != nil:
+		b.pairs.distances(first-b.roundedFrom, panels, outs)
 	case k.Kind == RBF:
-		b.products(use.distances1, use.distances4, p, from)
+		b.products(use.distances1, use.distances4, b.x[first:], panels, outs)
 	case k.Kind == Laplace:
-		b.products(use.manhattan1, use.manhattan4, p, from)
+		b.products(use.manhattan1, use.manhattan4, b.x[first:], panels, outs)
 	default:
-		b.products(use.dots1, use.dots4, p, from)
+		b.products(use.dots1, use.dots4, b.x[first:], panels, outs)
+	}
+}
+
+func (b *Batch) products(single, group products, x [][]float32, panels []float32, outs [][]float32) {
+	for ; len(outs) >= Group; x, outs = x[Group:], outs[Group:] {
+		group((*[Group][]float32)(x), panels, (*[Group][]float32)(outs))
+	}
+	for r, out := range outs {
+		b.one[0], b.oneOut[0] = x[r], out
+		single(&b.one, panels, &b.oneOut)
 	}
 }
 
@@ -147,13 +201,9 @@ func (b *Batch) AddRows(sums []float64, rows [][]float32, from int, scales []flo
 // Accumulate adds Σ scales[i] K(row i of rows, z) to sums, for each row z of p
 // starting at from. It gives the same bits as AddRows on those kernel values.
 func (k Params) Accumulate(b *Batch, m Matrix, rows []int32, scales []float64, p *Panels, from int, sums []float64) {
-	for tile := k.Tile(p.width); len(sums) > 0; from += tile {
-		count := min(tile, len(sums))
-		for first := 0; first < len(rows); first += Group {
-			b.load(m, rows[first:], count)
-			k.scratchValues(b, p, from)
-			b.AddRows(sums[:count], b.out[:b.size], 0, scales[first:])
-		}
-		sums = sums[count:]
+	b.load(m, rows)
+	for at := range k.blocks(b, p.width, len(sums)) {
+		k.scratchValues(b, at, p, from+at.from)
+		b.AddRows(sums[at.from:at.to], b.scratchRows, 0, scales[at.first:])
 	}
 }

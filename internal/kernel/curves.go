@@ -56,7 +56,7 @@ func (c *Curves) Apply(m Matrix) {
 	if c.count == 0 || m.Rows == 0 {
 		return
 	}
-	end := (m.Rows-1)*m.Width + c.count
+	end := m.Rows * m.Width
 	for b := range c.blocks {
 		block := &c.blocks[b]
 		use.bend(m.Data[b*curveLanes:end], m.Width, &block.points, block.pieces)

@@ -26,17 +26,16 @@ func (e *Expansion) Pack() {
 // AddTo adds f(row i of rows) to sums[i]. The terms are added in float64, and in
 // an order that does not depend on the other rows.
 func (e *Expansion) AddTo(b *Batch, x Matrix, rows []int32, sums []float64) {
-	for from := 0; from < len(e.rows); from += e.params.Tile(x.Width) {
-		to := min(from+e.params.Tile(x.Width), len(e.coefficients))
-		panels, offset := e.packed, from
+	b.load(x, rows)
+	laidOut := -1
+	for at := range e.params.blocks(b, x.Width, len(e.coefficients)) {
+		panels, offset := e.packed, at.from
 		if panels == nil {
-			panels, offset = &b.panels, 0
-			panels.Repack(e.params, e.matrix, e.rows[from:min(to, len(e.rows))])
+			if panels, offset = &b.panels, 0; laidOut != at.from {
+				panels.Repack(e.params, e.matrix, e.rows[at.from:min(at.to, len(e.rows))])
+				laidOut = at.from
+			}
 		}
-		for first := 0; first < len(rows); first += Group {
-			b.load(x, rows[first:], to-from)
-			e.params.scratchValues(b, panels, offset)
-			use.addWeightedSums(sums[first:first+b.size], b.scratch[:b.size*(to-from)], e.coefficients[from:to])
-		}
+		use.addWeightedSums(sums[at.first:at.end], e.params.scratchValues(b, at, panels, offset), e.coefficients[at.from:at.to])
 	}
 }

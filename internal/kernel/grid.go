@@ -123,13 +123,13 @@ func (r *rounder) round(g *Grid, words []uint64, x []float32) {
 // wordAt is where a strip keeps a row's word: rows 0, 1, 4, 5, … and then 2, 3, 6, 7, …
 func wordAt(row int) int { return row&2<<2 | row&12>>1 | row&1 }
 
-func (p *Panels) words() []uint64 {
-	return unsafe.Slice((*uint64)(unsafe.Pointer(unsafe.SliceData(p.data))), len(p.data)/2)
+func asWords(panels []float32) []uint64 {
+	return unsafe.Slice((*uint64)(unsafe.Pointer(unsafe.SliceData(panels))), len(panels)/2)
 }
 
 // repackRounded lays out each strip word after word.
 func (p *Panels) repackRounded(g *Grid, m Matrix, rows []int32) {
-	n, all := g.words(m.Width), p.words()
+	n, all := g.words(m.Width), asWords(p.data)
 	own, r := make([]uint64, n), new(rounder)
 	for j, row := range rows {
 		r.round(g, own, m.Row(int(row)))
@@ -140,23 +140,28 @@ func (p *Panels) repackRounded(g *Grid, m Matrix, rows []int32) {
 	}
 }
 
-// steps is products for rounded panels. It counts the steps between rows.
-func (b *Batch) steps(g *Grid, p *Panels, from int) {
-	n, count := g.words(p.width), b.check(p)
-	if len(b.words) < Group*n {
-		b.words = make([]uint64, Group*n)
+// byteRows is rounded rows, end to end.
+type byteRows struct {
+	rounder
+	words []uint64
+}
+
+func (r *byteRows) round(g *Grid, rows [][]float32) {
+	n := g.words(len(rows[0]))
+	r.words = sized(r.words, len(rows)*n)
+	for i, x := range rows {
+		r.rounder.round(g, r.words[i*n:], x)
 	}
-	for r, x := range b.x[:b.size] {
-		b.rounder.round(g, b.words[r*n:], x)
+}
+
+// steps is products for rounded rows of n words. It counts the steps between rows.
+func (b *Batch) steps(x, panels []uint64, n int, outs [][]float32) {
+	for ; len(outs) >= Group; x, outs = x[Group*n:], outs[Group:] {
+		use.steps4(x[:Group*n], panels, n, (*[Group][]float32)(outs))
 	}
-	panels := p.words()[from*n : (from+count)*n]
-	if b.Full() {
-		use.steps4(b.words, panels, n, &b.out)
-		return
-	}
-	for r := range b.size {
-		b.oneOut[0] = b.out[r]
-		use.steps1(b.words[r*n:], panels, n, &b.oneOut)
+	for r, out := range outs {
+		b.oneOut[0] = out
+		use.steps1(x[r*n:][:n], panels, n, &b.oneOut)
 	}
 }
 

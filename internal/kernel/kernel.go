@@ -24,8 +24,11 @@ type Params struct {
 	Gamma  float64
 	Coef0  float64
 	Degree int
-	Grid   *Grid // optional, for the Laplace kernel
+	Grid   *Grid   // optional, for the Laplace kernel
+	Origin *Origin // optional, for the RBF kernel
 }
+
+func (p Params) rounds() bool { return p.Grid != nil || p.Origin != nil }
 
 // Exact returns K(x, z) in float64: the definition that the fast paths follow.
 func (p Params) Exact(x, z []float32) float64 { return Exact(p, x, z) }
@@ -41,6 +44,9 @@ func Exact[T float32 | float64](p Params, x, z []T) float64 {
 	}
 	switch p.Kind {
 	case RBF:
+		if p.Origin != nil {
+			distance = originDistance(p.Origin, x, z)
+		}
 		return math.Exp(-p.Gamma * distance)
 	case Laplace:
 		if p.Grid != nil {
@@ -72,8 +78,11 @@ func (p Params) Cost(width int) int {
 
 // PackedWidth is how many float32s Panels take for a row of this width.
 func (p Params) PackedWidth(width int) int {
-	if p.Grid != nil {
+	switch {
+	case p.Grid != nil:
 		return 2 * p.Grid.words(width)
+	case p.Origin != nil:
+		return pairsAt/Lanes + pairsOf(width)
 	}
 	return width
 }

@@ -4,8 +4,8 @@ package kernel
 const strip = 16
 
 // Panels holds rows for SIMD. Each strip of rows is stored feature after
-// feature, so that one load takes the same feature of many rows. Rows of zeros
-// fill up the last panel of Lanes rows.
+// feature, so that one load takes the same feature of many rows. The last panel
+// of Lanes rows is filled up with rows whose kernel values mean nothing.
 type Panels struct {
 	rows, width int
 	data        []float32
@@ -41,6 +41,10 @@ func (p *Panels) Repack(k Params, m Matrix, rows []int32) {
 		p.data = make([]float32, size)
 	}
 	p.data = p.data[:size]
+	if k.Origin != nil {
+		p.repackPairs(k.Origin, m, rows)
+		return
+	}
 	clear(p.data[len(rows)/strip*strip*k.PackedWidth(m.Width):])
 	if k.Grid != nil {
 		p.repackRounded(k.Grid, m, rows)
@@ -49,18 +53,22 @@ func (p *Panels) Repack(k Params, m Matrix, rows []int32) {
 
 	j := 0
 	for ; j+4 <= len(rows); j += 4 {
-		lanes, a := p.lanesFrom(j), m.Row(int(rows[j]))
-		b, c, d := m.Row(int(rows[j+1]))[:len(a)], m.Row(int(rows[j+2]))[:len(a)], m.Row(int(rows[j+3]))[:len(a)]
-		for f := range a {
-			into := (*[4]float32)(lanes[f*strip:])
-			into[0], into[1], into[2], into[3] = a[f], b[f], c[f], d[f]
-		}
+		interleave(p.lanesFrom(j), strip, m.Row(int(rows[j])), m.Row(int(rows[j+1])), m.Row(int(rows[j+2])), m.Row(int(rows[j+3])))
 	}
 	for ; j < len(rows); j++ {
 		lanes := p.lanesFrom(j)
 		for f, value := range m.Row(int(rows[j])) {
 			lanes[f*strip] = value
 		}
+	}
+}
+
+// interleave stores four rows side by side, with a stride from one feature to the next.
+func interleave[T float32 | pair](lanes []T, stride int, a, b, c, d []T) {
+	b, c, d = b[:len(a)], c[:len(a)], d[:len(a)]
+	for f := range a {
+		into := (*[4]T)(lanes[f*stride:][:4:4])
+		into[0], into[1], into[2], into[3] = a[f], b[f], c[f], d[f]
 	}
 }
 
@@ -72,31 +80,20 @@ func (p *Panels) Len() int { return p.rows }
 // Stride returns the number of rows with the padding.
 func (p *Panels) Stride() int { return Padded(p.rows) }
 
-// maxTile is the most rows in a tile.
-const maxTile = 8 * Lanes
-
-// Tile returns how many rows of this width to work on at a time so that they stay in the
+// tile returns how many rows of this width to work on at a time so that they stay in the
 // processor's nearest cache while other rows stream past.
-func (k Params) Tile(width int) int {
-	const cachedFloats = 6 << 10
-	if k.Grid != nil {
-		return maxTile // the rows that stream past are rounded for each tile
+func (k Params) tile(width int) int {
+	const cachedFloats, most = 6 << 10, 8 * Lanes
+	if k.Origin != nil {
+		return Lanes
 	}
-	return min(max(cachedFloats/width/Lanes, 1)*Lanes, maxTile)
+	return min(max(cachedFloats/k.PackedWidth(width)/Lanes, 1)*Lanes, most)
 }
 
-// span returns the panels of count rows, starting at row from.
-func (p *Panels) span(from, count int) []float32 {
-	return p.data[from*p.width : (from+count)*p.width : len(p.data)]
-}
-
-// SquaredDistances sets out[i*Stride+j] to ‖x_i - row_j‖², for panels of the RBF kernel.
-func (p *Panels) SquaredDistances(x Matrix, out []float32) {
-	var b Batch
-	stride, tile := p.Stride(), Params{}.Tile(p.width)
-	for from := 0; from < stride; from += tile {
-		count := min(tile, stride-from)
-		b.InGroups(x.Rows, func(i int) ([]float32, []float32) { return x.Row(i), out[i*stride+from:][:count] },
-			func() { b.products(use.distances1, use.distances4, p, from) })
+// Span returns how many rows of panels are worth a call, which may first have to round the other rows.
+func (k Params) Span(width int) int {
+	if k.rounds() {
+		return 16 * Lanes
 	}
+	return k.tile(width)
 }

@@ -25,6 +25,8 @@ type routines struct {
 	dots1, dots4           products
 	steps1, steps4         func(x, panels []uint64, words int, out *[Group][]float32)
 	round                  func(words []uint64, x []float32, scale float32)
+	roundPairs             func(pairs []pair, x, origin []float32, scale float32) (length float32, steps int32)
+	addTerms               func(out, start *[Lanes]float32, terms []term, panel []float32, shift, scale float32)
 	exp2                   func(values []float32, scale float32)
 	power                  func(values []float32, scale, shift float32, degree int)
 	tanh                   func(values []float32, scale, shift float32)
@@ -34,7 +36,7 @@ type routines struct {
 	step                   func(scores, excluded, rowI, rowJ []float32, size float32) int
 	partner                func(scores, excluded, rowI, diagonal []float32, scoreI, diagonalI, leastCurvature float32) (int, float32)
 	firstBelow             func(values []float32, limit float32) int
-	scale                  func(out []float32, row []float64, columns *[4][]float64) (magnitude, outside float64)
+	scale                  func(out []float32, row []float64, columns *[4][]float64, from int) int
 	addProduct             func(c, a, b []float32, cRow, aRow, aColumn, bRow, depth, columns int, scale float32)
 	addDifferences         func(sums, x, rows, weights []float32)
 	bend                   func(values []float32, stride int, points *curvePoints, pieces int)

@@ -54,18 +54,19 @@ func kernels(width int) []Params {
 	gamma := 2 / float64(width)
 	return []Params{
 		{Kind: RBF, Gamma: gamma}, {Kind: Linear}, {Kind: Laplace, Gamma: gamma}, {Kind: Laplace, Gamma: gamma, Grid: &Grid{0.004, []Extension{{0, 255}, {int32(width) - 1, -255}}}},
-		{Poly, gamma, 1, 3, nil}, {Poly, gamma, 0, 1, nil}, {Sigmoid, gamma, -0.5, 0, nil},
+		{Kind: RBF, Gamma: gamma, Origin: NewOrigin(slices.Repeat([]float32{0.25}, width))},
+		{Kind: Poly, Gamma: gamma, Coef0: 1, Degree: 3}, {Kind: Poly, Gamma: gamma, Degree: 1}, {Kind: Sigmoid, Gamma: gamma, Coef0: -0.5},
 	}
 }
 
 func TestValuesFollowTheDefinition(t *testing.T) {
 	forEachImplementation(t, func(t *testing.T, random *rand.Rand) {
 		for _, width := range []int{1, 2, 9, 37, 200} {
-			x, z := randomMatrix(t, random, Group, width), randomMatrix(t, random, 131, width)
+			x, z := randomMatrix(t, random, 2*Group+1, width), randomMatrix(t, random, 131, width)
 			for _, k := range kernels(width) {
 				panels := Pack(k, z, nil)
 				var together, alone Batch
-				for r := range Group {
+				for r := range x.Rows {
 					together.Add(x.Row(r), fenced(t, random, panels.Stride(), 1))
 				}
 				k.Values(&together, panels, 0)
@@ -163,20 +164,16 @@ func TestScalingFindsEveryValueOutsideItsRange(t *testing.T) {
 			s.Add(random.NormFloat64(), random.NormFloat64(), -9, 9)
 		}
 		row, out := randomWeights(random, width), fenced(t, random, width, 1)
-		magnitude, inside := s.Apply(out, row)
+		if stop := s.Apply(out, row, 0); stop != width {
+			t.Errorf("stopped at %d", stop)
+		}
 		for f, value := range row {
-			magnitude -= math.Abs(value)
-			if out[f] != float32(s.Of(f, value)) {
-				t.Errorf("feature %d: got %v, want %v", f, out[f], s.Of(f, value))
+			if want := float32((value - s.columns[centers][f]) * s.columns[factors][f]); out[f] != want {
+				t.Errorf("feature %d: got %v, want %v", f, out[f], want)
 			}
-		}
-		if !inside || !near(magnitude, 0, 1e-12) {
-			t.Errorf("inside: %v, and the magnitude is off by %v", inside, magnitude)
-		}
-		for f, value := range row {
 			for _, row[f] = range []float64{9.001, -9.001, math.NaN(), math.Inf(-1)} {
-				if _, inside := s.Apply(out, row); inside {
-					t.Errorf("feature %d at %v counts as inside", f, row[f])
+				if stop, next := s.Apply(out, row, f/2), s.Apply(out, row, f+1); stop != f || next != width {
+					t.Errorf("with feature %d at %v, stopped at %d and %d", f, row[f], stop, next)
 				}
 			}
 			row[f] = value

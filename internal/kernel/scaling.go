@@ -19,26 +19,10 @@ func (s *Scaling) Add(center, factor, low, high float64) {
 	}
 }
 
-// Of scales one value of a feature.
-func (s *Scaling) Of(feature int, value float64) float64 {
-	return (value - s.columns[centers][feature]) * s.columns[factors][feature]
-}
-
-// Range returns a feature's low and high.
-func (s *Scaling) Range(feature int) (low, high float64) {
-	return s.columns[lows][feature], s.columns[highs][feature]
-}
-
-// Apply scales a row into out. It returns the sum of the values' magnitudes, and
-// whether all were inside their ranges, which NaN is not.
-func (s *Scaling) Apply(out []float32, row []float64) (magnitude float64, inside bool) {
-	const step = 8 // the float64s in the widest vector
-	var outside float64
-	n := len(row) / step * step
-	if n > 0 {
-		_ = s.columns[centers][n-1]
-		magnitude, outside = use.scale(out[:n], row[:n], &s.columns)
-	}
-	rest, restOutside := scaleFrom(n, out, row, &s.columns)
-	return magnitude + rest, outside+restOutside == 0
+// Apply scales a row into out, from one feature on. It stops at the first value
+// that is outside its range, as NaN is, and returns its position or len(row).
+func (s *Scaling) Apply(out []float32, row []float64, from int) int {
+	n := len(s.columns[centers])
+	out, row = out[:n], row[:n]
+	return scaleGo(out, row, &s.columns, use.scale(out, row, &s.columns, from))
 }

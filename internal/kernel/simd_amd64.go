@@ -56,13 +56,13 @@ func partnerAVX2(scores []float32, excluded []float32, rowI []float32, diagonal 
 func firstBelowAVX2(values []float32, limit float32) int
 
 //go:noescape
-func scaleAVX2(out []float32, row []float64, columns *[4][]float64) (magnitude float64, outside float64)
-
-//go:noescape
 func addProductAVX2(c []float32, a []float32, b []float32, cRow int, aRow int, aColumn int, bRow int, depth int, columns int, scale float32)
 
 //go:noescape
 func addDifferencesAVX2(sums []float32, x []float32, rows []float32, weights []float32)
+
+//go:noescape
+func addTermsAVX2(out *[64]float32, start *[64]float32, terms []uint64, panel []float32, shift float32, scale float32)
 
 //go:noescape
 func distances1AVX512(x *[4][]float32, panels []float32, out *[4][]float32)
@@ -116,13 +116,16 @@ func partnerAVX512(scores []float32, excluded []float32, rowI []float32, diagona
 func firstBelowAVX512(values []float32, limit float32) int
 
 //go:noescape
-func scaleAVX512(out []float32, row []float64, columns *[4][]float64) (magnitude float64, outside float64)
-
-//go:noescape
 func addProductAVX512(c []float32, a []float32, b []float32, cRow int, aRow int, aColumn int, bRow int, depth int, columns int, scale float32)
 
 //go:noescape
 func addDifferencesAVX512(sums []float32, x []float32, rows []float32, weights []float32)
+
+//go:noescape
+func addTermsAVX512(out *[64]float32, start *[64]float32, terms []uint64, panel []float32, shift float32, scale float32)
+
+//go:noescape
+func scaleAVX2(out []float32, row []float64, columns *[4][]float64, from int) int
 
 //go:noescape
 func bendAVX2(values []float32, stride int, points *[49][8]float32, pieces int)
@@ -132,3 +135,6 @@ func prefetchAVX2(columns []int32, values []float32)
 
 //go:noescape
 func roundAVX2(words []uint64, x []float32, scale float32)
+
+//go:noescape
+func roundPairsAVX2(pairs []uint32, x []float32, origin []float32, scale float32) (length float32, steps int32)

@@ -651,10 +651,9 @@ word32:
 	RET
 
 // func exp2AVX2(values []float32, scale float32)
-// Requires: AVX, AVX2, FMA3, SSE
+// Requires: AVX, AVX2, FMA3
 TEXT ·exp2AVX2(SB), NOSPLIT, $0-28
-	MOVSS        scale+24(FP), X0
-	VBROADCASTSS X0, Y0
+	VBROADCASTSS scale+24(FP), Y0
 	VBROADCASTSS bitsc2a00000<>+0(SB), Y1
 	VBROADCASTSS bits4b400000<>+0(SB), Y2
 	VBROADCASTSS bits392209c5<>+0(SB), Y3
@@ -732,12 +731,10 @@ DATA bits3f317218<>+0(SB)/4, $0x3f317218
 GLOBL bits3f317218<>(SB), RODATA|NOPTR, $4
 
 // func powerAVX2(values []float32, scale float32, shift float32, degree int)
-// Requires: AVX, AVX2, FMA3, SSE
+// Requires: AVX, FMA3
 TEXT ·powerAVX2(SB), NOSPLIT, $0-40
-	MOVSS        scale+24(FP), X0
-	VBROADCASTSS X0, Y0
-	MOVSS        shift+28(FP), X1
-	VBROADCASTSS X1, Y1
+	VBROADCASTSS scale+24(FP), Y0
+	VBROADCASTSS shift+28(FP), Y1
 	VBROADCASTSS bits3f800000<>+0(SB), Y2
 	MOVQ         degree+32(FP), AX
 	MOVQ         values_base+0(FP), CX
@@ -782,12 +779,10 @@ multiply:
 	RET
 
 // func tanhAVX2(values []float32, scale float32, shift float32)
-// Requires: AVX, AVX2, FMA3, SSE
+// Requires: AVX, AVX2, FMA3
 TEXT ·tanhAVX2(SB), NOSPLIT, $0-32
-	MOVSS        scale+24(FP), X0
-	VBROADCASTSS X0, Y0
-	MOVSS        shift+28(FP), X1
-	VBROADCASTSS X1, Y1
+	VBROADCASTSS scale+24(FP), Y0
+	VBROADCASTSS shift+28(FP), Y1
 	VBROADCASTSS bitsc2a00000<>+0(SB), Y2
 	VBROADCASTSS bits4b400000<>+0(SB), Y3
 	VBROADCASTSS bits392209c5<>+0(SB), Y4
@@ -985,14 +980,13 @@ next:
 	RET
 
 // func stepAVX2(scores []float32, excluded []float32, rowI []float32, rowJ []float32, size float32) int
-// Requires: AVX, AVX2, FMA3, SSE
+// Requires: AVX, FMA3
 TEXT ·stepAVX2(SB), NOSPLIT, $0-112
 	MOVQ         scores_base+0(FP), AX
 	MOVQ         excluded_base+24(FP), CX
 	MOVQ         rowI_base+48(FP), DX
 	MOVQ         rowJ_base+72(FP), BX
-	MOVSS        size+96(FP), X0
-	VBROADCASTSS X0, Y0
+	VBROADCASTSS size+96(FP), Y0
 	MOVQ         scores_len+8(FP), SI
 	VBROADCASTSS bitsff800000<>+0(SB), Y1
 	VXORPS       Y2, Y2, Y2
@@ -1041,18 +1035,15 @@ DATA bits41000000<>+0(SB)/4, $0x41000000
 GLOBL bits41000000<>(SB), RODATA|NOPTR, $4
 
 // func partnerAVX2(scores []float32, excluded []float32, rowI []float32, diagonal []float32, scoreI float32, diagonalI float32, leastCurvature float32) (j int, gap float32)
-// Requires: AVX, AVX2, FMA3, SSE
+// Requires: AVX, FMA3
 TEXT ·partnerAVX2(SB), NOSPLIT, $0-124
 	MOVQ         scores_base+0(FP), AX
 	MOVQ         excluded_base+24(FP), CX
 	MOVQ         rowI_base+48(FP), DX
 	MOVQ         diagonal_base+72(FP), BX
-	MOVSS        scoreI+96(FP), X0
-	VBROADCASTSS X0, Y0
-	MOVSS        diagonalI+100(FP), X1
-	VBROADCASTSS X1, Y1
-	MOVSS        leastCurvature+104(FP), X2
-	VBROADCASTSS X2, Y2
+	VBROADCASTSS scoreI+96(FP), Y0
+	VBROADCASTSS diagonalI+100(FP), Y1
+	VBROADCASTSS leastCurvature+104(FP), Y2
 	VXORPS       Y3, Y3, Y3
 	VBROADCASTSS bits40000000<>+0(SB), Y4
 	VXORPS       Y5, Y5, Y5
@@ -1113,11 +1104,10 @@ DATA bits40000000<>+0(SB)/4, $0x40000000
 GLOBL bits40000000<>(SB), RODATA|NOPTR, $4
 
 // func firstBelowAVX2(values []float32, limit float32) int
-// Requires: AVX, AVX2, BMI, SSE
+// Requires: AVX, BMI
 TEXT ·firstBelowAVX2(SB), NOSPLIT, $0-40
 	MOVQ         values_base+0(FP), AX
-	MOVSS        limit+24(FP), X0
-	VBROADCASTSS X0, Y0
+	VBROADCASTSS limit+24(FP), Y0
 	MOVQ         values_len+8(FP), CX
 	XORQ         BX, BX
 
@@ -1141,57 +1131,8 @@ done:
 	VZEROUPPER
 	RET
 
-// func scaleAVX2(out []float32, row []float64, columns *[4][]float64) (magnitude float64, outside float64)
-// Requires: AVX, AVX2
-TEXT ·scaleAVX2(SB), NOSPLIT, $0-72
-	MOVQ         out_base+0(FP), AX
-	MOVQ         row_base+24(FP), CX
-	MOVQ         columns+48(FP), DX
-	MOVQ         (DX), BX
-	MOVQ         24(DX), SI
-	MOVQ         48(DX), DI
-	MOVQ         72(DX), DX
-	VBROADCASTSS bitsffffffff<>+0(SB), Y0
-	VPSRLQ       $0x01, Y0, Y0
-	VXORPS       Y1, Y1, Y1
-	VXORPS       Y2, Y2, Y2
-	MOVQ         row_len+32(FP), R8
-	XORQ         R9, R9
-
-next:
-	VMOVUPS      (CX)(R9*8), Y3
-	VSUBPD       (BX)(R9*8), Y3, Y4
-	VMULPD       (SI)(R9*8), Y4, Y4
-	VCVTPD2PSY   Y4, X4
-	VMOVUPS      X4, (AX)(R9*4)
-	VMAXPD       (DI)(R9*8), Y3, Y4
-	VMINPD       (DX)(R9*8), Y4, Y4
-	VSUBPD       Y4, Y3, Y4
-	VANDPD       Y0, Y4, Y4
-	VADDPD       Y4, Y2, Y2
-	VANDPD       Y0, Y3, Y3
-	VADDPD       Y3, Y1, Y1
-	ADDQ         $0x00000004, R9
-	CMPQ         R9, R8
-	JLT          next
-	VEXTRACTF128 $0x01, Y1, X0
-	VADDPD       X0, X1, X1
-	VPERMILPD    $0x01, X1, X0
-	VADDPD       X0, X1, X1
-	VMOVSD       X1, magnitude+56(FP)
-	VEXTRACTF128 $0x01, Y2, X0
-	VADDPD       X0, X2, X2
-	VPERMILPD    $0x01, X2, X0
-	VADDPD       X0, X2, X2
-	VMOVSD       X2, outside+64(FP)
-	VZEROUPPER
-	RET
-
-DATA bitsffffffff<>+0(SB)/4, $0xffffffff
-GLOBL bitsffffffff<>(SB), RODATA|NOPTR, $4
-
 // func addProductAVX2(c []float32, a []float32, b []float32, cRow int, aRow int, aColumn int, bRow int, depth int, columns int, scale float32)
-// Requires: AVX, AVX2, FMA3, SSE
+// Requires: AVX, FMA3
 TEXT ·addProductAVX2(SB), NOSPLIT, $0-124
 	MOVQ         c_base+0(FP), AX
 	MOVQ         cRow+72(FP), BX
@@ -1205,8 +1146,7 @@ TEXT ·addProductAVX2(SB), NOSPLIT, $0-124
 	MOVQ         bRow+96(FP), R10
 	SHLQ         $0x02, R10
 	MOVQ         depth+104(FP), R11
-	MOVSS        scale+120(FP), X0
-	VBROADCASTSS X0, Y0
+	VBROADCASTSS scale+120(FP), Y0
 	MOVQ         columns+112(FP), R12
 	XORQ         R13, R13
 
@@ -1319,6 +1259,111 @@ row:
 	ADDQ         $0x00000020, DI
 	CMPQ         DI, BX
 	JLT          pass
+	VZEROUPPER
+	RET
+
+// func addTermsAVX2(out *[64]float32, start *[64]float32, terms []uint64, panel []float32, shift float32, scale float32)
+// Requires: AVX, AVX2, FMA3
+TEXT ·addTermsAVX2(SB), NOSPLIT, $0-72
+	MOVQ   terms_base+16(FP), AX
+	MOVQ   panel_base+40(FP), CX
+	VXORPS Y0, Y0, Y0
+	VXORPS Y1, Y1, Y1
+	VXORPS Y2, Y2, Y2
+	VXORPS Y3, Y3, Y3
+	VXORPS Y4, Y4, Y4
+	VXORPS Y5, Y5, Y5
+	VXORPS Y6, Y6, Y6
+	VXORPS Y7, Y7, Y7
+	MOVQ   terms_len+24(FP), DX
+	XORQ   BX, BX
+
+next:
+	MOVL         (AX)(BX*8), SI
+	LEAQ         (CX)(SI*4), SI
+	VPBROADCASTD 4(AX)(BX*8), Y8
+	VPMADDWD     (SI), Y8, Y9
+	VPADDD       Y9, Y0, Y0
+	VPMADDWD     32(SI), Y8, Y9
+	VPADDD       Y9, Y1, Y1
+	VPMADDWD     64(SI), Y8, Y9
+	VPADDD       Y9, Y2, Y2
+	VPMADDWD     96(SI), Y8, Y9
+	VPADDD       Y9, Y3, Y3
+	VPMADDWD     128(SI), Y8, Y9
+	VPADDD       Y9, Y4, Y4
+	VPMADDWD     160(SI), Y8, Y9
+	VPADDD       Y9, Y5, Y5
+	VPMADDWD     192(SI), Y8, Y9
+	VPADDD       Y9, Y6, Y6
+	VPMADDWD     224(SI), Y8, Y8
+	VPADDD       Y8, Y7, Y7
+	MOVL         8(AX)(BX*8), SI
+	LEAQ         (CX)(SI*4), SI
+	VPBROADCASTD 12(AX)(BX*8), Y8
+	VPMADDWD     (SI), Y8, Y9
+	VPADDD       Y9, Y0, Y0
+	VPMADDWD     32(SI), Y8, Y9
+	VPADDD       Y9, Y1, Y1
+	VPMADDWD     64(SI), Y8, Y9
+	VPADDD       Y9, Y2, Y2
+	VPMADDWD     96(SI), Y8, Y9
+	VPADDD       Y9, Y3, Y3
+	VPMADDWD     128(SI), Y8, Y9
+	VPADDD       Y9, Y4, Y4
+	VPMADDWD     160(SI), Y8, Y9
+	VPADDD       Y9, Y5, Y5
+	VPMADDWD     192(SI), Y8, Y9
+	VPADDD       Y9, Y6, Y6
+	VPMADDWD     224(SI), Y8, Y8
+	VPADDD       Y8, Y7, Y7
+	ADDQ         $0x00000002, BX
+	CMPQ         BX, DX
+	JLT          next
+	MOVQ         out+0(FP), AX
+	MOVQ         start+8(FP), DX
+	VBROADCASTSS shift+64(FP), Y8
+	VBROADCASTSS scale+68(FP), Y9
+	VCVTDQ2PS    Y0, Y0
+	VMULPS       256(CX), Y0, Y0
+	VADDPS       (DX), Y8, Y10
+	VFMADD231PS  Y9, Y0, Y10
+	VMOVUPS      Y10, (AX)
+	VCVTDQ2PS    Y1, Y1
+	VMULPS       288(CX), Y1, Y1
+	VADDPS       32(DX), Y8, Y0
+	VFMADD231PS  Y9, Y1, Y0
+	VMOVUPS      Y0, 32(AX)
+	VCVTDQ2PS    Y2, Y2
+	VMULPS       320(CX), Y2, Y2
+	VADDPS       64(DX), Y8, Y0
+	VFMADD231PS  Y9, Y2, Y0
+	VMOVUPS      Y0, 64(AX)
+	VCVTDQ2PS    Y3, Y3
+	VMULPS       352(CX), Y3, Y3
+	VADDPS       96(DX), Y8, Y0
+	VFMADD231PS  Y9, Y3, Y0
+	VMOVUPS      Y0, 96(AX)
+	VCVTDQ2PS    Y4, Y4
+	VMULPS       384(CX), Y4, Y4
+	VADDPS       128(DX), Y8, Y0
+	VFMADD231PS  Y9, Y4, Y0
+	VMOVUPS      Y0, 128(AX)
+	VCVTDQ2PS    Y5, Y5
+	VMULPS       416(CX), Y5, Y5
+	VADDPS       160(DX), Y8, Y0
+	VFMADD231PS  Y9, Y5, Y0
+	VMOVUPS      Y0, 160(AX)
+	VCVTDQ2PS    Y6, Y6
+	VMULPS       448(CX), Y6, Y6
+	VADDPS       192(DX), Y8, Y0
+	VFMADD231PS  Y9, Y6, Y0
+	VMOVUPS      Y0, 192(AX)
+	VCVTDQ2PS    Y7, Y7
+	VMULPS       480(CX), Y7, Y7
+	VADDPS       224(DX), Y8, Y0
+	VFMADD231PS  Y9, Y7, Y0
+	VMOVUPS      Y0, 224(AX)
 	VZEROUPPER
 	RET
 
@@ -1908,10 +1953,9 @@ word0:
 	RET
 
 // func exp2AVX512(values []float32, scale float32)
-// Requires: AVX, AVX512F, SSE
+// Requires: AVX, AVX512F
 TEXT ·exp2AVX512(SB), NOSPLIT, $0-28
-	MOVSS        scale+24(FP), X0
-	VBROADCASTSS X0, Z0
+	VBROADCASTSS scale+24(FP), Z0
 	VBROADCASTSS bitsc2a00000<>+0(SB), Z1
 	VBROADCASTSS bits4b400000<>+0(SB), Z2
 	VBROADCASTSS bits392209c5<>+0(SB), Z3
@@ -1997,12 +2041,10 @@ next:
 	RET
 
 // func powerAVX512(values []float32, scale float32, shift float32, degree int)
-// Requires: AVX, AVX512F, SSE
+// Requires: AVX, AVX512F
 TEXT ·powerAVX512(SB), NOSPLIT, $0-40
-	MOVSS        scale+24(FP), X0
-	VBROADCASTSS X0, Z0
-	MOVSS        shift+28(FP), X1
-	VBROADCASTSS X1, Z1
+	VBROADCASTSS scale+24(FP), Z0
+	VBROADCASTSS shift+28(FP), Z1
 	VBROADCASTSS bits3f800000<>+0(SB), Z2
 	MOVQ         degree+32(FP), AX
 	MOVQ         values_base+0(FP), CX
@@ -2047,12 +2089,10 @@ multiply:
 	RET
 
 // func tanhAVX512(values []float32, scale float32, shift float32)
-// Requires: AVX, AVX512F, SSE
+// Requires: AVX, AVX512F
 TEXT ·tanhAVX512(SB), NOSPLIT, $0-32
-	MOVSS        scale+24(FP), X0
-	VBROADCASTSS X0, Z0
-	MOVSS        shift+28(FP), X1
-	VBROADCASTSS X1, Z1
+	VBROADCASTSS scale+24(FP), Z0
+	VBROADCASTSS shift+28(FP), Z1
 	VBROADCASTSS bitsc2a00000<>+0(SB), Z2
 	VBROADCASTSS bits4b400000<>+0(SB), Z3
 	VBROADCASTSS bits392209c5<>+0(SB), Z4
@@ -2216,14 +2256,13 @@ next:
 	RET
 
 // func stepAVX512(scores []float32, excluded []float32, rowI []float32, rowJ []float32, size float32) int
-// Requires: AVX, AVX512DQ, AVX512F, SSE
+// Requires: AVX, AVX512DQ, AVX512F
 TEXT ·stepAVX512(SB), NOSPLIT, $0-112
 	MOVQ         scores_base+0(FP), AX
 	MOVQ         excluded_base+24(FP), CX
 	MOVQ         rowI_base+48(FP), DX
 	MOVQ         rowJ_base+72(FP), BX
-	MOVSS        size+96(FP), X0
-	VBROADCASTSS X0, Z0
+	VBROADCASTSS size+96(FP), Z0
 	MOVQ         scores_len+8(FP), SI
 	VBROADCASTSS bitsff800000<>+0(SB), Z1
 	VXORPS       Z2, Z2, Z2
@@ -2273,18 +2312,15 @@ DATA bits41800000<>+0(SB)/4, $0x41800000
 GLOBL bits41800000<>(SB), RODATA|NOPTR, $4
 
 // func partnerAVX512(scores []float32, excluded []float32, rowI []float32, diagonal []float32, scoreI float32, diagonalI float32, leastCurvature float32) (j int, gap float32)
-// Requires: AVX, AVX512DQ, AVX512F, SSE
+// Requires: AVX, AVX512DQ, AVX512F
 TEXT ·partnerAVX512(SB), NOSPLIT, $0-124
 	MOVQ         scores_base+0(FP), AX
 	MOVQ         excluded_base+24(FP), CX
 	MOVQ         rowI_base+48(FP), DX
 	MOVQ         diagonal_base+72(FP), BX
-	MOVSS        scoreI+96(FP), X0
-	VBROADCASTSS X0, Z0
-	MOVSS        diagonalI+100(FP), X1
-	VBROADCASTSS X1, Z1
-	MOVSS        leastCurvature+104(FP), X2
-	VBROADCASTSS X2, Z2
+	VBROADCASTSS scoreI+96(FP), Z0
+	VBROADCASTSS diagonalI+100(FP), Z1
+	VBROADCASTSS leastCurvature+104(FP), Z2
 	VXORPS       Z3, Z3, Z3
 	VBROADCASTSS bits40000000<>+0(SB), Z4
 	VXORPS       Z5, Z5, Z5
@@ -2348,11 +2384,10 @@ next:
 	RET
 
 // func firstBelowAVX512(values []float32, limit float32) int
-// Requires: AVX, AVX512F, BMI, SSE
+// Requires: AVX, AVX512F, BMI
 TEXT ·firstBelowAVX512(SB), NOSPLIT, $0-40
 	MOVQ         values_base+0(FP), AX
-	MOVSS        limit+24(FP), X0
-	VBROADCASTSS X0, Z0
+	VBROADCASTSS limit+24(FP), Z0
 	MOVQ         values_len+8(FP), CX
 	XORQ         BX, BX
 
@@ -2376,58 +2411,8 @@ done:
 	VZEROUPPER
 	RET
 
-// func scaleAVX512(out []float32, row []float64, columns *[4][]float64) (magnitude float64, outside float64)
-// Requires: AVX, AVX512DQ, AVX512F
-TEXT ·scaleAVX512(SB), NOSPLIT, $0-72
-	MOVQ         out_base+0(FP), AX
-	MOVQ         row_base+24(FP), CX
-	MOVQ         columns+48(FP), DX
-	MOVQ         (DX), BX
-	MOVQ         24(DX), SI
-	MOVQ         48(DX), DI
-	MOVQ         72(DX), DX
-	VBROADCASTSS bitsffffffff<>+0(SB), Z0
-	VPSRLQ       $0x01, Z0, Z0
-	VXORPS       Z1, Z1, Z1
-	VXORPS       Z2, Z2, Z2
-	MOVQ         row_len+32(FP), R8
-	XORQ         R9, R9
-
-next:
-	VMOVUPS       (CX)(R9*8), Z3
-	VSUBPD        (BX)(R9*8), Z3, Z4
-	VMULPD        (SI)(R9*8), Z4, Z4
-	VCVTPD2PS     Z4, Y4
-	VMOVUPS       Y4, (AX)(R9*4)
-	VMAXPD        (DI)(R9*8), Z3, Z4
-	VMINPD        (DX)(R9*8), Z4, Z4
-	VSUBPD        Z4, Z3, Z4
-	VANDPD        Z0, Z4, Z4
-	VADDPD        Z4, Z2, Z2
-	VANDPD        Z0, Z3, Z3
-	VADDPD        Z3, Z1, Z1
-	ADDQ          $0x00000008, R9
-	CMPQ          R9, R8
-	JLT           next
-	VEXTRACTF64X4 $0x01, Z1, Y0
-	VADDPD        Y0, Y1, Y1
-	VEXTRACTF128  $0x01, Y1, X0
-	VADDPD        X0, X1, X1
-	VPERMILPD     $0x01, X1, X0
-	VADDPD        X0, X1, X1
-	VMOVSD        X1, magnitude+56(FP)
-	VEXTRACTF64X4 $0x01, Z2, Y0
-	VADDPD        Y0, Y2, Y2
-	VEXTRACTF128  $0x01, Y2, X0
-	VADDPD        X0, X2, X2
-	VPERMILPD     $0x01, X2, X0
-	VADDPD        X0, X2, X2
-	VMOVSD        X2, outside+64(FP)
-	VZEROUPPER
-	RET
-
 // func addProductAVX512(c []float32, a []float32, b []float32, cRow int, aRow int, aColumn int, bRow int, depth int, columns int, scale float32)
-// Requires: AVX, AVX512DQ, AVX512F, SSE
+// Requires: AVX, AVX512DQ, AVX512F
 TEXT ·addProductAVX512(SB), NOSPLIT, $0-124
 	MOVQ         c_base+0(FP), AX
 	MOVQ         cRow+72(FP), BX
@@ -2441,8 +2426,7 @@ TEXT ·addProductAVX512(SB), NOSPLIT, $0-124
 	MOVQ         bRow+96(FP), R10
 	SHLQ         $0x02, R10
 	MOVQ         depth+104(FP), R11
-	MOVSS        scale+120(FP), X0
-	VBROADCASTSS X0, Z0
+	VBROADCASTSS scale+120(FP), Z0
 	MOVQ         columns+112(FP), R12
 	XORQ         R13, R13
 
@@ -2558,6 +2542,108 @@ row:
 	VZEROUPPER
 	RET
 
+// func addTermsAVX512(out *[64]float32, start *[64]float32, terms []uint64, panel []float32, shift float32, scale float32)
+// Requires: AVX, AVX512DQ, AVX512F, AVX512VNNI
+TEXT ·addTermsAVX512(SB), NOSPLIT, $0-72
+	MOVQ   terms_base+16(FP), AX
+	MOVQ   panel_base+40(FP), CX
+	VXORPS Z0, Z0, Z0
+	VXORPS Z1, Z1, Z1
+	VXORPS Z2, Z2, Z2
+	VXORPS Z3, Z3, Z3
+	VXORPS Z4, Z4, Z4
+	VXORPS Z5, Z5, Z5
+	VXORPS Z6, Z6, Z6
+	VXORPS Z7, Z7, Z7
+	MOVQ   terms_len+24(FP), DX
+	XORQ   BX, BX
+
+next:
+	MOVL         (AX)(BX*8), SI
+	LEAQ         (CX)(SI*4), SI
+	VPBROADCASTD 4(AX)(BX*8), Z8
+	VPDPWSSD     (SI), Z8, Z0
+	VPDPWSSD     64(SI), Z8, Z1
+	VPDPWSSD     128(SI), Z8, Z2
+	VPDPWSSD     192(SI), Z8, Z3
+	MOVL         8(AX)(BX*8), SI
+	LEAQ         (CX)(SI*4), SI
+	VPBROADCASTD 12(AX)(BX*8), Z8
+	VPDPWSSD     (SI), Z8, Z4
+	VPDPWSSD     64(SI), Z8, Z5
+	VPDPWSSD     128(SI), Z8, Z6
+	VPDPWSSD     192(SI), Z8, Z7
+	ADDQ         $0x00000002, BX
+	CMPQ         BX, DX
+	JLT          next
+	VPADDD       Z4, Z0, Z0
+	VPADDD       Z5, Z1, Z1
+	VPADDD       Z6, Z2, Z2
+	VPADDD       Z7, Z3, Z3
+	MOVQ         out+0(FP), AX
+	MOVQ         start+8(FP), DX
+	VBROADCASTSS shift+64(FP), Z4
+	VBROADCASTSS scale+68(FP), Z5
+	VCVTDQ2PS    Z0, Z0
+	VMULPS       256(CX), Z0, Z0
+	VADDPS       (DX), Z4, Z6
+	VFMADD231PS  Z5, Z0, Z6
+	VMOVUPS      Z6, (AX)
+	VCVTDQ2PS    Z1, Z1
+	VMULPS       320(CX), Z1, Z1
+	VADDPS       64(DX), Z4, Z0
+	VFMADD231PS  Z5, Z1, Z0
+	VMOVUPS      Z0, 64(AX)
+	VCVTDQ2PS    Z2, Z2
+	VMULPS       384(CX), Z2, Z2
+	VADDPS       128(DX), Z4, Z0
+	VFMADD231PS  Z5, Z2, Z0
+	VMOVUPS      Z0, 128(AX)
+	VCVTDQ2PS    Z3, Z3
+	VMULPS       448(CX), Z3, Z3
+	VADDPS       192(DX), Z4, Z0
+	VFMADD231PS  Z5, Z3, Z0
+	VMOVUPS      Z0, 192(AX)
+	VZEROUPPER
+	RET
+
+// func scaleAVX2(out []float32, row []float64, columns *[4][]float64, from int) int
+// Requires: AVX
+TEXT ·scaleAVX2(SB), NOSPLIT, $0-72
+	MOVQ out_base+0(FP), AX
+	MOVQ row_base+24(FP), CX
+	MOVQ columns+48(FP), DX
+	MOVQ (DX), BX
+	MOVQ 24(DX), SI
+	MOVQ 48(DX), DI
+	MOVQ 72(DX), DX
+	MOVQ from+56(FP), R8
+	MOVQ row_len+32(FP), R9
+	SUBQ $0x04, R9
+
+next:
+	CMPQ       R8, R9
+	JGT        done
+	VMOVUPS    (CX)(R8*8), Y0
+	VMOVUPS    (DX)(R8*8), Y2
+	VCMPPD     $0x1d, (DI)(R8*8), Y0, Y1
+	VCMPPD     $0x1d, Y0, Y2, Y2
+	VANDPD     Y1, Y2, Y2
+	VMOVMSKPD  Y2, R10
+	CMPL       R10, $0x0f
+	JNE        done
+	VSUBPD     (BX)(R8*8), Y0, Y0
+	VMULPD     (SI)(R8*8), Y0, Y0
+	VCVTPD2PSY Y0, X0
+	VMOVUPS    X0, (AX)(R8*4)
+	ADDQ       $0x04, R8
+	JMP        next
+
+done:
+	MOVQ R8, ret+64(FP)
+	VZEROUPPER
+	RET
+
 // func bendAVX2(values []float32, stride int, points *[49][8]float32, pieces int)
 // Requires: AVX
 TEXT ·bendAVX2(SB), NOSPLIT, $0-48
@@ -2567,28 +2653,92 @@ TEXT ·bendAVX2(SB), NOSPLIT, $0-48
 	MOVQ    points+32(FP), BX
 	MOVQ    pieces+40(FP), SI
 	IMUL3Q  $0x00000020, SI, SI
-	VMOVUPS 1536(BX), Y0
 	XORQ    DI, DI
+	LEAQ    (DX)(DX*2), R9
+	MOVQ    CX, R8
+	SUBQ    R9, R8
+	SUBQ    $0x08, R8
+	VMOVUPS 1536(BX), Y0
+
+four:
+	CMPQ    DI, R8
+	JGT     row
+	LEAQ    (AX)(DI*4), R10
+	VMOVUPS (R10), Y1
+	VMINPS  (BX), Y1, Y5
+	VMOVUPS 1024(BX), Y9
+	VMOVUPS (R10)(DX*4), Y2
+	VMINPS  (BX), Y2, Y6
+	VMOVUPS 1024(BX), Y10
+	VMOVUPS (R10)(DX*8), Y3
+	VMINPS  (BX), Y3, Y7
+	VMOVUPS 1024(BX), Y11
+	VMOVUPS (R10)(R9*4), Y4
+	VMINPS  (BX), Y4, Y8
+	VMOVUPS 1024(BX), Y12
+	XORQ    R11, R11
+
+pieces:
+	VMINPS    32(BX)(R11*1), Y1, Y13
+	VSUBPS    Y5, Y13, Y5
+	VMULPS    512(BX)(R11*1), Y5, Y5
+	VADDPS    Y5, Y9, Y9
+	VMOVAPS   Y13, Y5
+	VMINPS    32(BX)(R11*1), Y2, Y13
+	VSUBPS    Y6, Y13, Y6
+	VMULPS    512(BX)(R11*1), Y6, Y6
+	VADDPS    Y6, Y10, Y10
+	VMOVAPS   Y13, Y6
+	VMINPS    32(BX)(R11*1), Y3, Y13
+	VSUBPS    Y7, Y13, Y7
+	VMULPS    512(BX)(R11*1), Y7, Y7
+	VADDPS    Y7, Y11, Y11
+	VMOVAPS   Y13, Y7
+	VMINPS    32(BX)(R11*1), Y4, Y13
+	VSUBPS    Y8, Y13, Y8
+	VMULPS    512(BX)(R11*1), Y8, Y8
+	VADDPS    Y8, Y12, Y12
+	VMOVAPS   Y13, Y8
+	ADDQ      $0x00000020, R11
+	CMPQ      R11, SI
+	JLT       pieces
+	VMOVUPS   (R10), Y1
+	VBLENDVPS Y0, Y9, Y1, Y1
+	VMOVUPS   Y1, (R10)
+	VMOVUPS   (R10)(DX*4), Y1
+	VBLENDVPS Y0, Y10, Y1, Y1
+	VMOVUPS   Y1, (R10)(DX*4)
+	VMOVUPS   (R10)(DX*8), Y1
+	VBLENDVPS Y0, Y11, Y1, Y1
+	VMOVUPS   Y1, (R10)(DX*8)
+	VMOVUPS   (R10)(R9*4), Y1
+	VBLENDVPS Y0, Y12, Y1, Y1
+	VMOVUPS   Y1, (R10)(R9*4)
+	LEAQ      (DI)(DX*4), DI
+	JMP       four
 
 row:
-	VMOVUPS    1024(BX), Y4
+	CMPQ       DI, CX
+	JGE        done
 	VMASKMOVPS (AX)(DI*4), Y0, Y1
 	VMINPS     (BX), Y1, Y2
+	VMOVUPS    1024(BX), Y3
 	XORQ       R8, R8
 
 piece:
-	VMINPS     32(BX)(R8*1), Y1, Y3
-	VSUBPS     Y2, Y3, Y2
+	VMINPS     32(BX)(R8*1), Y1, Y4
+	VSUBPS     Y2, Y4, Y2
 	VMULPS     512(BX)(R8*1), Y2, Y2
-	VADDPS     Y2, Y4, Y4
-	VMOVAPS    Y3, Y2
+	VADDPS     Y2, Y3, Y3
+	VMOVAPS    Y4, Y2
 	ADDQ       $0x00000020, R8
 	CMPQ       R8, SI
 	JLT        piece
-	VMASKMOVPS Y4, Y0, (AX)(DI*4)
+	VMASKMOVPS Y3, Y0, (AX)(DI*4)
 	ADDQ       DX, DI
-	CMPQ       DI, CX
-	JLT        row
+	JMP        row
+
+done:
 	VZEROUPPER
 	RET
 
@@ -2609,12 +2759,11 @@ line:
 	RET
 
 // func roundAVX2(words []uint64, x []float32, scale float32)
-// Requires: AVX, AVX2, SSE
+// Requires: AVX, AVX2
 TEXT ·roundAVX2(SB), NOSPLIT, $0-52
 	MOVQ         words_base+0(FP), AX
 	MOVQ         x_base+24(FP), CX
-	MOVSS        scale+48(FP), X0
-	VBROADCASTSS X0, Y0
+	VBROADCASTSS scale+48(FP), Y0
 	VBROADCASTSS bits42fe0000<>+0(SB), Y1
 	VBROADCASTSS bits41000000<>+0(SB), Y2
 	VBROADCASTSS bits80808080<>+0(SB), Y3
@@ -2650,3 +2799,55 @@ GLOBL bits42fe0000<>(SB), RODATA|NOPTR, $4
 
 DATA bits80808080<>+0(SB)/4, $0x80808080
 GLOBL bits80808080<>(SB), RODATA|NOPTR, $4
+
+// func roundPairsAVX2(pairs []uint32, x []float32, origin []float32, scale float32) (length float32, steps int32)
+// Requires: AVX, AVX2, FMA3
+TEXT ·roundPairsAVX2(SB), NOSPLIT, $0-88
+	MOVQ         pairs_base+0(FP), AX
+	MOVQ         x_base+24(FP), CX
+	MOVQ         origin_base+48(FP), DX
+	VBROADCASTSS scale+72(FP), Y0
+	VXORPS       Y1, Y1, Y1
+	VXORPS       Y2, Y2, Y2
+	VXORPS       Y3, Y3, Y3
+	MOVQ         x_len+32(FP), BX
+	XORQ         SI, SI
+
+next:
+	VMOVUPS     (CX)(SI*4), Y4
+	VSUBPS      (DX)(SI*4), Y4, Y4
+	VFMADD231PS Y4, Y4, Y1
+	VMULPS      Y0, Y4, Y4
+	VCVTPS2DQ   Y4, Y4
+	VMOVUPS     32(CX)(SI*4), Y5
+	VSUBPS      32(DX)(SI*4), Y5, Y5
+	VFMADD231PS Y5, Y5, Y2
+	VMULPS      Y0, Y5, Y5
+	VCVTPS2DQ   Y5, Y5
+	VPACKSSDW   Y5, Y4, Y4
+	VPERMQ      $0xd8, Y4, Y4
+	VMOVUPS     Y4, (AX)(SI*2)
+	VPMADDWD    Y4, Y4, Y4
+	VPADDD      Y4, Y3, Y3
+	ADDQ        $0x00000010, SI
+	CMPQ        SI, BX
+	JLT         next
+	VADDPS      Y2, Y1, Y1
+	VMOVUPS     Y1, Y0
+	VPERM2F128  $0x01, Y0, Y0, Y1
+	VADDPS      Y1, Y0, Y0
+	VPERMILPS   $0x4e, Y0, Y1
+	VADDPS      Y1, Y0, Y0
+	VPERMILPS   $0xb1, Y0, Y1
+	VADDPS      Y1, Y0, Y0
+	VMOVSS      X0, length+80(FP)
+	VMOVUPS     Y3, Y0
+	VPERM2F128  $0x01, Y0, Y0, Y1
+	VPADDD      Y1, Y0, Y0
+	VPERMILPS   $0x4e, Y0, Y1
+	VPADDD      Y1, Y0, Y0
+	VPERMILPS   $0xb1, Y0, Y1
+	VPADDD      Y1, Y0, Y0
+	VMOVSS      X0, steps+84(FP)
+	VZEROUPPER
+	RET

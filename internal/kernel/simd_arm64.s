@@ -652,6 +652,110 @@ loop1:
 	BGT loop1
 	RET
 
+TEXT ·addTermsNEON(SB), NOSPLIT, $0-72
+	MOVD out+0(FP), R1
+	MOVD start+8(FP), R2
+	MOVD panel_base+40(FP), R3
+	FMOVS shift+64(FP), F0
+	WORD $0x4e040400 // dup v0.4s, v0.s[0]
+	FMOVS scale+68(FP), F1
+	WORD $0x4e040421 // dup v1.4s, v1.s[0]
+	MOVD $2, R4
+loop1:
+	WORD $0x6e221c42 // eor v2.16b, v2.16b, v2.16b
+	WORD $0x6e231c63 // eor v3.16b, v3.16b, v3.16b
+	WORD $0x6e241c84 // eor v4.16b, v4.16b, v4.16b
+	WORD $0x6e251ca5 // eor v5.16b, v5.16b, v5.16b
+	WORD $0x6e261cc6 // eor v6.16b, v6.16b, v6.16b
+	WORD $0x6e271ce7 // eor v7.16b, v7.16b, v7.16b
+	WORD $0x6e281d08 // eor v8.16b, v8.16b, v8.16b
+	WORD $0x6e291d29 // eor v9.16b, v9.16b, v9.16b
+	WORD $0x6e2a1d4a // eor v10.16b, v10.16b, v10.16b
+	WORD $0x6e2b1d6b // eor v11.16b, v11.16b, v11.16b
+	WORD $0x6e2c1d8c // eor v12.16b, v12.16b, v12.16b
+	WORD $0x6e2d1dad // eor v13.16b, v13.16b, v13.16b
+	WORD $0x6e2e1dce // eor v14.16b, v14.16b, v14.16b
+	WORD $0x6e2f1def // eor v15.16b, v15.16b, v15.16b
+	WORD $0x6e301e10 // eor v16.16b, v16.16b, v16.16b
+	WORD $0x6e311e31 // eor v17.16b, v17.16b, v17.16b
+	MOVD terms_base+16(FP), R5
+	MOVD terms_len+24(FP), R7
+loop2:
+	MOVWU.P 4(R5), R6
+	VLD1R.P 4(R5), [V18.S4]
+	ADD R6<<2, R3, R6
+	VLD1.P 64(R6), [V19.S4, V20.S4, V21.S4, V22.S4]
+	VLD1.P 64(R6), [V23.S4, V24.S4, V25.S4, V26.S4]
+	WORD $0x0e738242 // smlal v2.4s, v18.4h, v19.4h
+	WORD $0x4e738243 // smlal2 v3.4s, v18.8h, v19.8h
+	WORD $0x0e748244 // smlal v4.4s, v18.4h, v20.4h
+	WORD $0x4e748245 // smlal2 v5.4s, v18.8h, v20.8h
+	WORD $0x0e758246 // smlal v6.4s, v18.4h, v21.4h
+	WORD $0x4e758247 // smlal2 v7.4s, v18.8h, v21.8h
+	WORD $0x0e768248 // smlal v8.4s, v18.4h, v22.4h
+	WORD $0x4e768249 // smlal2 v9.4s, v18.8h, v22.8h
+	WORD $0x0e77824a // smlal v10.4s, v18.4h, v23.4h
+	WORD $0x4e77824b // smlal2 v11.4s, v18.8h, v23.8h
+	WORD $0x0e78824c // smlal v12.4s, v18.4h, v24.4h
+	WORD $0x4e78824d // smlal2 v13.4s, v18.8h, v24.8h
+	WORD $0x0e79824e // smlal v14.4s, v18.4h, v25.4h
+	WORD $0x4e79824f // smlal2 v15.4s, v18.8h, v25.8h
+	WORD $0x0e7a8250 // smlal v16.4s, v18.4h, v26.4h
+	WORD $0x4e7a8251 // smlal2 v17.4s, v18.8h, v26.8h
+	SUBS $1, R7
+	BGT loop2
+	ADD $256, R3, R6
+	VLD1.P 64(R6), [V19.S4, V20.S4, V21.S4, V22.S4]
+	VLD1.P 64(R2), [V23.S4, V24.S4, V25.S4, V26.S4]
+	WORD $0x4ea3bc42 // addp v2.4s, v2.4s, v3.4s
+	WORD $0x4e21d842 // scvtf v2.4s, v2.4s
+	WORD $0x6e33dc42 // fmul v2.4s, v2.4s, v19.4s
+	WORD $0x4e20d6f7 // fadd v23.4s, v23.4s, v0.4s
+	WORD $0x4e21cc57 // fmla v23.4s, v2.4s, v1.4s
+	WORD $0x4ea5bc84 // addp v4.4s, v4.4s, v5.4s
+	WORD $0x4e21d884 // scvtf v4.4s, v4.4s
+	WORD $0x6e34dc84 // fmul v4.4s, v4.4s, v20.4s
+	WORD $0x4e20d718 // fadd v24.4s, v24.4s, v0.4s
+	WORD $0x4e21cc98 // fmla v24.4s, v4.4s, v1.4s
+	WORD $0x4ea7bcc6 // addp v6.4s, v6.4s, v7.4s
+	WORD $0x4e21d8c6 // scvtf v6.4s, v6.4s
+	WORD $0x6e35dcc6 // fmul v6.4s, v6.4s, v21.4s
+	WORD $0x4e20d739 // fadd v25.4s, v25.4s, v0.4s
+	WORD $0x4e21ccd9 // fmla v25.4s, v6.4s, v1.4s
+	WORD $0x4ea9bd08 // addp v8.4s, v8.4s, v9.4s
+	WORD $0x4e21d908 // scvtf v8.4s, v8.4s
+	WORD $0x6e36dd08 // fmul v8.4s, v8.4s, v22.4s
+	WORD $0x4e20d75a // fadd v26.4s, v26.4s, v0.4s
+	WORD $0x4e21cd1a // fmla v26.4s, v8.4s, v1.4s
+	VST1.P [V23.S4, V24.S4, V25.S4, V26.S4], 64(R1)
+	VLD1.P 64(R6), [V19.S4, V20.S4, V21.S4, V22.S4]
+	VLD1.P 64(R2), [V23.S4, V24.S4, V25.S4, V26.S4]
+	WORD $0x4eabbd4a // addp v10.4s, v10.4s, v11.4s
+	WORD $0x4e21d94a // scvtf v10.4s, v10.4s
+	WORD $0x6e33dd4a // fmul v10.4s, v10.4s, v19.4s
+	WORD $0x4e20d6f7 // fadd v23.4s, v23.4s, v0.4s
+	WORD $0x4e21cd57 // fmla v23.4s, v10.4s, v1.4s
+	WORD $0x4eadbd8c // addp v12.4s, v12.4s, v13.4s
+	WORD $0x4e21d98c // scvtf v12.4s, v12.4s
+	WORD $0x6e34dd8c // fmul v12.4s, v12.4s, v20.4s
+	WORD $0x4e20d718 // fadd v24.4s, v24.4s, v0.4s
+	WORD $0x4e21cd98 // fmla v24.4s, v12.4s, v1.4s
+	WORD $0x4eafbdce // addp v14.4s, v14.4s, v15.4s
+	WORD $0x4e21d9ce // scvtf v14.4s, v14.4s
+	WORD $0x6e35ddce // fmul v14.4s, v14.4s, v21.4s
+	WORD $0x4e20d739 // fadd v25.4s, v25.4s, v0.4s
+	WORD $0x4e21cdd9 // fmla v25.4s, v14.4s, v1.4s
+	WORD $0x4eb1be10 // addp v16.4s, v16.4s, v17.4s
+	WORD $0x4e21da10 // scvtf v16.4s, v16.4s
+	WORD $0x6e36de10 // fmul v16.4s, v16.4s, v22.4s
+	WORD $0x4e20d75a // fadd v26.4s, v26.4s, v0.4s
+	WORD $0x4e21ce1a // fmla v26.4s, v16.4s, v1.4s
+	VST1.P [V23.S4, V24.S4, V25.S4, V26.S4], 64(R1)
+	ADD $128, R3
+	SUBS $1, R4
+	BGT loop1
+	RET
+
 TEXT ·exp2NEON(SB), NOSPLIT, $0-28
 	MOVD values_base+0(FP), R1
 	FMOVS scale+24(FP), F0

@@ -19,7 +19,7 @@ func randomWeights(random *rand.Rand, n int) []float64 {
 func TestExpansionAndAccumulateSumTheKernel(t *testing.T) {
 	forEachImplementation(t, func(t *testing.T, random *rand.Rand) {
 		const width = 30
-		x, vectors := randomMatrix(t, random, 7, width), randomMatrix(t, random, 2*Params{}.Tile(width)+3, width)
+		x, vectors := randomMatrix(t, random, 7, width), randomMatrix(t, random, 2*Params{}.tile(width)+3, width)
 		rows, weights := Sequence(vectors.Rows), randomWeights(random, vectors.Rows)
 		for _, k := range kernels(width) {
 			var b Batch
@@ -77,7 +77,7 @@ func TestCombinationsOfCloseAndScatteredPositions(t *testing.T) {
 func TestSquaredDistances(t *testing.T) {
 	x, z := Matrix{Rows: 5, Width: 1, Data: []float32{0, 1, 2, 3, 4}}, Matrix{Rows: 2, Width: 1, Data: []float32{0, 10}}
 	out := make([]float32, x.Rows*Lanes)
-	Pack(Params{}, z, []int32{1, 0}).SquaredDistances(x, out)
+	Pack(Params{}, z, []int32{1, 0}).SquaredDistances(new(Batch), x, out)
 	if got := []float32{out[0], out[1], out[4*Lanes], out[4*Lanes+1]}; !slices.Equal(got, []float32{100, 0, 36, 16}) {
 		t.Errorf("got %v", got)
 	}
@@ -85,10 +85,10 @@ func TestSquaredDistances(t *testing.T) {
 
 func TestCheckNamesTheRowThatOverflows(t *testing.T) {
 	m := Matrix{Rows: 2, Width: 1, Data: []float32{1, 1e6}}
-	if err := (Params{Poly, 1, 0, 1, nil}).Check(m); err != nil {
+	if err := (Params{Kind: Poly, Gamma: 1, Degree: 1}).Check(m); err != nil {
 		t.Errorf("degree 1: %v", err)
 	}
-	if err := (Params{Poly, 1, 0, 9, nil}).Check(m); err == nil || !strings.Contains(err.Error(), "row 2") {
+	if err := (Params{Kind: Poly, Gamma: 1, Degree: 9}).Check(m); err == nil || !strings.Contains(err.Error(), "row 2") {
 		t.Errorf("degree 9: got %v", err)
 	}
 }
@@ -99,8 +99,8 @@ func BenchmarkExpansion(b *testing.B) {
 	for _, use = range available {
 		for _, width := range []int{16, 36, 784} {
 			for _, rows := range []int{1, 128} {
-				for _, k := range kernels(width)[:4] {
-					b.Run(fmt.Sprintf("%s/kind=%d/grid=%v/width=%d/rows=%d", use.name, k.Kind, k.Grid != nil, width, rows), func(b *testing.B) {
+				for _, k := range kernels(width)[:5] {
+					b.Run(fmt.Sprintf("%s/kind=%d/rounds=%v/width=%d/rows=%d", use.name, k.Kind, k.rounds(), width, rows), func(b *testing.B) {
 						m := NewMatrix(vectors, width)
 						for i := range m.Data {
 							m.Data[i] = rand.Float32()

@@ -6,7 +6,7 @@ import "math"
 // is no assembly.
 var twin = routines{
 	"go", eachRow(1, distancesGo), eachRow(Group, distancesGo), eachRow(1, manhattanGo), eachRow(Group, manhattanGo),
-	eachRow(1, dotsGo), eachRow(Group, dotsGo), stepsGo(1), stepsGo(Group), roundGo,
+	eachRow(1, dotsGo), eachRow(Group, dotsGo), stepsGo(1), stepsGo(Group), roundGo, roundPairsGo, addTermsGo,
 	exp2Go, powerGo, tanhGo, weightedSumGo, addWeightedSumsGo, addScaledGo,
 	stepGo, partnerGo, firstBelowGo, scaleGo, addProductGo, addDifferencesGo, bendGo,
 	func([]int32, []float32) {}, // Go cannot prefetch
@@ -140,21 +140,16 @@ func firstBelowGo(values []float32, limit float32) int {
 	return len(values)
 }
 
-// scaleGo returns an outside other than 0 if any value is outside its range.
-func scaleGo(out []float32, row []float64, columns *[4][]float64) (magnitude, outside float64) {
-	return scaleFrom(0, out, row, columns)
-}
-
-func scaleFrom(first int, out []float32, row []float64, columns *[4][]float64) (magnitude, outside float64) {
-	for i := first; i < len(row); i++ {
-		v := row[i]
-		out[i] = float32((v - columns[centers][i]) * columns[factors][i])
-		magnitude += math.Abs(v)
-		if inside := v >= columns[lows][i] && v <= columns[highs][i]; !inside {
-			outside++
+// scaleGo is Scaling.Apply. The assembly may stop a few values sooner.
+func scaleGo(out []float32, row []float64, columns *[4][]float64, from int) int {
+	for ; from < len(row); from++ {
+		v := row[from]
+		if inside := v >= columns[lows][from] && v <= columns[highs][from]; !inside {
+			break
 		}
+		out[from] = float32((v - columns[centers][from]) * columns[factors][from])
 	}
-	return magnitude, outside
+	return from
 }
 
 // addProductGo adds scale × a b to a Group of rows of c. The arguments named

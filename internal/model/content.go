@@ -53,7 +53,7 @@ func (m *Model) content() *modelv1.Content {
 		Classes: m.Classes,
 		Kernel: &modelv1.KernelFunction{
 			Kind: kernels[m.Kernel.Kind], Gamma: m.Kernel.Gamma, Coef0: m.Kernel.Coef0, Degree: int32(m.Kernel.Degree),
-			Grid: gridMessage(m.Kernel.Grid),
+			Grid: gridMessage(m.Kernel.Grid), Origin: m.Kernel.Origin.Point(),
 		},
 		Vectors:  make([]byte, float32Size*len(m.Centres.Data)),
 		Scheme:   schemes[m.Scheme],
@@ -109,7 +109,7 @@ func fromContent(c *modelv1.Content) (*Model, error) {
 		Classes: c.GetClasses(),
 		Kernel: kernel.Params{
 			Kind: kernel.Kind(slices.Index(kernels, k.GetKind())), Gamma: k.GetGamma(), Coef0: k.GetCoef0(), Degree: int(k.GetDegree()),
-			Grid: gridFrom(k.GetGrid()),
+			Grid: gridFrom(k.GetGrid()), Origin: originFrom(k.GetOrigin()),
 		},
 		Centres:  vectors,
 		Scheme:   Scheme(slices.Index(schemes, c.GetScheme())),

@@ -61,6 +61,8 @@ func (m *Model) validateKernel() error {
 		return fmt.Errorf("gamma %g is out of range", k.Gamma)
 	case k.Grid != nil && !m.gridFits():
 		return errors.New("its kernel has a grid that does not fit it")
+	case k.Origin != nil && !m.originFits():
+		return errors.New("its kernel has an origin that does not fit it")
 	case !inRange(k.Coef0):
 		return fmt.Errorf("coef0 %g is out of range", k.Coef0)
 	case k.Kind == kernel.Poly && (k.Degree < 1 || k.Degree > maxDegree):

@@ -47,6 +47,7 @@ func TestLoadingValidatesEverything(t *testing.T) {
 		{tree, "a grid that does not fit", func(c *content) {
 			c.Kernel.Kind, c.Kernel.Grid = modelv1.Kernel_KERNEL_LAPLACE, &modelv1.Grid{Step: 1, ExtendedColumns: []int32{99}, Offsets: []int32{255}}
 		}},
+		{tree, "an origin that does not fit", func(c *content) { c.Kernel.Origin = []float32{0} }},
 		{tree, "gamma NaN", func(c *content) { c.Kernel.Gamma = math.NaN() }},
 		{pairs, "coef0 +Inf", func(c *content) { c.Kernel.Coef0 = math.Inf(1) }},
 		{pairs, "degree 1000000", func(c *content) { c.Kernel.Degree = 1e6 }},

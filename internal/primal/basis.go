@@ -118,9 +118,9 @@ func (b *Basis) fillCache(ctx context.Context, rows []int32) (err error) {
 
 // compute fills in the kernel values of count rows with the first n centres.
 func (b *Basis) compute(batch *kernel.Batch, count, n int, row func(i int) (index int32, out []float32)) {
-	b.kernel.Fill(batch, b.centres, count, n, func(i int) (x, out []float32) {
+	b.kernel.Fill(batch, b.centres, 0, count, func(i int) (x, out []float32) {
 		index, out := row(i)
-		return b.x.Row(int(index)), out
+		return b.x.Row(int(index)), out[:n]
 	})
 }
 

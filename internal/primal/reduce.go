@@ -104,8 +104,7 @@ func (r *reduction) takeSome(ctx context.Context, budget *compute.Budget) error 
 	}
 
 	first, n := len(r.taken), r.factor.Columns
-	r.batch.InGroups(len(worst), func(c int) (x, out []float32) { return r.x.Row(int(r.centres[worst[c]])), r.rows.Row(c) },
-		func() { r.kernel.Values(&r.batch, r.panels, 0) })
+	r.kernel.Fill(&r.batch, r.panels, 0, len(worst), func(c int) (x, out []float32) { return r.x.Row(int(r.centres[worst[c]])), r.rows.Row(c) })
 	for i := range first {
 		from, to := r.factor.Row(i), r.columns.Row(i)
 		for c, j := range worst {

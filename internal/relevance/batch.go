@@ -116,9 +116,8 @@ func (b *batch) draw(weights []float64, gamma float64) {
 	laplace := kernel.Params{Kind: kernel.Laplace, Gamma: 1}
 	b.panels.Repack(laplace, b.weighted, kernel.Sequence(b.weighted.Rows))
 	for from := 0; from < len(b.rows); from += kernel.Lanes {
-		b.group.InGroups(min(from+kernel.Lanes, len(b.rows)),
-			func(i int) (x, out []float32) { return b.weighted.Row(i), b.k.Row(i)[from : from+kernel.Lanes] },
-			func() { laplace.Values(&b.group, &b.panels, from) })
+		laplace.Fill(&b.group, &b.panels, from, min(from+kernel.Lanes, len(b.rows)),
+			func(i int) (x, out []float32) { return b.weighted.Row(i), b.k.Row(i)[from : from+kernel.Lanes] })
 	}
 }
 

@@ -120,7 +120,7 @@ func (v *voter) open(first int) []rowState {
 		}
 	}
 	if v.vectors != nil {
-		v.Kernel.Fill(&v.batch, v.vectors, len(rows), v.vectors.Stride(), func(i int) (x, out []float32) { return v.chunk.x.Row(first + i), rows[i].values })
+		v.Kernel.Fill(&v.batch, v.vectors, 0, len(rows), func(i int) (x, out []float32) { return v.chunk.x.Row(first + i), rows[i].values })
 	}
 	v.chunk.KernelValues += int64(len(rows) * v.Centres.Rows)
 	return rows

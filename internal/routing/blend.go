@@ -70,7 +70,7 @@ func (e *Explainer) valuesWith(centres *kernel.Panels, row, other []float32) ker
 	rows, stride := len(e.features)+1, centres.Stride()
 	e.values = slices.Grow(e.values[:0], rows*stride)[:rows*stride]
 	values := kernel.Matrix{Rows: rows, Width: stride, Data: e.values}
-	e.model.Kernel.Fill(&e.batch, centres, rows, stride, func(i int) (x, out []float32) {
+	e.model.Kernel.Fill(&e.batch, centres, 0, rows, func(i int) (x, out []float32) {
 		return e.changed[i*len(row):][:len(row)], values.Row(i)
 	})
 	return values

@@ -21,7 +21,7 @@ func TestABlendGivesThePushesOfEachTypicalRowInTurn(t *testing.T) {
 			{Kind: kernel.Sigmoid, Gamma: 0.1}:                                 false,
 		} {
 			m.Kernel = k
-			e := &Explainer{model: m, paths: map[int32]path{}, blends: map[int32]*blend{}}
+			e := &Explainer{model: m, last: path{class: -1}, blends: map[int32]*blend{}}
 			for columns := range slices.Chunk(kernel.Sequence(x.Width), 2) {
 				e.features = append(e.features, encodedFeature{columns[0], columns})
 			}

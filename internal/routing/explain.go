@@ -76,7 +76,7 @@ type Push struct {
 type Explainer struct {
 	model    *model.Model
 	features []encodedFeature
-	paths    map[int32]path
+	last     path // the one that was last asked for
 	blends   map[int32]*blend
 
 	scratch   features.Scratch
@@ -107,7 +107,7 @@ func encodedFeatures(m *model.Model) (all []encodedFeature) {
 
 // NewExplainer returns an explainer of a model that has a schema.
 func NewExplainer(m *model.Model) *Explainer {
-	return &Explainer{model: m, features: encodedFeatures(m), paths: map[int32]path{}, blends: map[int32]*blend{}}
+	return &Explainer{model: m, features: encodedFeatures(m), last: path{class: -1}, blends: map[int32]*blend{}}
 }
 
 // typicalPushes is Pushes against rows that are the same in every call.
@@ -130,19 +130,21 @@ func (e *Explainer) Pushes(x kernel.Matrix, class int32, others kernel.Matrix, w
 	if x.Sparse != nil {
 		return e.sparsePushes(x.Sparse[0], class, others.Sparse)
 	}
-	toward, known := e.paths[class]
-	if !known {
-		toward = pathTo(e.model, class)
-		e.paths[class] = toward
+	if e.last.class != class {
+		e.last = pathTo(e.model, class)
+		e.last.expansion.Pack()
 	}
 	const leastKept, splitInto = 16, 8
 	candidates, kept := e.features, max(wanted, leastKept)
+	if differing := differingFeatures(e.features, x.Row(0), others); len(differing) >= wanted {
+		candidates = differing
+	}
 	for {
 		groups := make([][]encodedFeature, min(len(candidates), kept*splitInto))
 		for g := range groups {
 			groups[g] = candidates[g*len(candidates)/len(groups) : (g+1)*len(candidates)/len(groups)]
 		}
-		pushes := e.pushGroups(toward, x.Row(0), others, groups)
+		pushes := e.pushGroups(e.last, x.Row(0), others, groups)
 		if len(groups) == len(candidates) {
 			for g := range pushes {
 				pushes[g].Feature = candidates[g].feature
@@ -155,6 +157,18 @@ func (e *Explainer) Pushes(x kernel.Matrix, class int32, others kernel.Matrix, w
 			candidates = append(candidates, groups[strong.Feature]...)
 		}
 	}
+}
+
+// differingFeatures leaves out those that can push nothing, as the others have the row's value.
+func differingFeatures(all []encodedFeature, row []float32, others kernel.Matrix) []encodedFeature {
+	return slices.DeleteFunc(slices.Clone(all), func(f encodedFeature) bool {
+		for other := range others.Rows {
+			if slices.ContainsFunc(f.columns, func(column int32) bool { return others.Row(other)[column] != row[column] }) {
+				return false
+			}
+		}
+		return true
+	})
 }
 
 // pushGroups returns a Push for each group, with its index as the Feature.

@@ -39,6 +39,7 @@ func machinesTo(m *model.Model, class int32) iter.Seq2[*model.Machine, float64] 
 // path is the signed sum of the machines that lead to a class, without their
 // biases. Summed first, a centre that they share is met once.
 type path struct {
+	class        int32
 	weights      []float64 // nil if no machine has any
 	centres      []int32
 	coefficients []float64
@@ -46,6 +47,7 @@ type path struct {
 }
 
 func pathTo(m *model.Model, class int32) (p path) {
+	p.class = class
 	coefficients := make([]float64, m.Centres.Rows)
 	for machine, sign := range machinesTo(m, class) {
 		for i, centre := range machine.Centres {

@@ -59,7 +59,7 @@ func (w *walker) computeShared(c *chunk) {
 	if w.values.Rows < c.x.Rows {
 		w.values = kernel.NewMatrix(c.x.Rows, w.shared.Stride())
 	}
-	c.model.Kernel.Fill(&w.batch, w.shared, c.x.Rows, w.values.Width, func(i int) (x, out []float32) { return c.x.Row(i), w.values.Row(i) })
+	c.model.Kernel.Fill(&w.batch, w.shared, 0, c.x.Rows, func(i int) (x, out []float32) { return c.x.Row(i), w.values.Row(i) })
 	c.KernelValues += int64(c.x.Rows * w.shared.Len())
 }
 

@@ -75,7 +75,7 @@ func (s *solver) fillKernelRows(l *level, u int) {
 	batch.Reset()
 	batch.Add(s.Data.Row(int(w.rows[u])), w.newKernelRow(u))
 	filled := append(make([]int, 0, kernel.Group), u)
-	for ; w.ahead < len(w.rows) && !batch.Full(); w.ahead++ {
+	for ; w.ahead < len(w.rows) && batch.Len() < kernel.Group; w.ahead++ {
 		if v := w.ahead; w.kernelRows[v] == nil && (w.box[v].beta != 0 || s.SquaredHinge) && s.cache.peek(l.working[v]) == nil {
 			batch.Add(s.Data.Row(int(w.rows[v])), w.newKernelRow(v))
 			filled = append(filled, v)

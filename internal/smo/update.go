@@ -33,7 +33,7 @@ func (s *solver) update(ctx context.Context, l *level, moved *moves) error {
 	if s.cache != nil {
 		return s.updateThroughCache(ctx, l, moved)
 	}
-	return s.spread(ctx, len(l.score), s.Kernel.Tile(s.Data.Width), len(moved.rows), func(w *worker, from, to int) {
+	return s.spread(ctx, len(l.score), s.Kernel.Span(s.Data.Width), len(moved.rows), func(w *worker, from, to int) {
 		panels, offset := s.tile(w, l, from, to)
 		s.Kernel.Accumulate(&w.batch, s.Data, moved.rows, moved.scales, panels, offset, l.score[from:to])
 	})
@@ -47,11 +47,11 @@ func (s *solver) updateThroughCache(ctx context.Context, l *level, moved *moves)
 		if err != nil {
 			return err
 		}
-		err = s.spread(ctx, len(l.score), s.Kernel.Tile(s.Data.Width), len(missing), func(w *worker, from, to int) {
+		err = s.spread(ctx, len(l.score), s.Kernel.Span(s.Data.Width), len(missing), func(w *worker, from, to int) {
 			panels, offset := s.tile(w, l, from, to)
-			w.batch.InGroups(len(missing), func(n int) (x, out []float32) {
+			s.Kernel.Fill(&w.batch, panels, offset, len(missing), func(n int) (x, out []float32) {
 				return s.Data.Row(int(moved.rows[done+missing[n]])), rows[missing[n]][from:to]
-			}, func() { s.Kernel.Values(&w.batch, panels, offset) })
+			})
 		})
 		if err != nil {
 			return err

@@ -108,11 +108,11 @@ func (s *search) run(ctx context.Context, budget *compute.Budget) ([]surrounding
 	found := make([]surroundings, s.rows.Rows)
 	workers := min(budget.Cores(), 1+len(found)*len(s.rows.Data)/leastParallelWork)
 	stride := s.panels.Stride()
-	scratch := kernel.NewMatrix(workers, queryBlock*stride)
+	scratch, batches := kernel.NewMatrix(workers, queryBlock*stride), make([]kernel.Batch, workers)
 	return found, budget.For(ctx, workers, (len(found)+queryBlock-1)/queryBlock, func(worker, block int) error {
 		from, to := block*queryBlock, min((block+1)*queryBlock, len(found))
 		distances := scratch.Row(worker)
-		s.panels.SquaredDistances(s.rows.Slice(from, to), distances)
+		s.panels.SquaredDistances(&batches[worker], s.rows.Slice(from, to), distances)
 		for row := from; row < to; row++ {
 			found[row] = s.around(row, distances[(row-from)*stride:][:s.rows.Rows])
 		}

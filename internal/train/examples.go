@@ -26,7 +26,8 @@ type Examples struct {
 	// Schema and X are set once the examples are in a space.
 	Schema *features.Schema
 	X      kernel.Matrix
-	grid   func() *kernel.Grid // that suits X, or nil
+	grid   func() *kernel.Grid   // that suits X, or nil
+	origin func() *kernel.Origin // likewise
 
 	table     *table.Table
 	tableRows []int32 // the caller's number of each row, if some were left out

@@ -76,5 +76,7 @@ func samplePairs(class []int32, classes, count int) [][2]int {
 	for i := range pairs {
 		pairs[i] = [2]int{draw(order[i%classes]), draw(order[(i/classes+i+1)%classes])}
 	}
+	// An explainer readies the path to one class at a time.
+	slices.SortStableFunc(pairs, func(a, b [2]int) int { return cmp.Compare(class[a[0]], class[b[0]]) })
 	return pairs
 }

@@ -24,7 +24,7 @@ func (e *Examples) Scaled(ctx context.Context, budget *compute.Budget, scale mod
 	if scaled.X, err = scaled.Schema.TransformOn(ctx, budget, e.table); err != nil {
 		return nil, e.Locate(err)
 	}
-	scaled.grid = lazyGrid(scaled.X)
+	scaled.fitRoundingsLazily()
 	e.scaled[scale] = &scaled
 	return &scaled, nil
 }
@@ -46,20 +46,25 @@ func (e *Examples) Weighted(ctx context.Context) (*Examples, error) {
 			}
 		}
 	}
-	weighted.grid = lazyGrid(weighted.X)
+	weighted.fitRoundingsLazily()
 	return &weighted, nil
 }
 
-func lazyGrid(x kernel.Matrix) func() *kernel.Grid {
-	return sync.OnceValue(func() *kernel.Grid { return kernel.FitGrid(x) })
+func (e *Examples) fitRoundingsLazily() {
+	e.grid = sync.OnceValue(func() *kernel.Grid { return kernel.FitGrid(e.X) })
+	e.origin = sync.OnceValue(func() *kernel.Origin { return kernel.FitOrigin(e.X) })
 }
 
 // KernelInSpace returns the kernel that the machines use. The Laplace kernel works
-// in 8 bits where the rows allow it, unless the machines are to be exact.
+// in 8 bits where the rows allow it, unless the machines are to be exact. The RBF
+// kernel works in 16 bits on wide rows, which is as good as exact.
 func (s Fitter) KernelInSpace() kernel.Params {
 	k := s.Kernel
 	if k.Kind == kernel.Laplace && s.Budget != All {
 		k.Grid = s.grid()
+	}
+	if k.Kind == kernel.RBF && s.origin().Suits(k.Gamma) {
+		k.Origin = s.origin()
 	}
 	return k
 }

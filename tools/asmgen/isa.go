@@ -12,8 +12,9 @@ import (
 
 // Predicates of VCMPPS.
 const (
-	equal = U8(0x00)
-	less  = U8(0x11)
+	equal   = U8(0x00)
+	less    = U8(0x11)
+	atLeast = U8(0x1d)
 )
 
 // isa is an instruction set, with the float32 lanes of its vectors.
@@ -69,7 +70,7 @@ func (s isa) bits(value uint32) reg.VecVirtual {
 func (s isa) constant(value float32) reg.VecVirtual { return s.bits(math.Float32bits(value)) }
 
 // argument returns a vector with a float32 parameter in every lane.
-func (s isa) argument(name string) reg.VecVirtual { return s.broadcast(Load(Param(name), XMM())) }
+func (s isa) argument(name string) reg.VecVirtual { return s.broadcast(address(Param(name))) }
 
 // fold combines a vector's lanes, leaving the result in all of them.
 func (s isa) fold(v reg.VecVirtual, combine func(a, b, into Op)) reg.VecVirtual {
@@ -106,9 +107,9 @@ func base(slice gotypes.Component) reg.Register { return Load(slice.Base(), GP64
 
 func length(slice gotypes.Component) reg.Register { return Load(slice.Len(), GP64()) }
 
-// address lets a result be stored with a VEX move; Store's SSE one would stall.
-func address(result gotypes.Component) Mem {
-	resolved, err := result.Resolve()
+// address lets a VEX move reach a parameter or a result. The SSE moves of Load and Store would stall.
+func address(c gotypes.Component) Mem {
+	resolved, err := c.Resolve()
 	if err != nil {
 		panic(err)
 	}

@@ -25,12 +25,14 @@ func main() {
 		s.step()
 		s.partner()
 		s.firstBelow()
-		s.scale()
 		s.addProduct()
 		s.addDifferences()
+		s.addTerms()
 	}
+	isa{"AVX2", 8}.scale()
 	isa{"AVX2", 8}.bend()
 	isa{"AVX2", 8}.prefetch()
 	isa{"AVX2", 8}.round()
+	isa{"AVX2", 8}.roundPairs()
 	Generate()
 }

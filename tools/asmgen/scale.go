@@ -3,38 +3,33 @@ package main
 import (
 	. "github.com/mmcloughlin/avo/build"
 	. "github.com/mmcloughlin/avo/operand"
-	"github.com/mmcloughlin/avo/reg"
 )
 
+// scale is generated for AVX2 alone, since memory sets its pace.
 func (s isa) scale() {
-	s.function("scale", "func(out []float32, row []float64, columns *[4][]float64) (magnitude, outside float64)")
+	const allInside = 0xf
+	s.function("scale", "func(out []float32, row []float64, columns *[4][]float64, from int) int")
 	out, row, columns := base(Param("out")), base(Param("row")), Dereference(Param("columns"))
 	center, factor, low, high := base(columns.Index(0)), base(columns.Index(1)), base(columns.Index(2)), base(columns.Index(3))
-	unsigned := s.bits(0xffffffff)
-	VPSRLQ(U8(1), unsigned, unsigned)
-	magnitude, outside := s.zero(), s.zero()
-	addAbsolute := func(v, sum reg.VecVirtual) {
-		VANDPD(unsigned, v, v)
-		VADDPD(v, sum, sum)
-	}
-	loop("next", length(Param("row")), s.lanes/2, func(i reg.Register) {
-		value, scaled, excess := s.load(at(row, i, 8)), s.vector(), s.vector()
-		VSUBPD(at(center, i, 8), value, scaled)
-		VMULPD(at(factor, i, 8), scaled, scaled)
-		if s.hasMasks() {
-			VCVTPD2PS(scaled, scaled.AsY())
-			VMOVUPS(scaled.AsY(), at(out, i, 4))
-		} else {
-			VCVTPD2PSY(scaled, scaled.AsX())
-			VMOVUPS(scaled.AsX(), at(out, i, 4))
-		}
-		VMAXPD(at(low, i, 8), value, excess)
-		VMINPD(at(high, i, 8), excess, excess)
-		VSUBPD(excess, value, excess)
-		addAbsolute(excess, outside)
-		addAbsolute(value, magnitude)
-	})
-	VMOVSD(s.total(magnitude), address(Return("magnitude")))
-	VMOVSD(s.total(outside), address(Return("outside")))
+	i, last, inside := Load(Param("from"), GP64()), length(Param("row")), GP32()
+	SUBQ(U8(s.lanes/2), last)
+	Label("next")
+	CMPQ(i, last)
+	JGT(LabelRef("done"))
+	value, above, below := s.load(at(row, i, 8)), s.vector(), s.load(at(high, i, 8))
+	VCMPPD(atLeast, at(low, i, 8), value, above)
+	VCMPPD(atLeast, value, below, below)
+	VANDPD(above, below, below)
+	VMOVMSKPD(below, inside)
+	CMPL(inside, U8(allInside))
+	JNE(LabelRef("done"))
+	VSUBPD(at(center, i, 8), value, value)
+	VMULPD(at(factor, i, 8), value, value)
+	VCVTPD2PSY(value, value.AsX())
+	VMOVUPS(value.AsX(), at(out, i, 4))
+	ADDQ(U8(s.lanes/2), i)
+	JMP(LabelRef("next"))
+	Label("done")
+	Store(i, ReturnIndex(0))
 	finish()
 }

@@ -19,6 +19,7 @@ func main() {
 		p.steps(rows)
 	}
 	p.roundWords()
+	p.addTerms()
 	p.exp2()
 	p.weightedSum()
 	p.addScaled()

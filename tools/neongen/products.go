@@ -121,6 +121,46 @@ func (p *program) roundWords() {
 	})
 }
 
+// addTerms takes half a panel at a time. It sums each half of a pair apart, and joins the two at the end.
+func (p *program) addTerms() {
+	const panelLanes, halfPanel = 64, 8 // the second in vectors
+	p.function("addTerms", "(out, start *[64]float32, terms []uint64, panel []float32, shift, scale float32)", func() {
+		out, start, panel := p.load(p.param("out")), p.load(p.param("start")), p.base("panel")
+		shift, scale, halves := p.argument("shift"), p.argument("scale"), p.general()
+		p.line("MOVD $2, R%d", halves)
+		p.loop(halves, 1, func() {
+			sums, terms, theirs, own := p.zeros(2*halfPanel), p.base("terms"), p.general(), p.take(1)
+			z := p.vectors
+			p.loop(p.length("terms"), 1, func() {
+				p.line("MOVWU.P 4(R%d), R%d", terms, theirs)
+				p.line("VLD1R.P 4(R%d), [V%d.S4]", terms, own)
+				p.line("ADD R%d<<2, R%d, R%d", theirs, panel, theirs)
+				p.next(theirs, 4)
+				p.next(theirs, 4)
+				for v := range vector(halfPanel) {
+					p.op(smlal, sums+2*v, own, z+v)
+					p.op(smlal2, sums+2*v+1, own, z+v)
+				}
+			})
+			p.line("ADD $%d, R%d, R%d", 4*panelLanes, panel, theirs)
+			for first := vector(0); first < halfPanel; first += 4 {
+				p.vectors = z
+				steps, totals := p.next(theirs, 4), p.next(start, 4)
+				for v := range vector(4) {
+					sum := sums + 2*(first+v)
+					p.op(addp, sum, sum, sum+1)
+					p.op(scvtf, sum, sum)
+					p.op(fmul, sum, sum, steps+v)
+					p.op(fadd, totals+v, totals+v, shift)
+					p.op(fmla, totals+v, sum, scale)
+				}
+				p.move("VST1.P", out, totals, 4)
+			}
+			p.line("ADD $%d, R%d", 16*halfPanel, panel)
+		})
+	})
+}
+
 func (p *program) addProduct() {
 	p.function("addProduct", "(c, a, b []float32, cRow, aRow, aColumn, bRow, depth, columns int, scale float32)", func() {
 		c, b, scale := p.base("c"), p.base("b"), p.argument("scale")

@@ -27,6 +27,9 @@ var (
 	uaddlp = instruction{"uaddlp v%d.8h, v%d.16b", 0x6e202800}
 	uadalp = instruction{"uadalp v%d.4s, v%d.8h", 0x6e606800}
 	ucvtf  = instruction{"ucvtf v%d.4s, v%d.4s", 0x6e21d800}
+	scvtf  = instruction{"scvtf v%d.4s, v%d.4s", 0x4e21d800}
+	smlal  = instruction{"smlal v%d.4s, v%d.4h, v%d.4h", 0x0e608000}
+	smlal2 = instruction{"smlal2 v%d.4s, v%d.8h, v%d.8h", 0x4e608000}
 	fcvtns = instruction{"fcvtns v%d.4s, v%d.4s", 0x4e21a800}
 	sqxtn  = instruction{"sqxtn v%d.4h, v%d.4s", 0x0e614800}
 	sqxtn2 = instruction{"sqxtn2 v%d.8h, v%d.4s", 0x4e614800}

@@ -451,7 +451,11 @@ type KernelFunction struct {
 	// The polynomial kernel's degree.
 	Degree int32 `protobuf:"varint,4,opt,name=degree,proto3" json:"degree,omitempty"`
 	// Present if the Laplace kernel rounds what it compares.
-	Grid          *Grid `protobuf:"bytes,5,opt,name=grid,proto3" json:"grid,omitempty"`
+	Grid *Grid `protobuf:"bytes,5,opt,name=grid,proto3" json:"grid,omitempty"`
+	// Present if the RBF kernel rounds what it compares: a value for each scaled feature.
+	// A row becomes whole steps from this point, with ties to even. Its step is the least
+	// power of two, from 2^-39, of which its distance from the point is under 32,000.
+	Origin        []float32 `protobuf:"fixed32,6,rep,packed,name=origin,proto3" json:"origin,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -517,6 +521,13 @@ func (x *KernelFunction) GetDegree() int32 {
 func (x *KernelFunction) GetGrid() *Grid {
 	if x != nil {
 		return x.Grid
+	}
+	return nil
+}
+
+func (x *KernelFunction) GetOrigin() []float32 {
+	if x != nil {
+		return x.Origin
 	}
 	return nil
 }
@@ -848,13 +859,14 @@ const file_svmtree_model_v1_file_proto_rawDesc = "" +
 	"\vCalibration\x12\x16\n" +
 	"\x06slopes\x18\x01 \x03(\x01R\x06slopes\x12\x18\n" +
 	"\aoffsets\x18\x02 \x03(\x01R\aoffsets\x12\x18\n" +
-	"\aleaning\x18\x03 \x01(\bR\aleaning\"\xae\x01\n" +
+	"\aleaning\x18\x03 \x01(\bR\aleaning\"\xc6\x01\n" +
 	"\x0eKernelFunction\x12,\n" +
 	"\x04kind\x18\x01 \x01(\x0e2\x18.svmtree.model.v1.KernelR\x04kind\x12\x14\n" +
 	"\x05gamma\x18\x02 \x01(\x01R\x05gamma\x12\x14\n" +
 	"\x05coef0\x18\x03 \x01(\x01R\x05coef0\x12\x16\n" +
 	"\x06degree\x18\x04 \x01(\x05R\x06degree\x12*\n" +
-	"\x04grid\x18\x05 \x01(\v2\x16.svmtree.model.v1.GridR\x04grid\"_\n" +
+	"\x04grid\x18\x05 \x01(\v2\x16.svmtree.model.v1.GridR\x04grid\x12\x16\n" +
+	"\x06origin\x18\x06 \x03(\x02R\x06origin\"_\n" +
 	"\x04Grid\x12\x12\n" +
 	"\x04step\x18\x01 \x01(\x01R\x04step\x12)\n" +
 	"\x10extended_columns\x18\x02 \x03(\x05R\x0fextendedColumns\x12\x18\n" +

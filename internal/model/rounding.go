@@ -39,3 +39,16 @@ func (m *Model) gridFits() bool {
 	return m.Kernel.Kind == kernel.Laplace && m.Float64 == nil && g.Step > 0 && inRange(g.Step) && inRange(1/g.Step) &&
 		len(g.Extensions) <= kernel.MaxExtensions && !slices.ContainsFunc(g.Extensions, outside)
 }
+
+func originFrom(point []float32) *kernel.Origin {
+	if len(point) == 0 {
+		return nil
+	}
+	return kernel.NewOrigin(point)
+}
+
+func (m *Model) originFits() bool {
+	point := m.Kernel.Origin.Point()
+	return m.Kernel.Kind == kernel.RBF && m.Float64 == nil && len(point) == m.Centres.Width &&
+		!slices.ContainsFunc(point, func(value float32) bool { return !inRange(value) })
+}

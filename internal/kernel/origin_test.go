@@ -1,0 +1,86 @@
+package kernel
+
+import (
+	"math"
+	"math/rand/v2"
+	"slices"
+	"testing"
+)
+
+func valuesOf(k Params, x, z Matrix) Matrix {
+	panels := Pack(k, z, nil)
+	values := NewMatrix(x.Rows, panels.Stride())
+	k.Fill(new(Batch), panels, 0, x.Rows, func(i int) (_, _ []float32) { return x.Row(i), values.Row(i) })
+	return values
+}
+
+func TestWholeStepsAreExactOnFlags(t *testing.T) {
+	forEachImplementation(t, func(t *testing.T, random *rand.Rand) {
+		m := NewMatrix(pairGroup+5, 2*blockPairs+41)
+		for i := range m.Data {
+			m.Data[i] = []float32{1, -1, -1, -1, -1, -1}[random.IntN(6)]
+		}
+		origin := FitOrigin(m)
+		if slices.Max(origin.Point()) != -1 {
+			t.Errorf("the origin is not at the commoner value: %v", origin.Point())
+		}
+		rounded, plain := valuesOf(Params{Gamma: 0.01, Origin: origin}, m, m), valuesOf(Params{Gamma: 0.01}, m, m)
+		for i := range m.Rows {
+			if !slices.Equal(rounded.Row(i)[:m.Rows], plain.Row(i)[:m.Rows]) {
+				t.Fatalf("row %d: got %v, want %v", i, rounded.Row(i), plain.Row(i))
+			}
+		}
+	})
+}
+
+func TestWholeStepsKeepTheKernelAtEveryScale(t *testing.T) {
+	forEachImplementation(t, func(t *testing.T, random *rand.Rand) {
+		const width = 301
+		for _, unit := range []float32{1e-6, 1, 1e9} {
+			z := Matrix{Rows: 70, Width: width, Data: fenced(t, random, 70*width, unit)}
+			x := z.Select(Sequence(12))
+			// The rows stray ever further, in one feature and in all, and the last is the origin.
+			for i, far := range []float32{0.01, 1, 30, 1e4, 1e29} {
+				x.Row(i)[i] += far * unit
+				for f := range width {
+					x.Row(5 + i)[f] += far * unit * random.Float32()
+				}
+			}
+			origin := FitOrigin(z)
+			copy(x.Row(11), origin.Point())
+			for tolerance, reach := range map[float64]float64{1e-4: 1, 3e-3: 250} {
+				plain := Params{Gamma: reach / origin.radius}
+				if !origin.Suits(plain.Gamma) || origin.Suits(300*plain.Gamma) {
+					t.Fatalf("unit %v: the limit on gamma is misplaced", unit)
+				}
+				got := valuesOf(Params{Gamma: plain.Gamma, Origin: origin}, x, z)
+				for i := range x.Rows {
+					for j := range z.Rows {
+						if want := plain.Exact(x.Row(i), z.Row(j)); !(math.Abs(float64(got.Row(i)[j])-want) <= tolerance) {
+							t.Fatalf("unit %v, reach %v: K(%d, %d) = %v, want %v", unit, reach, i, j, got.Row(i)[j], want)
+						}
+					}
+				}
+			}
+		}
+	})
+}
+
+func TestRowsRoundedInSeveralPartsGiveTheSameValues(t *testing.T) {
+	const width = 1 << 16
+	random := rand.New(rand.NewPCG(1, 2))
+	m := randomMatrix(t, random, 19, width)
+	for _, k := range []Params{{Gamma: 1e-5, Origin: FitOrigin(m)}, {Kind: Laplace, Gamma: 1e-5, Grid: &Grid{Step: 0.01}}} {
+		z := m.Slice(0, 2)
+		together, last := valuesOf(k, m, z), valuesOf(k, m.Slice(18, 19), z)
+		if !slices.Equal(together.Row(18), last.Row(0)) {
+			t.Errorf("kind %d: got %v, want %v", k.Kind, together.Row(18)[:2], last.Row(0)[:2])
+		}
+	}
+}
+
+func TestNarrowRowsHaveNoOrigin(t *testing.T) {
+	if origin := FitOrigin(NewMatrix(5, leastWide-1)); origin.Suits(1) {
+		t.Errorf("got %v", origin)
+	}
+}
