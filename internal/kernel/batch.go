@@ -147,7 +147,8 @@ func (k Params) products(b *Batch, first int, p *Panels, from int, outs [][]floa
 	case k.Grid != nil:
 		b.steps(b.bytes.words[(first-b.roundedFrom)*packed/2:], asWords(panels), packed/2, outs)
 	case k.Origin != nil:
-		b.pairs.distances(first-b.roundedFrom, panels, outs)
+		const cachedFloats = 1 << 17
+		b.pairs.distances(first-b.roundedFrom, panels, outs, len(p.data) > cachedFloats)
 	case k.Kind == RBF:
 		b.products(use.distances1, use.distances4, b.x[first:], panels, outs)
 	case k.Kind == Laplace:

@@ -202,16 +202,25 @@ func listTerms(terms []term, pairs []pair, at term) int32 {
 }
 
 // distances sets outs to the squared distances of the rows from first on to one panel.
-func (r *pairRows) distances(first int, panel []float32, outs [][]float32) {
+// The processor cannot foresee their scattered reads, so if the panels are too large
+// for its caches, each row fetches a share of the next block.
+func (r *pairRows) distances(first int, panel []float32, outs [][]float32, large bool) {
+	const blockFloats, perLine = blockPairs * Lanes, 16
+	share := (blockFloats/perLine/len(outs) + 1) * perLine
 	for b, terms := range r.blocks {
-		ends := r.ends[b][first:]
+		ends, next := r.ends[b][first:], panel[:0]
+		if from := min(pairsAt+(b+1)*blockFloats, len(panel)); large {
+			next = panel[from:min(from+pairsAt+blockFloats, cap(panel))]
+		}
 		for i, size := range r.measures[first:][:len(outs)] {
 			out := (*[Lanes]float32)(outs[i])
 			start, shift := out, float32(0)
 			if b == 0 {
 				start, shift = (*[Lanes]float32)(panel[lengthsAt:]), size.length
 			}
-			use.addTerms(out, start, terms[ends[i]:ends[i+1]], panel, shift, -2*size.step)
+			ahead := next[:min(share, len(next))]
+			use.addTerms(out, start, terms[ends[i]:ends[i+1]], panel, ahead, shift, -2*size.step)
+			next = next[len(ahead):]
 		}
 	}
 }
@@ -230,7 +239,8 @@ func roundPairsGo(pairs []pair, x, origin []float32, scale float32) (length floa
 }
 
 // addTermsGo sets out to start + shift + scale × the terms' product with each row of a panel.
-func addTermsGo(out, start *[Lanes]float32, terms []term, panel []float32, shift, scale float32) {
+// The assembly also prefetches a slice.
+func addTermsGo(out, start *[Lanes]float32, terms []term, panel, _ []float32, shift, scale float32) {
 	all := asPairs(panel)
 	for j := 0; j < Lanes; j += 4 {
 		var a, b, c, d int32

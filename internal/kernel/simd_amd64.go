@@ -62,7 +62,7 @@ func addProductAVX2(c []float32, a []float32, b []float32, cRow int, aRow int, a
 func addDifferencesAVX2(sums []float32, x []float32, rows []float32, weights []float32)
 
 //go:noescape
-func addTermsAVX2(out *[64]float32, start *[64]float32, terms []uint64, panel []float32, shift float32, scale float32)
+func addTermsAVX2(out *[64]float32, start *[64]float32, terms []uint64, panel []float32, ahead []float32, shift float32, scale float32)
 
 //go:noescape
 func distances1AVX512(x *[4][]float32, panels []float32, out *[4][]float32)
@@ -122,7 +122,7 @@ func addProductAVX512(c []float32, a []float32, b []float32, cRow int, aRow int,
 func addDifferencesAVX512(sums []float32, x []float32, rows []float32, weights []float32)
 
 //go:noescape
-func addTermsAVX512(out *[64]float32, start *[64]float32, terms []uint64, panel []float32, shift float32, scale float32)
+func addTermsAVX512(out *[64]float32, start *[64]float32, terms []uint64, panel []float32, ahead []float32, shift float32, scale float32)
 
 //go:noescape
 func scaleAVX2(out []float32, row []float64, columns *[4][]float64, from int) int

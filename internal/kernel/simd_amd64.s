@@ -1262,21 +1262,30 @@ row:
 	VZEROUPPER
 	RET
 
-// func addTermsAVX2(out *[64]float32, start *[64]float32, terms []uint64, panel []float32, shift float32, scale float32)
-// Requires: AVX, AVX2, FMA3
-TEXT ·addTermsAVX2(SB), NOSPLIT, $0-72
-	MOVQ   terms_base+16(FP), AX
-	MOVQ   panel_base+40(FP), CX
-	VXORPS Y0, Y0, Y0
-	VXORPS Y1, Y1, Y1
-	VXORPS Y2, Y2, Y2
-	VXORPS Y3, Y3, Y3
-	VXORPS Y4, Y4, Y4
-	VXORPS Y5, Y5, Y5
-	VXORPS Y6, Y6, Y6
-	VXORPS Y7, Y7, Y7
-	MOVQ   terms_len+24(FP), DX
-	XORQ   BX, BX
+// func addTermsAVX2(out *[64]float32, start *[64]float32, terms []uint64, panel []float32, ahead []float32, shift float32, scale float32)
+// Requires: AVX, AVX2, FMA3, MMX+
+TEXT ·addTermsAVX2(SB), NOSPLIT, $0-96
+	MOVQ ahead_base+64(FP), AX
+	MOVQ ahead_len+72(FP), CX
+	XORQ DX, DX
+
+line:
+	PREFETCHT1 (AX)(DX*4)
+	ADDQ       $0x00000010, DX
+	CMPQ       DX, CX
+	JLT        line
+	MOVQ       terms_base+16(FP), AX
+	MOVQ       panel_base+40(FP), CX
+	VXORPS     Y0, Y0, Y0
+	VXORPS     Y1, Y1, Y1
+	VXORPS     Y2, Y2, Y2
+	VXORPS     Y3, Y3, Y3
+	VXORPS     Y4, Y4, Y4
+	VXORPS     Y5, Y5, Y5
+	VXORPS     Y6, Y6, Y6
+	VXORPS     Y7, Y7, Y7
+	MOVQ       terms_len+24(FP), DX
+	XORQ       BX, BX
 
 next:
 	MOVL         (AX)(BX*8), SI
@@ -1322,8 +1331,8 @@ next:
 	JLT          next
 	MOVQ         out+0(FP), AX
 	MOVQ         start+8(FP), DX
-	VBROADCASTSS shift+64(FP), Y8
-	VBROADCASTSS scale+68(FP), Y9
+	VBROADCASTSS shift+88(FP), Y8
+	VBROADCASTSS scale+92(FP), Y9
 	VCVTDQ2PS    Y0, Y0
 	VMULPS       256(CX), Y0, Y0
 	VADDPS       (DX), Y8, Y10
@@ -2542,21 +2551,30 @@ row:
 	VZEROUPPER
 	RET
 
-// func addTermsAVX512(out *[64]float32, start *[64]float32, terms []uint64, panel []float32, shift float32, scale float32)
-// Requires: AVX, AVX512DQ, AVX512F, AVX512VNNI
-TEXT ·addTermsAVX512(SB), NOSPLIT, $0-72
-	MOVQ   terms_base+16(FP), AX
-	MOVQ   panel_base+40(FP), CX
-	VXORPS Z0, Z0, Z0
-	VXORPS Z1, Z1, Z1
-	VXORPS Z2, Z2, Z2
-	VXORPS Z3, Z3, Z3
-	VXORPS Z4, Z4, Z4
-	VXORPS Z5, Z5, Z5
-	VXORPS Z6, Z6, Z6
-	VXORPS Z7, Z7, Z7
-	MOVQ   terms_len+24(FP), DX
-	XORQ   BX, BX
+// func addTermsAVX512(out *[64]float32, start *[64]float32, terms []uint64, panel []float32, ahead []float32, shift float32, scale float32)
+// Requires: AVX, AVX512DQ, AVX512F, AVX512VNNI, MMX+
+TEXT ·addTermsAVX512(SB), NOSPLIT, $0-96
+	MOVQ ahead_base+64(FP), AX
+	MOVQ ahead_len+72(FP), CX
+	XORQ DX, DX
+
+line:
+	PREFETCHT1 (AX)(DX*4)
+	ADDQ       $0x00000010, DX
+	CMPQ       DX, CX
+	JLT        line
+	MOVQ       terms_base+16(FP), AX
+	MOVQ       panel_base+40(FP), CX
+	VXORPS     Z0, Z0, Z0
+	VXORPS     Z1, Z1, Z1
+	VXORPS     Z2, Z2, Z2
+	VXORPS     Z3, Z3, Z3
+	VXORPS     Z4, Z4, Z4
+	VXORPS     Z5, Z5, Z5
+	VXORPS     Z6, Z6, Z6
+	VXORPS     Z7, Z7, Z7
+	MOVQ       terms_len+24(FP), DX
+	XORQ       BX, BX
 
 next:
 	MOVL         (AX)(BX*8), SI
@@ -2582,8 +2600,8 @@ next:
 	VPADDD       Z7, Z3, Z3
 	MOVQ         out+0(FP), AX
 	MOVQ         start+8(FP), DX
-	VBROADCASTSS shift+64(FP), Z4
-	VBROADCASTSS scale+68(FP), Z5
+	VBROADCASTSS shift+88(FP), Z4
+	VBROADCASTSS scale+92(FP), Z5
 	VCVTDQ2PS    Z0, Z0
 	VMULPS       256(CX), Z0, Z0
 	VADDPS       (DX), Z4, Z6

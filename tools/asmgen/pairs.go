@@ -36,7 +36,10 @@ func (s isa) roundPairs() {
 // addTerms takes two terms at a time. Its AVX-512 form needs VNNI, whose sums take
 // so long that each of the two has its own.
 func (s isa) addTerms() {
-	s.function("addTerms", "func(out, start *[64]float32, terms []uint64, panel []float32, shift, scale float32)")
+	s.function("addTerms", "func(out, start *[64]float32, terms []uint64, panel, ahead []float32, shift, scale float32)")
+	const perLine = 16
+	ahead, lines := base(Param("ahead")), length(Param("ahead"))
+	loop("line", lines, perLine, func(i reg.Register) { PREFETCHT1(at(ahead, i, 4)) })
 	terms, panel := base(Param("terms")), base(Param("panel"))
 	count, sums := panelLanes/s.lanes, s.zeros(8)
 	loop("next", length(Param("terms")), 2, func(i reg.Register) {
