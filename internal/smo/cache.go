@@ -20,14 +20,13 @@ const leastRows = 16
 type cache struct {
 	budget *compute.Budget
 	stride int
-	spare  []float32 // of the newest block
-	blocks []*compute.Block
+	// headroom is left for the next solver's layout, which saves more than any kernel rows of its size.
+	headroom int64
+	spare    []float32 // of the newest block
+	blocks   []*compute.Block
 
 	recent  list.List       // of *entry, newest first
 	entries []*list.Element // by position in the level
-	seen    []bool          // by position: ever asked for
-	// distinct counts the rows that a cache without a budget would hold.
-	distinct int
 }
 
 type entry struct {
@@ -35,18 +34,28 @@ type entry struct {
 	values   []float32
 }
 
-// reset empties the cache and sizes it for l.
-func (c *cache) reset(l *level) {
-	c.release()
-	*c = cache{budget: c.budget, stride: len(l.score), entries: make([]*list.Element, len(l.rows)), seen: make([]bool, len(l.rows))}
+func newCache(budget *compute.Budget, l *level, packedWidth int) *cache {
+	return &cache{budget: budget, stride: len(l.score), headroom: 4 * int64(len(l.score)) * int64(packedWidth), entries: make([]*list.Element, len(l.rows))}
 }
 
+// release empties the cache.
 func (c *cache) release() {
 	for _, block := range c.blocks {
 		block.Free()
 	}
-	c.blocks = nil
+	c.blocks, c.spare = nil, nil
+	c.recent.Init()
+	clear(c.entries)
 }
+
+// makeRoom empties the cache if the budget has less than so many bytes left.
+func (c *cache) makeRoom(bytes int64) {
+	if c != nil && c.budget.MemoryLeft() < bytes {
+		c.release()
+	}
+}
+
+func (c *cache) isEmpty() bool { return c == nil || len(c.blocks) == 0 }
 
 // peek returns a row if it is held. A nil cache holds none.
 func (c *cache) peek(position int32) []float32 {
@@ -75,10 +84,6 @@ func (c *cache) claim(positions []int32) (rows [][]float32, missing []int, err e
 			reused.position, c.entries[position] = position, oldest
 			missing = append(missing, i)
 		}
-		if !c.seen[position] {
-			c.seen[position] = true
-			c.distinct++
-		}
 		c.recent.MoveToFront(c.entries[position])
 		rows = append(rows, c.peek(position))
 	}
@@ -96,7 +101,7 @@ const (
 func (c *cache) nextBlock() (*compute.Block, error) {
 	rows := min(max(leastRows, blockFloats/c.stride), len(c.entries)-c.recent.Len())
 	if len(c.blocks) > 0 {
-		return c.budget.Allocate(rows*c.stride, 0)
+		return c.budget.Allocate(rows*c.stride, -c.headroom)
 	}
 	if block, err := c.budget.Allocate(rows*c.stride, firstBlocks); block != nil || err != nil {
 		return block, err

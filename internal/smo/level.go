@@ -61,12 +61,18 @@ func bit(condition bool) int {
 	return 0
 }
 
-// enter makes l the level that is worked on.
-func (s *solver) enter(l *level) {
+// solveLevel makes l the level that is worked on, applies any moves that its scores lack, and solves it.
+func (s *solver) solveLevel(ctx context.Context, l *level, pending *moves) error {
 	s.releaseLayout()
-	if s.cache != nil {
-		s.cache.reset(l)
+	defer s.releaseLayout()
+	if width := s.Kernel.PackedWidth(s.Data.Width); width >= cachedWidth {
+		s.cache = newCache(s.budget, l, width)
+		defer s.cache.release()
 	}
+	if err := s.update(ctx, l, pending); err != nil {
+		return err
+	}
+	return s.solve(ctx, l)
 }
 
 // solve improves l until its gap is under the tolerance or the steps run out.

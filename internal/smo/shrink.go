@@ -21,6 +21,9 @@ func (s *solver) unsettled(l *level, bounds extremes) []int32 {
 	return s.list
 }
 
+// longRow is the length from which kernel rows repay starting a cache of shorter ones.
+const longRow = 8192
+
 // shouldShrink weighs cheaper rounds against the cost of bringing the settled
 // rows up to date afterwards.
 func (s *solver) shouldShrink(l *level, unsettled int) bool {
@@ -28,10 +31,7 @@ func (s *solver) shouldShrink(l *level, unsettled int) bool {
 	if s.cache == nil {
 		return kept <= 0.8 && len(l.rows) > 2*kernel.Lanes
 	}
-	// Shrinking empties the cache, which pays only once the rows in use outgrow a
-	// usual budget. The real budget must not decide, or it would change the result.
-	const usualValues = 256 << 20
-	return kept <= 0.4 && s.cache.distinct > usualValues/len(l.rows)
+	return kept <= 0.25 && len(l.rows) >= longRow
 }
 
 // shrink solves for the kept rows alone, then updates the scores of the others.
@@ -46,11 +46,12 @@ func (s *solver) shrink(ctx context.Context, l *level, kept []int32) error {
 			inner.working = append(inner.working, int32(u))
 		}
 	}
-	s.enter(inner)
-	if err := s.solve(ctx, inner); err != nil {
+	outer := s.cache
+	outer.makeRoom(4 * int64(len(kept)) * int64(len(kept)))
+	if err := s.solveLevel(ctx, inner, new(moves)); err != nil {
 		return err
 	}
-	s.enter(l)
+	s.cache = outer
 
 	l.working = l.working[:0]
 	for _, u := range inner.working {
@@ -59,9 +60,18 @@ func (s *solver) shrink(ctx context.Context, l *level, kept []int32) error {
 	var moved moves
 	for u, t := range kept {
 		moved.add(l, t, inner.box[u].beta-l.box[t].beta)
+	}
+	// Both ways give the same bits, so the memory still has no say in the result.
+	var err error
+	if s.cache.isEmpty() {
+		err = s.catchUp(ctx, l, kept, &moved)
+	} else {
+		err = s.update(ctx, l, &moved)
+	}
+	for u, t := range kept {
 		l.box[t], l.score[t] = inner.box[u], inner.score[u]
 	}
-	return s.catchUp(ctx, l, kept, &moved)
+	return err
 }
 
 // catchUp applies the moves to the scores of the rows that were not kept.

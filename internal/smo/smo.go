@@ -91,20 +91,12 @@ func Solve(ctx context.Context, budget *compute.Budget, task Problem) (Solution,
 	if s.MaxIterations == 0 {
 		s.MaxIterations = DefaultMaxIterations(len(s.Rows))
 	}
-	defer s.releaseLayout()
 	const bytesPerRow = 100 // of variables and scores, which count against the budget too
 	defer budget.Reserve(bytesPerRow * int64(len(s.Rows)))()
-	if s.Kernel.PackedWidth(s.Data.Width) >= cachedWidth {
-		s.cache = &cache{budget: budget}
-		defer s.cache.release()
-	}
 
 	order := s.order()
-	all, err := s.start(ctx, order)
-	if err == nil {
-		err = s.solve(ctx, all)
-	}
-	if err != nil {
+	all, pending := s.start(order)
+	if err := s.solveLevel(ctx, all, pending); err != nil {
 		return Solution{}, err
 	}
 	return s.solution(all, order), nil
@@ -132,8 +124,8 @@ func (s *solver) order() []int32 {
 // largestRidge keeps the steps of a row with next to no weight within float32.
 const largestRidge = 1e20
 
-// start returns the level of all rows, at the problem's starting point.
-func (s *solver) start(ctx context.Context, order []int32) (*level, error) {
+// start returns the level of all rows, at the problem's starting point, and the moves that lead there.
+func (s *solver) start(order []int32) (*level, *moves) {
 	all := newLevel(len(order))
 	var moves moves
 	for t, i := range order {
@@ -153,8 +145,7 @@ func (s *solver) start(ctx context.Context, order []int32) (*level, error) {
 			moves.add(all, int32(t), all.box[t].beta)
 		}
 	}
-	s.enter(all)
-	return all, s.update(ctx, all, &moves)
+	return all, &moves
 }
 
 func (s *solver) solution(all *level, order []int32) Solution {

@@ -107,8 +107,15 @@ func TestSolutionsMeetTheKKTConditions(t *testing.T) {
 func TestCoresAndMemoryDoNotChangeTheSolution(t *testing.T) {
 	tooLargeForTheWorkspace := noisyBall(smallLayout/16+100, 16, rbf(0.1), 1)
 	tooLargeForTheWorkspace.MaxIterations = 20
-	for _, p := range []Problem{noisyBall(2000, 4, rbf(1), 10), noisyBall(1500, 2*cachedWidth, rbf(0.01), 10), tooLargeForTheWorkspace} {
+	shrinksWithACache := noisyBall(longRow, cachedWidth, rbf(0.01), 10)
+	for i, row := range shrinksWithACache.Rows {
+		shrinksWithACache.Positive[i] = shrinksWithACache.Data.Row(int(row))[0] > 0
+	}
+	for _, p := range []Problem{noisyBall(2000, 4, rbf(1), 10), noisyBall(1500, 2*cachedWidth, rbf(0.01), 10), tooLargeForTheWorkspace, shrinksWithACache} {
 		want := solve(t, compute.New(1, 1<<28), p)
+		if len(p.Rows) == longRow {
+			checkOptimal(t, p, want)
+		}
 		for _, memory := range []int64{-firstBlocks, 0, 1 << 20, 1 << 28} {
 			budget := compute.New(4, memory)
 			if diff := cmp.Diff(want, solve(t, budget, p)); diff != "" {
