@@ -15,6 +15,7 @@ type Budget struct {
 	handOver   chan struct{} // passes a core straight to a job that waits
 	handedOver atomic.Pointer[time.Time]
 	memoryLeft atomic.Int64
+	garbage    atomic.Int64 // bytes released since the last collection
 }
 
 // DefaultMemory is the bytes that training may use for its caches, unless told otherwise.

@@ -1,6 +1,9 @@
 package compute
 
-import "fmt"
+import (
+	"fmt"
+	"runtime"
+)
 
 // Block is zeroed memory that counts against a budget until it is freed.
 type Block struct {
@@ -11,18 +14,29 @@ type Block struct {
 // MemoryLeft returns the bytes that are not taken. A result must not depend on it.
 func (b *Budget) MemoryLeft() int64 { return b.memoryLeft.Load() }
 
-// Reserve counts memory that the caller cannot do without, until it calls release.
+// mostGarbage is how much released memory may wait for the collector. Left to
+// itself, that would let it grow as large as the training rows.
+const mostGarbage = 64 << 20
+
+// Reserve counts heap memory that the caller cannot do without, until it calls release.
 func (b *Budget) Reserve(bytes int64) (release func()) {
+	if b.garbage.Load() > mostGarbage {
+		b.garbage.Store(0)
+		runtime.GC()
+	}
 	b.memoryLeft.Add(-bytes)
-	return func() { b.memoryLeft.Add(bytes) }
+	return func() {
+		b.memoryLeft.Add(bytes)
+		b.garbage.Add(bytes)
+	}
 }
 
 // Allocate returns a block, or nil if that would exceed the budget by more than
 // overdraft bytes. It fails if the system refuses the memory. The job should then
 // end, since going on would starve Go's heap, which is fatal.
 func (b *Budget) Allocate(floats int, overdraft int64) (*Block, error) {
-	release := b.Reserve(4 * int64(floats))
-	if b.MemoryLeft() < -overdraft {
+	release := func() { b.memoryLeft.Add(4 * int64(floats)) }
+	if b.memoryLeft.Add(-4*int64(floats)) < -overdraft {
 		release()
 		return nil, nil //nolint:nilnil // a full budget is no failure
 	}

@@ -99,9 +99,10 @@ func invert(inversion kernel.Inversion, fill func(ridge float32)) error {
 }
 
 func (b *Basis) fillCache(ctx context.Context, rows []int32) (err error) {
-	// Some memory is left for the solvers.
-	n := b.centres.Stride()
-	rows = rows[:min(int64(len(rows)), max(b.budget.MemoryLeft(), 0)/8*7/int64(4*n))]
+	// Memory is left for the solvers, and for the encoded rows before and after weighting.
+	const solversPerRow = 160 // bytes
+	n, left := b.centres.Stride(), b.budget.MemoryLeft()-int64(len(rows))*int64(solversPerRow+8*b.x.Width)
+	rows = rows[:min(int64(len(rows)), max(left, 0)/8*7/int64(4*n))]
 	if len(rows) == 0 {
 		return nil
 	}

@@ -61,6 +61,9 @@ type newton struct {
 	at, next point
 	hessian  *hessian
 	history  []change // since the Hessian was estimated
+
+	crossing    []int32   // the rows that a step takes across the margin
+	corrections []float64 // to the pull of each
 }
 
 // point is a machine with what one pass over the rows says about it.
@@ -189,17 +192,16 @@ func (s *newton) step(ctx context.Context, d []float64) error {
 		return err
 	}
 	t := s.search(d[:s.n])
-	var crossing []int32
-	var corrections []float64
+	s.crossing, s.corrections = s.crossing[:0], s.corrections[:0]
 	for i, from := range s.at.shortfalls {
 		to := s.next.shortfalls[i]
 		now := from + t*(to-from)
 		if s.at.shortfalls[i] = now; from*to <= 0 || from*now <= 0 {
-			crossing = append(crossing, s.Rows[i])
-			corrections = append(corrections, s.pullOf(i, now)-(1-t)*s.pullOf(i, from)-t*s.pullOf(i, to))
+			s.crossing = append(s.crossing, s.Rows[i])
+			s.corrections = append(s.corrections, s.pullOf(i, now)-(1-t)*s.pullOf(i, from)-t*s.pullOf(i, to))
 		}
 	}
-	pull, err := s.combine(ctx, crossing, s.n, func(i int, _ []float32) float64 { return corrections[i] })
+	pull, err := s.combine(ctx, s.crossing, s.n, func(i int, _ []float32) float64 { return s.corrections[i] })
 	floats.AddScaled(pull, 1-t, s.at.pull)
 	floats.AddScaled(pull, t, s.next.pull)
 	s.at.pull = pull

@@ -6,14 +6,12 @@ import (
 	"slices"
 )
 
-// Unconverged lists the machines whose solver stopped early.
-func Unconverged(machines []Machine) []Machine {
-	return slices.DeleteFunc(slices.Clone(machines), func(m Machine) bool { return m.Converged })
-}
+// CutShort reports whether the solver stopped early.
+func (m Machine) CutShort() bool { return !m.Converged }
 
 // ConvergenceWarnings makes one warning of all the machines that ran out of steps.
 func (s Fitter) ConvergenceWarnings(machines []Machine) []string {
-	missed := Unconverged(machines)
+	missed := slices.DeleteFunc(slices.Clone(machines), func(m Machine) bool { return m.Converged })
 	if len(missed) == 0 {
 		return nil
 	}

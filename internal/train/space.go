@@ -69,9 +69,10 @@ func (s Fitter) KernelInSpace() kernel.Params {
 	return k
 }
 
-// In returns the examples in a space.
+// In returns the examples in their final space, and lets go of the others.
 func (e *Examples) In(ctx context.Context, budget *compute.Budget, space Space) (*Examples, error) {
 	scaled, err := e.Scaled(ctx, budget, space.Scale)
+	clear(e.scaled)
 	if err != nil || !space.FeatureWeights {
 		return scaled, err
 	}

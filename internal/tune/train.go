@@ -126,14 +126,10 @@ func (j *job) run(ctx context.Context) (*model.Model, error) {
 	if j.Examples, err = j.In(ctx, j.Compute, j.Space); err != nil {
 		return nil, err
 	}
-	if err := j.Kernel.Check(j.X); err != nil {
-		return nil, j.Locate(err)
-	}
-	plan, err := train.NewPlan(ctx, j.Compute, j.Recipe, j.Examples)
+	plan, err := j.design(ctx)
 	if err != nil {
 		return nil, err
 	}
-	j.record.Findings = append(j.Findings(), j.record.Findings...)
 
 	var verdict *verdict
 	if effort := j.Effort(plan, j.Budget, len(j.Class)); j.validation == nil {
@@ -159,6 +155,22 @@ func (j *job) run(ctx context.Context) (*model.Model, error) {
 	j.record.Warnings = append(j.record.Warnings, j.ConvergenceWarnings(machines)...)
 	m.Training = j.record
 	return m, train.RecordImportance(ctx, j.Compute, m, j.X, j.Class)
+}
+
+// design plans the machines, and meanwhile looks the rows over.
+func (j *job) design(ctx context.Context) (plan train.Plan, err error) {
+	if err := j.Kernel.Check(j.X); err != nil {
+		return plan, j.Locate(err)
+	}
+	err = j.Compute.For(ctx, 2, 2, func(_, part int) (err error) {
+		if part == 0 {
+			plan, err = train.NewPlan(ctx, j.Compute, j.Recipe, j.Examples)
+		} else {
+			j.record.Findings = append(j.Findings(), j.record.Findings...)
+		}
+		return err
+	})
+	return plan, err
 }
 
 // choose readies the cross-validation, and settles the open parts of the recipe.

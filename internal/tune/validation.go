@@ -168,7 +168,7 @@ func (v *validation) fit(ctx context.Context, t, near *trial) error {
 }
 
 func (t *trial) cutShort() bool {
-	return slices.ContainsFunc(t.folds, func(machines []train.Machine) bool { return len(train.Unconverged(machines)) > 0 })
+	return slices.ContainsFunc(t.folds, func(machines []train.Machine) bool { return slices.ContainsFunc(machines, train.Machine.CutShort) })
 }
 
 // describe returns the record of a scored trial.
