@@ -145,7 +145,7 @@ func (k Params) products(b *Batch, first int, p *Panels, from int, outs [][]floa
 	panels := p.data[from*packed : (from+whole(outs[0]))*packed : len(p.data)]
 	switch {
 	case k.Grid != nil:
-		b.steps(b.bytes.words[(first-b.roundedFrom)*packed/2:], asWords(panels), packed/2, outs)
+		b.steps(k.Grid, first-b.roundedFrom, p, from, outs)
 	case k.Origin != nil:
 		const cachedFloats = 1 << 17
 		b.pairs.distances(first-b.roundedFrom, panels, outs, len(p.data) > cachedFloats)

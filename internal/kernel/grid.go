@@ -11,6 +11,7 @@ import (
 type Grid struct {
 	Step       float64
 	Extensions []Extension
+	flags      *flags // nil unless there are many
 }
 
 // Extension is a further byte for a column that reaches beyond the first. It counts
@@ -26,6 +27,14 @@ const bytesPerWord = 8
 func wordsOf(values int) int { return (values + bytesPerWord - 1) / bytesPerWord }
 
 func (g *Grid) words(width int) int { return wordsOf(width) + wordsOf(len(g.Extensions)) }
+
+// plainWords counts the words that are compared byte by byte.
+func (g *Grid) plainWords(width int) int {
+	if g.flags != nil {
+		return len(g.flags.plain)
+	}
+	return g.words(width)
+}
 
 // FitGrid returns a grid that reaches every value of m, and moves typical distances
 // by about a hundredth, or at most three. It returns nil if there is none.
@@ -45,6 +54,7 @@ func FitGrid(m Matrix) *Grid {
 	g := &Grid{Step: min(fine, float64(max(-slices.Min(lows), slices.Max(highs)))/math.MaxInt8)}
 	for ; g.Step > 1e-12 && g.Step < 3*fine; g.Step *= 1.25 {
 		if g.extend(lows, highs) {
+			g.FindFlags(m)
 			return g
 		}
 	}
@@ -92,6 +102,16 @@ func stepsOf(steps float32) float64 {
 
 func (e Extension) of(value, scale float32) float32 { return float32(value*scale) - float32(e.Offset) }
 
+// snap moves each value to the nearest that the grid can hold.
+func (g *Grid) snap(out, x []float32) {
+	for f, value := range x {
+		out[f] = float32(stepsOf(value*g.scale()) * g.Step)
+	}
+	for _, e := range g.Extensions {
+		out[e.Column] += float32((stepsOf(e.of(x[e.Column], g.scale())) - stepsOf(e.of(0, 1))) * g.Step)
+	}
+}
+
 // gridDistance is the definition of the L1 distance on a grid.
 func gridDistance[T float32 | float64](g *Grid, x, z []T) (steps float64) {
 	add := func(e Extension) {
@@ -127,48 +147,65 @@ func asWords(panels []float32) []uint64 {
 	return unsafe.Slice((*uint64)(unsafe.Pointer(unsafe.SliceData(panels))), len(panels)/2)
 }
 
+// flagPanels returns the panels of flags from one row on. They follow those of the plain words.
+func (p *Panels) flagPanels(g *Grid, from int) []float32 {
+	return p.data[2*g.plainWords(p.width)*p.Stride()+from*g.flags.packedWidth():]
+}
+
 // repackRounded lays out each strip word after word.
 func (p *Panels) repackRounded(g *Grid, m Matrix, rows []int32) {
-	n, all := g.words(m.Width), asWords(p.data)
-	own, r := make([]uint64, n), new(rounder)
+	n, words := g.plainWords(m.Width), asWords(p.data)
+	clear(words[len(rows)/strip*strip*n:])
+	own, r := make([]uint64, g.words(m.Width)), new(rounder)
 	for j, row := range rows {
 		r.round(g, own, m.Row(int(row)))
-		into := all[j/strip*strip*n+wordAt(j):]
-		for w, word := range own {
+		into := words[j/strip*strip*n+wordAt(j):]
+		if g.flags != nil {
+			g.flags.pack(p.flagPanels(g, j/Lanes*Lanes)[j%Lanes:], own)
+		}
+		for w, word := range own[:n] {
 			into[w*strip] = word
 		}
 	}
 }
 
-// byteRows is rounded rows, end to end.
+// byteRows is rounded rows: their plain words, end to end, and their flags.
 type byteRows struct {
 	rounder
 	words []uint64
+	flags flagRows
 }
 
 func (r *byteRows) round(g *Grid, rows [][]float32) {
-	n := g.words(len(rows[0]))
-	r.words = sized(r.words, len(rows)*n)
+	n, all := g.plainWords(len(rows[0])), g.words(len(rows[0]))
+	r.words, r.flags.terms, r.flags.rows = sized(r.words, len(rows)*n+all), r.flags.terms[:0], r.flags.rows[:0]
 	for i, x := range rows {
-		r.rounder.round(g, r.words[i*n:], x)
+		if r.rounder.round(g, r.words[i*n:], x); g.flags != nil {
+			r.flags.add(g.flags, r.words[i*n:])
+		}
 	}
 }
 
-// steps is products for rounded rows of n words. It counts the steps between rows.
-func (b *Batch) steps(x, panels []uint64, n int, outs [][]float32) {
-	for ; len(outs) >= Group; x, outs = x[Group*n:], outs[Group:] {
-		use.steps4(x[:Group*n], panels, n, (*[Group][]float32)(outs))
+// steps is products for rounded rows. It counts the steps between rows.
+func (b *Batch) steps(g *Grid, first int, p *Panels, from int, outs [][]float32) {
+	n, r := g.plainWords(p.width), 0
+	x, panels := b.bytes.words[first*n:][:len(outs)*n], asWords(p.data)[from*n:][:len(outs[0])*n]
+	for ; r+Group <= len(outs); r += Group {
+		use.steps4(x[r*n:], panels, n, (*[Group][]float32)(outs[r:]))
 	}
-	for r, out := range outs {
-		b.oneOut[0] = out
-		use.steps1(x[r*n:][:n], panels, n, &b.oneOut)
+	for ; r < len(outs); r++ {
+		b.oneOut[0] = outs[r]
+		use.steps1(x[r*n:], panels, n, &b.oneOut)
+	}
+	if g.flags != nil {
+		b.bytes.flags.addDistances(first, p.flagPanels(g, from), g.flags.packedWidth(), outs)
 	}
 }
 
 // roundGo stores each value's steps plus 128 in a byte, and pads x with zeros.
 func roundGo(words []uint64, x []float32, scale float32) {
 	for w := range words {
-		words[w] = 0x8080808080808080
+		words[w] = blank
 	}
 	for f, value := range x {
 		words[f/bytesPerWord] ^= uint64(uint8(int8(stepsOf(value*scale)))) << (f % bytesPerWord * 8)

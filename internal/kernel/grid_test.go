@@ -34,3 +34,31 @@ func TestAFittedGridKeepsDistancesAlongLongTails(t *testing.T) {
 		t.Error("found a grid for a wild value, or for identical rows")
 	}
 }
+
+func TestFlagsChangeNoDistance(t *testing.T) {
+	forEachImplementation(t, func(t *testing.T, random *rand.Rand) {
+		const numbers, levels, categories = 3, 70, 3
+		z := NewMatrix(150, numbers+levels*categories)
+		for i := range z.Rows {
+			copy(z.Row(i), fenced(t, random, numbers, 9))
+			for c := range categories {
+				level := numbers + c*levels + random.IntN(levels)
+				z.Row(i)[level] = float32(1 + level%5)
+			}
+		}
+		// New rows may hold anything where the centres have flags.
+		x := z.Select(Sequence(10))
+		copy(x.Data, fenced(t, random, 3*x.Width, 9))
+		flagged := Params{Kind: Laplace, Gamma: 0.001, Grid: FitGrid(z)}
+		plain := Params{Kind: Laplace, Gamma: 0.001, Grid: &Grid{Step: flagged.Grid.Step, Extensions: flagged.Grid.Extensions}}
+		if words := flagged.Grid.plainWords(z.Width); words > 3 {
+			t.Errorf("%d words are plain", words)
+		}
+		got, want := valuesOf(flagged, x, z), valuesOf(plain, x, z)
+		for i := range x.Rows {
+			if !slices.Equal(got.Row(i)[:z.Rows], want.Row(i)[:z.Rows]) {
+				t.Fatalf("row %d: got %v, want %v", i, got.Row(i), want.Row(i))
+			}
+		}
+	})
+}

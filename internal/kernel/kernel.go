@@ -80,7 +80,7 @@ func (p Params) Cost(width int) int {
 func (p Params) PackedWidth(width int) int {
 	switch {
 	case p.Grid != nil:
-		return 2 * p.Grid.words(width)
+		return 2*p.Grid.plainWords(width) + p.Grid.flags.packedWidth()
 	case p.Origin != nil:
 		return pairsAt/Lanes + pairsOf(width)
 	}

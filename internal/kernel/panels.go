@@ -45,12 +45,12 @@ func (p *Panels) Repack(k Params, m Matrix, rows []int32) {
 		p.repackPairs(k.Origin, m, rows)
 		return
 	}
-	clear(p.data[len(rows)/strip*strip*k.PackedWidth(m.Width):])
 	if k.Grid != nil {
 		p.repackRounded(k.Grid, m, rows)
 		return
 	}
 
+	clear(p.data[len(rows)/strip*strip*m.Width:])
 	j := 0
 	for ; j+4 <= len(rows); j += 4 {
 		interleave(p.lanesFrom(j), strip, m.Row(int(rows[j])), m.Row(int(rows[j+1])), m.Row(int(rows[j+2])), m.Row(int(rows[j+3])))

@@ -162,7 +162,7 @@ func BenchmarkFile(b *testing.B) {
 func TestAGridSurvivesSaving(t *testing.T) {
 	m := must(model.Unmarshal(testdata("tree.svmtree")))
 	m.Kernel.Kind, m.Kernel.Grid = kernel.Laplace, &kernel.Grid{Step: 0.01, Extensions: []kernel.Extension{{Column: 1, Offset: -255}}}
-	if diff := cmp.Diff(m.Kernel, must(model.Unmarshal(must(m.Marshal()))).Kernel); diff != "" {
+	if diff := cmp.Diff(m.Kernel, must(model.Unmarshal(must(m.Marshal()))).Kernel, cmp.AllowUnexported(kernel.Grid{})); diff != "" {
 		t.Error(diff)
 	}
 }

@@ -18,7 +18,7 @@ func gridMessage(g *kernel.Grid) *modelv1.Grid {
 	return message
 }
 
-func gridFrom(message *modelv1.Grid) *kernel.Grid {
+func gridFrom(message *modelv1.Grid, centres kernel.Matrix) *kernel.Grid {
 	if message == nil {
 		return nil
 	}
@@ -30,6 +30,7 @@ func gridFrom(message *modelv1.Grid) *kernel.Grid {
 	for i, column := range message.ExtendedColumns {
 		g.Extensions = append(g.Extensions, kernel.Extension{Column: column, Offset: message.Offsets[i]})
 	}
+	g.FindFlags(centres)
 	return g
 }
 
