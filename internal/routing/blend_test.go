@@ -21,14 +21,14 @@ func TestABlendGivesThePushesOfEachTypicalRowInTurn(t *testing.T) {
 			{Kind: kernel.Sigmoid, Gamma: 0.1}:                                 false,
 		} {
 			m.Kernel = k
-			e := &Explainer{model: m, last: path{class: -1}, blends: map[int32]*blend{}}
+			e, b := &Explainer{model: m, last: path{class: -1}}, new(lazyBlend)
 			for columns := range slices.Chunk(kernel.Sequence(x.Width), 2) {
 				e.features = append(e.features, encodedFeature{columns[0], columns})
 			}
-			got, want := e.typicalPushes(x, 0, typical, 1), e.Pushes(x, 0, typical, 1)
+			got, want := e.typicalPushes(x, 0, typical, b, 1), e.Pushes(x, 0, typical, 1)
 			near := func(a, b Push) bool { return a.Feature == b.Feature && math.Abs(a.Size-b.Size) < 1e-4 }
-			if (e.blends[0] != nil) != blended || !slices.EqualFunc(got, want, near) {
-				t.Errorf("%+v gives %v (blended: %v), want %v", k, got, e.blends[0] != nil, want)
+			if (b.blend != nil) != blended || !slices.EqualFunc(got, want, near) {
+				t.Errorf("%+v gives %v (blended: %v), want %v", k, got, b.blend != nil, want)
 			}
 		}
 	})

@@ -21,6 +21,7 @@ type Classifier struct {
 	chunks    sync.Pool
 
 	typical    func() kernel.Matrix // rows for explanations to compare with
+	blends     func() []lazyBlend   // by class
 	explainers sync.Pool
 }
 
@@ -38,6 +39,7 @@ func New(m *model.Model) *Classifier {
 	}
 
 	c.typical = sync.OnceValue(func() kernel.Matrix { return typicalRows(m) })
+	c.blends = sync.OnceValue(func() []lazyBlend { return make([]lazyBlend, len(m.Classes)) })
 
 	var newAnswerer func() answerer
 	if m.Scheme == model.Tree {

@@ -49,19 +49,33 @@ func (c *Classifier) explain(ctx context.Context, t *table.Table, result *Result
 			return err
 		}
 		for i := range x.Rows {
-			var reasons []Reason
-			if class := result.Class[first+i]; x.Sparse != nil {
-				reasons = e.sparseReasons(encoder, first+i, x.Sparse[i], class)
-			} else {
-				for _, push := range e.typicalPushes(x.Slice(i, i+1), class, c.typical(), o.Explain) {
-					reasons = append(reasons, Reason{Column: c.model.Schema.Name(int(push.Feature)), Push: push.Size})
-				}
+			class, reasons := result.Class[first+i], &result.Reasons[first+i]
+			if x.Sparse != nil {
+				*reasons = strongest(e.sparseReasons(encoder, first+i, x.Sparse[i], class), o.Explain, func(r Reason) float64 { return r.Push })
+				continue
 			}
-			slices.SortStableFunc(reasons, func(a, b Reason) int { return cmp.Compare(b.Push, a.Push) })
-			result.Reasons[first+i] = slices.Clone(reasons[:min(len(reasons), o.Explain)])
+			pushes := e.typicalPushes(x.Slice(i, i+1), class, c.typical(), &c.blends()[class], o.Explain)
+			for _, push := range strongest(pushes, o.Explain, func(p Push) float64 { return p.Size }) {
+				*reasons = append(*reasons, Reason{Column: c.model.Schema.Name(int(push.Feature)), Push: push.Size})
+			}
 		}
 		return nil
 	})
+}
+
+// strongest returns the count items that push most, in that order. The earlier wins a tie.
+func strongest[T Reason | Push](all []T, count int, push func(T) float64) []T {
+	best := make([]T, 0, count+1)
+	for _, item := range all {
+		at := len(best)
+		for at > 0 && push(item) > push(best[at-1]) {
+			at--
+		}
+		if at < count {
+			best = slices.Insert(best, at, item)[:min(len(best)+1, count)]
+		}
+	}
+	return best
 }
 
 // Push is a Reason before it has a name.
@@ -77,12 +91,11 @@ type Explainer struct {
 	model    *model.Model
 	features []encodedFeature
 	last     path // the one that was last asked for
-	blends   map[int32]*blend
 
 	scratch   features.Scratch
 	batch     kernel.Batch
+	factors   kernel.FactorScratch
 	changed   []float32
-	values    []float32
 	decisions []float64
 }
 
@@ -107,20 +120,16 @@ func encodedFeatures(m *model.Model) (all []encodedFeature) {
 
 // NewExplainer returns an explainer of a model that has a schema.
 func NewExplainer(m *model.Model) *Explainer {
-	return &Explainer{model: m, features: encodedFeatures(m), last: path{class: -1}, blends: map[int32]*blend{}}
+	return &Explainer{model: m, features: encodedFeatures(m), last: path{class: -1}}
 }
 
 // typicalPushes is Pushes against rows that are the same in every call.
-func (e *Explainer) typicalPushes(x kernel.Matrix, class int32, typical kernel.Matrix, wanted int) []Push {
-	b, tried := e.blends[class]
-	if !tried {
-		b = e.newBlend(pathTo(e.model, class), typical)
-		e.blends[class] = b
-	}
-	if b == nil {
+func (e *Explainer) typicalPushes(x kernel.Matrix, class int32, typical kernel.Matrix, b *lazyBlend, wanted int) []Push {
+	b.once.Do(func() { b.blend = e.newBlend(pathTo(e.model, class), typical) })
+	if b.blend == nil {
 		return e.Pushes(x, class, typical, wanted)
 	}
-	return e.blendedPushes(b, x.Row(0))
+	return e.blendedPushes(b.blend, x.Row(0))
 }
 
 // Pushes compares the one row of x with itself when a feature has the values of
