@@ -119,13 +119,6 @@ func inTurns(ctx context.Context, callers int, calls ...load.Call) ([]load.Resul
 	return medians, nil
 }
 
-func (b *bench) oneRowCalls(ctx context.Context) error {
-	if err := b.oneRowHTTPCalls(ctx); err != nil {
-		return err
-	}
-	return b.oneRowGRPCCalls(ctx)
-}
-
 func (b *bench) oneRowGRPCCalls(ctx context.Context) error {
 	empty, stop, err := startRival(self(ctx, emptyMode))
 	if err != nil {

@@ -33,10 +33,12 @@ type section struct {
 
 var sections = []section{
 	{"reference", (*bench).referenceSets},
-	{"calls", (*bench).oneRowCalls},
+	{"calls", (*bench).oneRowGRPCCalls},
+	{"http", (*bench).oneRowHTTPCalls},
 	{"batches", (*bench).batchCalls},
 	{"fairness", (*bench).fairness},
 	{"commands", (*bench).commands},
+	{"features", (*bench).features},
 	{"libsvm", (*bench).libsvm},
 	{"readers", (*bench).readers},
 	{"runoff", (*bench).runoff},

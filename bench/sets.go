@@ -85,8 +85,12 @@ func writeCSV(path string, t *table.Table, count int) error {
 		names = fmt.Appendf(names, "x%d,", j+1)
 	}
 	return writeLines(path, string(names)+"class\n", t, count, func(line []byte, row int) []byte {
-		for _, value := range t.Row(row) {
-			line = append(strconv.AppendFloat(line, value, 'g', -1, 64), ',')
+		for j, value := range t.Row(row) {
+			if column := &t.Columns[j]; column.Text {
+				line = append(append(line, column.Categories[int(value)]...), ',')
+			} else {
+				line = append(strconv.AppendFloat(line, value, 'g', -1, 64), ',')
+			}
 		}
 		return append(line, t.Labels[row]...)
 	})

@@ -77,7 +77,18 @@ def noisy(rows: int) -> Set:
     return *make_classification(rows + 20_000, 30, **shape, flip_y=0.1, class_sep=0.9, random_state=0), rows
 
 
+def categories() -> Set:
+    """Eight columns of codes and four of numbers, each of which adds to a score whose sign is the class."""
+    random, rows = np.random.default_rng(0), 30_000
+    codes = [random.integers(levels, size=rows) for levels in (250, 200, 100, 100, 50, 20, 10, 5)]
+    numbers = random.normal(size=(rows, 4)).round(3)
+    score = sum(random.normal(size=code.max() + 1)[code] for code in codes) + np.sin(2 * numbers).sum(1)
+    return shuffled(np.column_stack([*codes, numbers]), score + random.normal(size=rows) > 0)
+
+
 MAKERS = {
+    "categories": categories,
+    "1000-classes": lambda: blobs(1000, 15_000, 20, 1.5),
     "noisy-20k": lambda: noisy(20_000),
     "noisy-200k": lambda: noisy(200_000),
     "noisy-2m": lambda: noisy(2_000_000),
