@@ -67,7 +67,7 @@ type ClassifyOptions struct {
 	// Thresholds gives each of these labels exactly to the rows for which it is at
 	// least this probable.
 	Thresholds map[string]float64
-	// Explain is the number of Answers.Reasons, up to 100. It costs about one
+	// Explain is the number of Answers.Reasons, up to 100. It costs up to one
 	// answer for each column.
 	Explain int
 }

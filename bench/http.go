@@ -36,7 +36,7 @@ func (b *bench) oneRowHTTPCalls(ctx context.Context) error {
 	}
 	defer stop()
 	markdown.Header("set", "HTTP body", "svmtree", "empty net/http handler", "against it")
-	return b.eachServed(ctx, []task{satimage, {Set: satimage.Set, Kernel: "tuned", Tuned: true}, reference(data.Vehicle)}, func(ctx context.Context, t task, s served) error {
+	return b.eachServed(ctx, []task{satimage, reference(data.Vehicle)}, func(ctx context.Context, t task, s served) error {
 		for _, form := range []struct {
 			name, path string
 			body       func(row []float64) any
