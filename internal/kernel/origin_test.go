@@ -33,6 +33,16 @@ func TestWholeStepsAreExactOnFlags(t *testing.T) {
 	})
 }
 
+func worstError(origin *Origin, plain Params, x, z Matrix) (worst float64) {
+	got := valuesOf(Params{Gamma: plain.Gamma, Origin: origin}, x, z)
+	for i := range x.Rows {
+		for j := range z.Rows {
+			worst = max(worst, math.Abs(float64(got.Row(i)[j])-plain.Exact(x.Row(i), z.Row(j))))
+		}
+	}
+	return worst
+}
+
 func TestWholeStepsKeepTheKernelAtEveryScale(t *testing.T) {
 	forEachImplementation(t, func(t *testing.T, random *rand.Rand) {
 		const width = 301
@@ -53,13 +63,8 @@ func TestWholeStepsKeepTheKernelAtEveryScale(t *testing.T) {
 				if !origin.Suits(plain.Gamma) || origin.Suits(300*plain.Gamma) {
 					t.Fatalf("unit %v: the limit on gamma is misplaced", unit)
 				}
-				got := valuesOf(Params{Gamma: plain.Gamma, Origin: origin}, x, z)
-				for i := range x.Rows {
-					for j := range z.Rows {
-						if want := plain.Exact(x.Row(i), z.Row(j)); !(math.Abs(float64(got.Row(i)[j])-want) <= tolerance) {
-							t.Fatalf("unit %v, reach %v: K(%d, %d) = %v, want %v", unit, reach, i, j, got.Row(i)[j], want)
-						}
-					}
+				if worst := worstError(origin, plain, x, z); !(worst <= tolerance) {
+					t.Errorf("unit %v, reach %v: a kernel value is off by %v", unit, reach, worst)
 				}
 			}
 		}
