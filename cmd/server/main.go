@@ -75,7 +75,7 @@ func serve(ctx context.Context, settings settings) error {
 	// While all its processors compute, Go looks at the network only every 10 ms.
 	// With as many again left idle, the system wakes one as soon as a call comes.
 	settings.Cores = runtime.GOMAXPROCS(0)
-	runtime.GOMAXPROCS(2 * settings.Cores)
+	defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(2 * settings.Cores))
 	s, err := server.Listen(settings.Config, log)
 	if err != nil {
 		return err

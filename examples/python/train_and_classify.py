@@ -6,12 +6,17 @@ Needs grpcio and grpcio-tools:
 """
 
 import sys
+import types
 from pathlib import Path
 
 import grpc
 
 # grpcio-tools compiles the .proto files as they are imported.
-sys.path.append(str(Path(__file__).resolve().parents[2] / "proto"))
+protos = Path(__file__).resolve().parents[2] / "proto"
+sys.path.append(str(protos))
+# The Python package, if it is installed, has the same name and would hide them.
+sys.modules["svmtree"] = types.ModuleType("svmtree")
+sys.modules["svmtree"].__path__ = [str(protos / "svmtree")]
 services = grpc.services("svmtree/v1/service.proto")
 jobs = grpc.protos("svmtree/v1/jobs.proto")
 classify = grpc.protos("svmtree/v1/classify.proto")

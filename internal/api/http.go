@@ -64,15 +64,15 @@ func eachRoute(use func(path string, r route)) {
 // httpRoutes has no generated handlers, because the protocol's JSON, with its
 // tensors and binary tail, is not protobuf's.
 func (s *inferenceService) httpRoutes(server *guard.Server) http.Handler {
-	noRoute := func(httpStatus int) http.HandlerFunc {
-		return func(w http.ResponseWriter, r *http.Request) {
-			server.Refuse(w, r, httpStatus, status.Newf(codes.Unimplemented, "there is no %.16s %.200s; GET /openapi.yaml lists the routes", r.Method, r.URL.Path))
-		}
-	}
 	mux := http.NewServeMux()
-	mux.Handle("/", noRoute(http.StatusNotFound))
+	mux.HandleFunc("/", func(w http.ResponseWriter, r *http.Request) {
+		server.Refuse(w, r, http.StatusNotFound, status.Newf(codes.Unimplemented, "there is no %.16s %.200s; GET /openapi.yaml lists the routes", r.Method, r.URL.Path))
+	})
 	eachRoute(func(path string, route route) {
-		mux.Handle(path, noRoute(http.StatusMethodNotAllowed))
+		mux.HandleFunc(path, func(w http.ResponseWriter, r *http.Request) {
+			w.Header().Set("Allow", route.verb)
+			server.Refuse(w, r, http.StatusMethodNotAllowed, status.Newf(codes.Unimplemented, "%.200s takes %s, not %.16s", r.URL.Path, route.verb, r.Method))
+		})
 		mux.HandleFunc(route.verb+" "+path, func(w http.ResponseWriter, r *http.Request) {
 			r, end := s.Tracing.StartHTTP(r, route.method)
 			end(server.Call(w, r, route.method, func(ctx context.Context, body []byte) (guard.Reply, error) {

@@ -17,9 +17,10 @@ import (
 	svmtreev1 "github.com/svmtree/svmtree/proto/svmtree/v1"
 )
 
-// classifyBody is a ClassifyRequest in protobuf's JSON, except for its rows.
+// classifyBody is a ClassifyRequest in protobuf's JSON, except for its rows and routing.
 type classifyBody struct {
 	Rows    jsonRows       `json:"rows"`
+	Routing string         `json:"routing"`
 	Options jsontext.Value `json:",embed"`
 }
 
@@ -36,6 +37,13 @@ func (s *inferenceService) httpClassify(ctx context.Context, call httpCall) (gua
 		}
 		if err := new(runtime.JSONPb).Unmarshal(body.Options, &request); err != nil {
 			return guard.Reply{}, problem.Invalid.Errorf(`the request must be {"rows": [{"COLUMN": VALUE, ...}, ...]} and any options of Classify: %w`, err)
+		}
+	}
+	if body.Routing != "" {
+		const prefix = "ROUTING_"
+		routing, known := svmtreev1.Routing_value[prefix+strings.TrimPrefix(strings.ToUpper(body.Routing), prefix)]
+		if request.Routing = svmtreev1.Routing(routing); !known {
+			return guard.Reply{}, problem.Invalid.Errorf("%v is %.32q; it must be membership, hard or piecewise", problem.Option("routing"), body.Routing)
 		}
 	}
 	request.Model, request.Rows = reference(call.model, call.version), body.Rows.rows

@@ -128,7 +128,11 @@ func TestHTTPMetadata(t *testing.T) {
 	}
 	wantReply(t, get(t, s, "/v2/models/nobody/ready"), http.StatusBadRequest, `{"ready":false}`)
 	wantReply(t, post(t, s, "/v2/repository/index", ""), http.StatusOK, `[{"name":"mixed","version":"1","state":"READY"},{"name":"toy"`)
-	wantReply(t, get(t, s, classifyToy), http.StatusMethodNotAllowed, `"error"`)
+	wantReply(t, get(t, s, classifyToy), http.StatusMethodNotAllowed, "takes POST, not GET")
+	for _, routing := range []string{"hard", "ROUTING_HARD"} {
+		wantReply(t, post(t, s, classifyToy, `{"rows": [[4, 4]], "routing": "`+routing+`"}`), http.StatusOK, `"membership":1`)
+	}
+	wantReply(t, post(t, s, classifyToy, `{"rows": [[4, 4]], "routing": "soft"}`), http.StatusBadRequest, "membership, hard or piecewise")
 	wantReply(t, get(t, s, "/metrics"), http.StatusNotFound, "openapi.yaml")
 	wantReply(t, servertest.Request(t, "POST", "http://"+s.HTTPAddr+classifyToy, nil), http.StatusNotFound)
 }

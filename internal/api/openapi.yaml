@@ -158,7 +158,7 @@ components:
                     - {type: object, additionalProperties: {$ref: "#/components/schemas/Cell"}}
                     - {type: array, items: {$ref: "#/components/schemas/Cell"}}
               feature_names: {type: array, items: {type: string}, description: "The columns of rows that are lists."}
-              routing: {type: string, enum: [ROUTING_MEMBERSHIP, ROUTING_HARD, ROUTING_PIECEWISE]}
+              routing: {type: string, enum: [membership, hard, piecewise]}
               band: {type: number, default: 1, description: The half-width of the margin band.}
               top_k: {type: integer, default: 1, description: "Classes to return for a row, the winner included."}
               trace: {type: boolean, description: Return each machine that was evaluated.}

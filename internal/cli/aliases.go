@@ -33,18 +33,14 @@ func (a *app) aliasCommand() *cobra.Command {
 		if request.Version, request.FromAlias, err = parseTarget(args[2]); err != nil {
 			return err
 		}
-		return a.setAlias(ctx, request)
+		model, err := a.service.SetAlias(ctx, request)
+		if err != nil {
+			return err
+		}
+		return a.printAlias(model, request.GetAlias())
 	})
 	cmd.Flags().BoolVar(&request.Replace, "replace", false, replaceHelp)
 	return cmd
-}
-
-func (a *app) setAlias(ctx context.Context, request *svmtreev1.SetAliasRequest) error {
-	model, err := a.service.SetAlias(ctx, request)
-	if err != nil {
-		return err
-	}
-	return a.printAlias(model, request.GetAlias())
 }
 
 func (a *app) printAlias(model *svmtreev1.Model, alias string) error {
@@ -93,7 +89,7 @@ func (a *app) candidateCommand(name, short string, request *svmtreev1.SplitAlias
 		if stop == (len(args) > 2) {
 			return errors.New("give NAME, ALIAS and then either a VERSION or --stop")
 		} else if stop {
-			return a.setAlias(ctx, &svmtreev1.SetAliasRequest{Name: args[0], Alias: args[1], FromAlias: args[1]})
+			return a.stopCandidate(ctx, args[0], args[1])
 		}
 		if request.Version, request.FromAlias, err = parseTarget(args[2]); err != nil {
 			return err
@@ -110,6 +106,14 @@ func (a *app) candidateCommand(name, short string, request *svmtreev1.SplitAlias
 	})
 	cmd.Flags().BoolVar(&stop, "stop", false, "leave the alias with its own version alone")
 	return cmd
+}
+
+func (a *app) stopCandidate(ctx context.Context, name, alias string) error {
+	model, err := a.service.SetAlias(ctx, &svmtreev1.SetAliasRequest{Name: name, Alias: alias, FromAlias: alias})
+	if err != nil {
+		return err
+	}
+	return a.printResult(objectOf(model), "Only version %d now sees the calls to %s@%s", model.GetVersion(), name, alias)
 }
 
 // drawCandidate gives a split's candidate its share of whole files, since the

@@ -47,7 +47,9 @@ type Scratch struct {
 func (e Encoder) Rows(from, to int, scratch *Scratch, outOfRange []bool) (kernel.Matrix, error) {
 	s := e.schema
 	size := (to - from) * len(s.sources)
-	scratch.dense = slices.Grow(scratch.dense[:0], size)
+	if len(scratch.dense) < size {
+		scratch.dense = make([]float32, size)
+	}
 	dense := kernel.Matrix{Rows: to - from, Width: len(s.sources), Data: scratch.dense[:size]}
 	if s.wide == nil {
 		if err := e.Encode(from, dense, outOfRange); err != nil || !s.Sparse() {

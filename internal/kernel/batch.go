@@ -3,7 +3,6 @@ package kernel
 import (
 	"iter"
 	"math"
-	"slices"
 )
 
 // Batch is some rows on their way through a kernel, and the scratch space for
@@ -41,7 +40,13 @@ func (b *Batch) load(m Matrix, rows []int32) {
 	}
 }
 
-func sized[T any](slice []T, n int) []T { return slices.Grow(slice[:0], n)[:n] }
+// sized returns n elements of any value, in the slice's memory if that is enough.
+func sized[T any](slice []T, n int) []T {
+	if cap(slice) < n {
+		return make([]T, n)
+	}
+	return slice[:n]
+}
 
 // block is a batch's rows from first up to end, against the panels' rows from up to to.
 type block struct{ first, end, from, to int }

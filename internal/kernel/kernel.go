@@ -76,6 +76,17 @@ func (p Params) Cost(width int) int {
 	return p.PackedWidth(width) + exponential
 }
 
+// RoundedBytes is about the memory that a Batch takes for each row of this width.
+func (p Params) RoundedBytes(width int) int {
+	switch {
+	case p.Grid != nil:
+		return width
+	case p.Origin != nil:
+		return 4 * (width + 2*blockPairs)
+	}
+	return 0
+}
+
 // PackedWidth is how many float32s Panels take for a row of this width.
 func (p Params) PackedWidth(width int) int {
 	switch {
