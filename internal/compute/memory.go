@@ -19,6 +19,7 @@ func (b *Budget) MemoryLeft() int64 { return b.memoryLeft.Load() }
 const mostGarbage = 64 << 20
 
 // Reserve counts heap memory that the caller cannot do without, until it calls release.
+// It runs the collector first if much has been released.
 func (b *Budget) Reserve(bytes int64) (release func()) {
 	if b.garbage.Load() > mostGarbage {
 		b.garbage.Store(0)

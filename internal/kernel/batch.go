@@ -84,7 +84,8 @@ func (k Params) blocks(b *Batch, width, n int) iter.Seq[block] {
 }
 
 func (k Params) round(b *Batch, first, end int) {
-	switch b.roundedFrom = first; {
+	b.roundedFrom = first
+	switch {
 	case k.Grid != nil:
 		b.bytes.round(k.Grid, b.x[first:end])
 	case k.Origin != nil:
@@ -123,7 +124,7 @@ func (k Params) intoOuts(b *Batch, p *Panels, from int, finish func([]float32)) 
 		for r, out := range b.out[at.first:at.end] {
 			b.outs[r] = out[at.from:at.to:len(out)]
 		}
-		k.products(b, at.first, p, from+at.from, b.outs)
+		k.compare(b, at.first, p, from+at.from, b.outs)
 		for _, out := range b.outs {
 			finish(out)
 		}
@@ -139,13 +140,13 @@ func (k Params) scratchValues(b *Batch, at block, p *Panels, from int) []float32
 			b.scratchRows[r] = b.scratch[r*count:][:count]
 		}
 	}
-	k.products(b, at.first, p, from, b.scratchRows)
+	k.compare(b, at.first, p, from, b.scratchRows)
 	k.apply(b.scratch)
 	return b.scratch
 }
 
-// products fills outs with the distances or dot products of the rows from first on.
-func (k Params) products(b *Batch, first int, p *Panels, from int, outs [][]float32) {
+// compare fills outs with the distances or dot products of the rows from first on.
+func (k Params) compare(b *Batch, first int, p *Panels, from int, outs [][]float32) {
 	packed := k.PackedWidth(p.width)
 	panels := p.data[from*packed : (from+whole(outs[0]))*packed : len(p.data)]
 	switch {
@@ -155,15 +156,15 @@ func (k Params) products(b *Batch, first int, p *Panels, from int, outs [][]floa
 		const cachedFloats = 1 << 17
 		b.pairs.distances(first-b.roundedFrom, panels, outs, len(p.data) > cachedFloats)
 	case k.Kind == RBF:
-		b.products(use.distances1, use.distances4, b.x[first:], panels, outs)
+		b.inGroups(use.distances1, use.distances4, b.x[first:], panels, outs)
 	case k.Kind == Laplace:
-		b.products(use.manhattan1, use.manhattan4, b.x[first:], panels, outs)
+		b.inGroups(use.manhattan1, use.manhattan4, b.x[first:], panels, outs)
 	default:
-		b.products(use.dots1, use.dots4, b.x[first:], panels, outs)
+		b.inGroups(use.dots1, use.dots4, b.x[first:], panels, outs)
 	}
 }
 
-func (b *Batch) products(single, group products, x [][]float32, panels []float32, outs [][]float32) {
+func (b *Batch) inGroups(single, group products, x [][]float32, panels []float32, outs [][]float32) {
 	for ; len(outs) >= Group; x, outs = x[Group:], outs[Group:] {
 		group((*[Group][]float32)(x), panels, (*[Group][]float32)(outs))
 	}

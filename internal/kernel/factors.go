@@ -78,7 +78,7 @@ func (f *Factors) load(s *FactorScratch, row []float32) {
 
 func (f *Factors) distances(b *Batch, x []float32, p *Panels, out []float32) {
 	b.x, b.outs = append(b.x[:0], x), append(b.outs[:0], out)
-	f.params.products(b, 0, p, 0, b.outs)
+	f.params.compare(b, 0, p, 0, b.outs)
 }
 
 func (f *Factors) distancesIn(s *FactorScratch, group int) {

@@ -186,7 +186,7 @@ func (r *byteRows) round(g *Grid, rows [][]float32) {
 	}
 }
 
-// steps is products for rounded rows. It counts the steps between rows.
+// steps is compare for rounded rows. It counts the steps between rows.
 func (b *Batch) steps(g *Grid, first int, p *Panels, from int, outs [][]float32) {
 	n, r := g.plainWords(p.width), 0
 	x, panels := b.bytes.words[first*n:][:len(outs)*n], asWords(p.data)[from*n:][:len(outs[0])*n]

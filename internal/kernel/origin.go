@@ -13,9 +13,9 @@ import (
 // Each row has its own step, the least power of two of which it is under mostSteps
 // long. So no row is out of reach, and values on a binary lattice are not changed.
 type Origin struct {
-	point  []float32 // padded with zeros
-	width  int
-	radius float64 // squared, of the rows that it was fitted to
+	point   []float32 // padded with zeros
+	width   int
+	longest float64 // the greatest squared length among the rows that it was fitted to
 }
 
 const (
@@ -23,6 +23,8 @@ const (
 	leastWide = 96
 	// mostSteps keeps each value within 16 bits, and each product of rows within 32.
 	mostSteps = 32000
+	// leastSquaredStep keeps the product of two steps normal.
+	leastSquaredStep = 1e-24
 	// pairLanes is how many features are rounded at a time.
 	pairLanes = 16
 	// blockPairs of a panel stay in the nearest cache while a pairGroup of rows goes past.
@@ -45,7 +47,7 @@ func (o *Origin) Point() []float32 {
 }
 
 // FitOrigin puts the origin at the commonest value of each column, or at its
-// median if all differ. It returns nil unless the rows are wide.
+// median if all differ. It returns nil unless the rows are wide, and rounding would blur no column.
 func FitOrigin(m Matrix) *Origin {
 	if m.Width < leastWide || m.Sparse != nil {
 		return nil
@@ -58,9 +60,25 @@ func FitOrigin(m Matrix) *Origin {
 		}
 		o.point[f] = commonest(column)
 	}
-	var r pairRounder
+	squares, counts := make([]float32, m.Width), make([]int32, m.Width) // of the values off the origin
 	for i := range m.Rows {
-		o.radius = max(o.radius, float64(r.round(o, m.Row(i)).length))
+		var length float32
+		for f, value := range m.Row(i) {
+			square := (value - o.point[f]) * (value - o.point[f])
+			length, squares[f], counts[f] = length+square, squares[f]+square, counts[f]+int32(oneIf(value != o.point[f]))
+		}
+		o.longest = max(o.longest, float64(length))
+	}
+	// A large C can draw on a column that is small beside the others. So a column's typical
+	// offset must be a 256th of the longest row, which is over 60 steps and well above
+	// float32's noise. One in twenty may make do with an eighth of that.
+	least, faint := max(o.longest/(256*256), 1e6*leastSquaredStep), 0
+	for f, count := range counts {
+		if float64(squares[f]) < least*float64(count) {
+			if faint++; 20*faint > m.Width || float64(squares[f]) < least*float64(count)/(8*8) {
+				return nil
+			}
+		}
 	}
 	return o
 }
@@ -80,7 +98,7 @@ func commonest(values []float32) float32 {
 // It moves a value by about a ten-thousandth, and at the limit by a thousandth.
 func (o *Origin) Suits(gamma float64) bool {
 	const limit = 256
-	return o != nil && gamma*o.radius <= limit
+	return o != nil && gamma*o.longest <= limit
 }
 
 func pairsOf(width int) int { return (width + 1) / 2 }
@@ -104,19 +122,18 @@ func (r *pairRounder) round(o *Origin, x []float32) measure {
 	r.padded, r.pairs = sized(r.padded, len(o.point)), sized(r.pairs, len(o.point)/2)
 	clear(r.padded[copy(r.padded, x):])
 	for {
-		length, steps := use.roundPairs(r.pairs, r.padded, o.point, powerOfTwo(-r.exponent))
+		length, inSteps := use.roundPairs(r.pairs, r.padded, o.point, powerOfTwo(-r.exponent))
 		if !(length < Excluded) { // so far off that every kernel value is 0
 			clear(r.pairs)
 			return measure{0, Excluded}
 		}
-		const least = 1e-24 // keeps the product of two steps normal
-		_, squared := math.Frexp(max(float64(length)/(mostSteps*mostSteps), least))
+		_, squared := math.Frexp(max(float64(length)/(mostSteps*mostSteps), leastSquaredStep))
 		if exponent := (squared + 1) >> 1; exponent != r.exponent {
 			r.exponent = exponent
 			continue
 		}
 		step := powerOfTwo(r.exponent)
-		return measure{step, step * step * float32(steps)}
+		return measure{step, step * step * float32(inSteps)}
 	}
 }
 
@@ -162,7 +179,8 @@ func (p *Panels) repackPairs(o *Origin, m Matrix, rows []int32) {
 	}
 }
 
-// term is a pair that is not at the origin. Its low half is the place in a panel of the same pair of other rows.
+// term is a pair that is not at the origin. The pair is its high half, and the low
+// half is the place in a panel of the same pair of other rows.
 type term = uint64
 
 // pairRows is rounded rows, as lists of terms. A row has a list for each blockPairs,
@@ -227,15 +245,15 @@ func (r *pairRows) distances(first int, panel []float32, outs [][]float32, large
 
 // roundPairsGo rounds (x - origin) × scale. It returns the squared length before
 // scaling, and that of the steps. Neither those nor pairs mean anything if the scale is too large.
-func roundPairsGo(pairs []pair, x, origin []float32, scale float32) (length float32, steps int32) {
+func roundPairsGo(pairs []pair, x, origin []float32, scale float32) (length float32, inSteps int32) {
 	for f, value := range x {
 		offset := value - origin[f]
 		rounded := int32(math.RoundToEven(float64(offset * scale)))
 		pairs[f/2] = pairs[f/2]>>16 | pair(rounded)<<16
 		length += offset * offset
-		steps += rounded * rounded
+		inSteps += rounded * rounded
 	}
-	return length, steps
+	return length, inSteps
 }
 
 // addTermsGo sets out to start + shift + scale × the terms' product with each row of a panel.

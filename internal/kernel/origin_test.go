@@ -59,7 +59,7 @@ func TestWholeStepsKeepTheKernelAtEveryScale(t *testing.T) {
 			origin := FitOrigin(z)
 			copy(x.Row(11), origin.Point())
 			for tolerance, reach := range map[float64]float64{1e-4: 1, 3e-3: 250} {
-				plain := Params{Gamma: reach / origin.radius}
+				plain := Params{Gamma: reach / origin.longest}
 				if !origin.Suits(plain.Gamma) || origin.Suits(300*plain.Gamma) {
 					t.Fatalf("unit %v: the limit on gamma is misplaced", unit)
 				}
@@ -87,5 +87,24 @@ func TestRowsRoundedInSeveralPartsGiveTheSameValues(t *testing.T) {
 func TestNarrowRowsHaveNoOrigin(t *testing.T) {
 	if origin := FitOrigin(NewMatrix(5, leastWide-1)); origin.Suits(1) {
 		t.Errorf("got %v", origin)
+	}
+}
+
+func TestRowsWithAColumnThatRoundingWouldBlurHaveNoOrigin(t *testing.T) {
+	for name, unit := range map[string]func(column int) float32{
+		"one large column": func(column int) float32 { return 1 + 999*float32(oneIf(column == 0)) },
+		"one small column": func(column int) float32 { return 1 - 0.999*float32(oneIf(column == 7)) },
+		"all tiny":         func(int) float32 { return 1e-13 },
+	} {
+		m := randomMatrix(t, rand.New(rand.NewPCG(1, 2)), 50, leastWide)
+		if FitOrigin(m) == nil {
+			t.Fatal("rows in one unit have no origin")
+		}
+		for i := range m.Data {
+			m.Data[i] *= unit(i % m.Width)
+		}
+		if FitOrigin(m) != nil {
+			t.Errorf("%s: there is an origin", name)
+		}
 	}
 }

@@ -25,7 +25,7 @@ type routines struct {
 	dots1, dots4           products
 	steps1, steps4         func(x, panels []uint64, words int, out *[Group][]float32)
 	round                  func(words []uint64, x []float32, scale float32)
-	roundPairs             func(pairs []pair, x, origin []float32, scale float32) (length float32, steps int32)
+	roundPairs             func(pairs []pair, x, origin []float32, scale float32) (length float32, inSteps int32)
 	addTerms               func(out, start *[Lanes]float32, terms []term, panel, ahead []float32, shift, scale float32)
 	exp2                   func(values []float32, scale float32)
 	power                  func(values []float32, scale, shift float32, degree int)

@@ -137,4 +137,4 @@ func prefetchAVX2(columns []int32, values []float32)
 func roundAVX2(words []uint64, x []float32, scale float32)
 
 //go:noescape
-func roundPairsAVX2(pairs []uint32, x []float32, origin []float32, scale float32) (length float32, steps int32)
+func roundPairsAVX2(pairs []uint32, x []float32, origin []float32, scale float32) (length float32, inSteps int32)

@@ -2818,7 +2818,7 @@ GLOBL bits42fe0000<>(SB), RODATA|NOPTR, $4
 DATA bits80808080<>+0(SB)/4, $0x80808080
 GLOBL bits80808080<>(SB), RODATA|NOPTR, $4
 
-// func roundPairsAVX2(pairs []uint32, x []float32, origin []float32, scale float32) (length float32, steps int32)
+// func roundPairsAVX2(pairs []uint32, x []float32, origin []float32, scale float32) (length float32, inSteps int32)
 // Requires: AVX, AVX2, FMA3
 TEXT ·roundPairsAVX2(SB), NOSPLIT, $0-88
 	MOVQ         pairs_base+0(FP), AX
@@ -2866,6 +2866,6 @@ next:
 	VPADDD      Y1, Y0, Y0
 	VPERMILPS   $0xb1, Y0, Y1
 	VPADDD      Y1, Y0, Y0
-	VMOVSS      X0, steps+84(FP)
+	VMOVSS      X0, inSteps+84(FP)
 	VZEROUPPER
 	RET

@@ -39,7 +39,7 @@ func (s Fitter) solveExactly(ctx context.Context, t task) (Machine, error) {
 	if err != nil {
 		return Machine{}, err
 	}
-	m := Machine{Machine: model.Machine{Bias: solution.Bias, Converged: solution.Stop == smo.Converged}, gap: solution.Gap}
+	m := Machine{Machine: model.Machine{Bias: solution.Bias, Converged: solution.Stop == smo.Converged}, gap: solution.Gap, drowned: solution.Stop == smo.Rounding}
 	m.dual = newDual(t, solution.Alpha, s.Cost)
 	m.SupportVectors = len(m.support)
 	m.Expand(s.KernelInSpace(), s.X, m.support, m.alphas)

@@ -34,6 +34,7 @@ type Machine struct {
 	dual
 	primal    *primal.Solution // of a machine with a budget
 	cost, gap float64
+	drowned   bool // rounding, not the step limit, kept it from converging
 }
 
 // task is the rows of one machine, for a solver.

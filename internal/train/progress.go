@@ -25,8 +25,8 @@ const (
 	reportEvery = 50 * time.Millisecond
 	// coldGap is the KKT violation when every α is 0.
 	coldGap = 2
-	// minShareForEstimate is how much of a job it takes to guess at the rest.
-	minShareForEstimate = 0.02
+	// So much of a job must be done to guess at the rest: in whole machines, or with those under way.
+	leastFinished, leastUnderWay = 0.02, 0.2
 )
 
 // Tracker turns the steps of a job into progress reports, one at a time. A
@@ -127,12 +127,13 @@ func (s *solving) finish(isStep bool) {
 	})
 }
 
-// share estimates how much of a problem is done: SMO's gap falls about geometrically.
+// share estimates how much of a problem is done. SMO's gap falls about geometrically,
+// but only once the slow first rounds have found most support vectors.
 func (s *solving) share() float64 {
 	if s.gap <= 0 {
 		return 0
 	}
-	return min(max(math.Log(coldGap/s.gap)/math.Log(coldGap/s.tolerance), 0), 1)
+	return math.Sqrt(min(max(math.Log(coldGap/s.gap)/math.Log(coldGap/s.tolerance), 0), 1))
 }
 
 func (t *Tracker) publish(always bool) {
@@ -147,7 +148,7 @@ func (t *Tracker) publish(always bool) {
 		p.Gap = max(p.Gap, s.gap)
 		effortDone += s.effort * s.share()
 	}
-	if t.effort > 0 && effortDone > minShareForEstimate*t.effort {
+	if t.effort > 0 && (t.effortDone > leastFinished*t.effort || effortDone > leastUnderWay*t.effort) {
 		p.SecondsLeft = proto.Float64(now.Sub(t.began).Seconds() * max(t.effort/effortDone-1, 0))
 	}
 	t.report(p)

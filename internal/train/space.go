@@ -57,7 +57,7 @@ func (e *Examples) fitRoundingsLazily() {
 
 // KernelInSpace returns the kernel that the machines use. The Laplace kernel works
 // in 8 bits where the rows allow it, unless the machines are to be exact. The RBF
-// kernel works in 16 bits on wide rows, which is as good as exact.
+// kernel works in 16 bits on wide rows whose columns are alike in scale.
 func (s Fitter) KernelInSpace() kernel.Params {
 	k := s.Kernel
 	if k.Kind == kernel.Laplace && s.Budget != All {

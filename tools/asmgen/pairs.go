@@ -8,7 +8,7 @@ import (
 
 // roundPairs is generated for AVX2 alone, so that every processor chooses the same step.
 func (s isa) roundPairs() {
-	s.function("roundPairs", "func(pairs []uint32, x, origin []float32, scale float32) (length float32, steps int32)")
+	s.function("roundPairs", "func(pairs []uint32, x, origin []float32, scale float32) (length float32, inSteps int32)")
 	pairs, x, origin, scale := base(Param("pairs")), base(Param("x")), base(Param("origin")), s.argument("scale")
 	lengths, steps := s.zeros(2), s.zero()
 	loop("next", length(Param("x")), 2*s.lanes, func(f reg.Register) {
@@ -29,7 +29,7 @@ func (s isa) roundPairs() {
 	})
 	VADDPS(lengths[1], lengths[0], lengths[0])
 	VMOVSS(s.fold(lengths[0], func(a, b, into Op) { VADDPS(a, b, into) }).AsX(), address(Return("length")))
-	VMOVSS(s.fold(steps, func(a, b, into Op) { VPADDD(a, b, into) }).AsX(), address(Return("steps")))
+	VMOVSS(s.fold(steps, func(a, b, into Op) { VPADDD(a, b, into) }).AsX(), address(Return("inSteps")))
 	finish()
 }
 
