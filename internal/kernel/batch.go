@@ -119,7 +119,7 @@ func (k Params) intoOuts(b *Batch, p *Panels, from int, finish func([]float32)) 
 	if len(b.x) == 0 {
 		return
 	}
-	for at := range k.blocks(b, p.width, len(b.out[0])) {
+	for at := range k.blocks(b, p.width, whole(b.out[0])) {
 		b.outs = sized(b.outs, at.end-at.first)
 		for r, out := range b.out[at.first:at.end] {
 			b.outs[r] = out[at.from:at.to:len(out)]
@@ -148,7 +148,7 @@ func (k Params) scratchValues(b *Batch, at block, p *Panels, from int) []float32
 // compare fills outs with the distances or dot products of the rows from first on.
 func (k Params) compare(b *Batch, first int, p *Panels, from int, outs [][]float32) {
 	packed := k.PackedWidth(p.width)
-	panels := p.data[from*packed : (from+whole(outs[0]))*packed : len(p.data)]
+	panels := p.data[from*packed : (from+Padded(len(outs[0])))*packed : len(p.data)]
 	switch {
 	case k.Grid != nil:
 		b.steps(k.Grid, first-b.roundedFrom, p, from, outs)
@@ -168,10 +168,16 @@ func (b *Batch) inGroups(single, group products, x [][]float32, panels []float32
 	for ; len(outs) >= Group; x, outs = x[Group:], outs[Group:] {
 		group((*[Group][]float32)(x), panels, (*[Group][]float32)(outs))
 	}
-	for r, out := range outs {
-		b.one[0], b.oneOut[0] = x[r], out
-		single(&b.one, panels, &b.oneOut)
+	if len(outs) == 0 {
+		return
 	}
+	for r := range Group { // a short group repeats its last row
+		b.one[r], b.oneOut[r] = x[min(r, len(outs)-1)], outs[min(r, len(outs)-1)]
+	}
+	if len(outs) > 1 || len(outs[0])%Lanes != 0 {
+		single = group
+	}
+	single(&b.one, panels, &b.oneOut)
 }
 
 // apply turns distances or dot products into kernel values.
@@ -209,7 +215,7 @@ func (b *Batch) AddRows(sums []float64, rows [][]float32, from int, scales []flo
 // starting at from. It gives the same bits as AddRows on those kernel values.
 func (k Params) Accumulate(b *Batch, m Matrix, rows []int32, scales []float64, p *Panels, from int, sums []float64) {
 	b.load(m, rows)
-	for at := range k.blocks(b, p.width, len(sums)) {
+	for at := range k.blocks(b, p.width, whole(sums)) {
 		k.scratchValues(b, at, p, from+at.from)
 		b.AddRows(sums[at.from:at.to], b.scratchRows, 0, scales[at.first:])
 	}

@@ -27,8 +27,12 @@ func (e *Expansion) Pack() {
 // an order that does not depend on the other rows.
 func (e *Expansion) AddTo(b *Batch, x Matrix, rows []int32, sums []float64) {
 	b.load(x, rows)
-	laidOut := -1
-	for at := range e.params.blocks(b, x.Width, len(e.coefficients)) {
+	n, laidOut := len(e.coefficients), -1
+	// Small machines would spend much of their time on padding, whose terms are 0.
+	if use.halfPanels && len(rows) >= Group && len(e.rows) <= n-Lanes/2 && !e.params.takesTerms() {
+		n -= Lanes / 2
+	}
+	for at := range e.params.blocks(b, x.Width, n) {
 		panels, offset := e.packed, at.from
 		if panels == nil {
 			if panels, offset = &b.panels, 0; laidOut != at.from {

@@ -30,6 +30,8 @@ type Params struct {
 
 func (p Params) rounds() bool { return p.Grid != nil || p.Origin != nil }
 
+func (p Params) takesTerms() bool { return p.Origin != nil || p.Grid != nil && p.Grid.flags != nil }
+
 // Exact returns K(x, z) in float64: the definition that the fast paths follow.
 func (p Params) Exact(x, z []float32) float64 { return Exact(p, x, z) }
 

@@ -19,7 +19,9 @@ type products func(x *[Group][]float32, panels []float32, out *[Group][]float32)
 // routines is one implementation of the hot loops; twin.go documents them. The
 // assembly checks no lengths, so its callers slice each argument first.
 type routines struct {
-	name                   string
+	name string
+	// halfPanels is set if the routines behind an Expansion, for a Group of rows, also take half of Lanes.
+	halfPanels             bool
 	distances1, distances4 products
 	manhattan1, manhattan4 products
 	dots1, dots4           products

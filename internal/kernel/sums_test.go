@@ -19,7 +19,7 @@ func randomWeights(random *rand.Rand, n int) []float64 {
 func TestExpansionAndAccumulateSumTheKernel(t *testing.T) {
 	forEachImplementation(t, func(t *testing.T, random *rand.Rand) {
 		const width = 30
-		x, vectors := randomMatrix(t, random, 7, width), randomMatrix(t, random, 2*Params{}.tile(width)+3, width)
+		x, vectors := randomMatrix(t, random, 9, width), randomMatrix(t, random, 2*Params{}.tile(width)+3, width)
 		rows, weights := Sequence(vectors.Rows), randomWeights(random, vectors.Rows)
 		for _, k := range kernels(width) {
 			var b Batch
@@ -33,6 +33,10 @@ func TestExpansionAndAccumulateSumTheKernel(t *testing.T) {
 				t.Errorf("%+v: packing changed the values", k)
 			}
 			for i := range x.Rows {
+				alone := []float64{0}
+				if e.AddTo(&b, x, []int32{int32(i)}, alone); alone[0] != packed[i] {
+					t.Errorf("%+v: row %d gives %v alone and %v in a batch", k, i, alone[0], packed[i])
+				}
 				var want float64
 				for j, weight := range weights {
 					want += weight * k.Exact(x.Row(i), vectors.Row(j))

@@ -5,7 +5,7 @@ import "math"
 // twin is the routines in plain Go: their definition, and what runs where there
 // is no assembly.
 var twin = routines{
-	"go", eachRow(1, distancesGo), eachRow(Group, distancesGo), eachRow(1, manhattanGo), eachRow(Group, manhattanGo),
+	"go", true, eachRow(1, distancesGo), eachRow(Group, distancesGo), eachRow(1, manhattanGo), eachRow(Group, manhattanGo),
 	eachRow(1, dotsGo), eachRow(Group, dotsGo), stepsGo(1), stepsGo(Group), roundGo, roundPairsGo, addTermsGo,
 	exp2Go, powerGo, tanhGo, weightedSumGo, addWeightedSumsGo, addScaledGo,
 	stepGo, partnerGo, firstBelowGo, scaleGo, addProductGo, addDifferencesGo, bendGo,
