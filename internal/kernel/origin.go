@@ -1,9 +1,7 @@
 package kernel
 
 import (
-	"math"
 	"slices"
-	"unsafe"
 )
 
 // Origin makes the RBF kernel see a wide row as whole steps from a point, in 16 bits.
@@ -18,18 +16,8 @@ type Origin struct {
 	longest float64 // the greatest squared length among the rows that it was fitted to
 }
 
-const (
-	// leastWide is the width from which whole steps are clearly quicker than float32.
-	leastWide = 96
-	// mostSteps keeps each value within 16 bits, and each product of rows within 32.
-	mostSteps = 32000
-	// leastSquaredStep keeps the product of two steps normal.
-	leastSquaredStep = 1e-24
-	// pairLanes is how many features are rounded at a time.
-	pairLanes = 16
-	// blockPairs of a panel stay in the nearest cache while a pairGroup of rows goes past.
-	blockPairs, pairGroup = 96, 128
-)
+// leastWide is the width from which whole steps are clearly quicker than float32.
+const leastWide = 96
 
 // NewOrigin returns the origin at a point.
 func NewOrigin(point []float32) *Origin {
@@ -46,21 +34,34 @@ func (o *Origin) Point() []float32 {
 	return o.point[:o.width]
 }
 
-// FitOrigin puts the origin at the commonest value of each column, or at its
-// median if all differ. It returns nil unless the rows are wide, and rounding would blur no column.
+// FitOrigin puts the origin at the commonest value of each column, or at its median
+// if all differ. It returns nil unless the rows are wide and rounding would blur nothing,
+// since a large C can draw on differences that are small beside the rows' length.
 func FitOrigin(m Matrix) *Origin {
 	if m.Width < leastWide || m.Sparse != nil {
 		return nil
 	}
 	const sampled = 31
-	o, column := NewOrigin(m.Row(0)), make([]float32, min(sampled, m.Rows))
+	o, sample := NewOrigin(m.Row(0)), make([][]float32, min(sampled, m.Rows))
+	for i := range sample {
+		sample[i] = m.Row(i * m.Rows / len(sample))
+	}
+	column := make([]float32, len(sample))
 	for f := range m.Width {
-		for i := range column {
-			column[i] = m.Row(i * m.Rows / len(column))[f]
+		for i, row := range sample {
+			column[i] = row[f]
 		}
 		o.point[f] = commonest(column)
 	}
-	squares, counts := make([]float32, m.Width), make([]int32, m.Width) // of the values off the origin
+	if offsets := o.measure(m); o.blursColumns(offsets) || o.blursNeighbours(sample) {
+		return nil
+	}
+	return o
+}
+
+// measure finds the longest row, and returns the mean square of each column's offsets that are not 0.
+func (o *Origin) measure(m Matrix) []float32 {
+	squares, counts := make([]float32, m.Width), make([]int32, m.Width)
 	for i := range m.Rows {
 		var length float32
 		for f, value := range m.Row(i) {
@@ -69,18 +70,37 @@ func FitOrigin(m Matrix) *Origin {
 		}
 		o.longest = max(o.longest, float64(length))
 	}
-	// A large C can draw on a column that is small beside the others. So a column's typical
-	// offset must be a 256th of the longest row, which is over 60 steps and well above
-	// float32's noise. One in twenty may make do with an eighth of that.
-	least, faint := max(o.longest/(256*256), 1e6*leastSquaredStep), 0
+	offsets := squares[:0]
 	for f, count := range counts {
-		if float64(squares[f]) < least*float64(count) {
-			if faint++; 20*faint > m.Width || float64(squares[f]) < least*float64(count)/(8*8) {
-				return nil
-			}
+		if count > 0 {
+			offsets = append(offsets, squares[f]/float32(count))
 		}
 	}
-	return o
+	return offsets
+}
+
+// blursColumns wants a column's typical offset to be a 256th of the longest row, which is over
+// 60 steps and well above float32's noise. One in twenty may make do with an eighth of that.
+func (o *Origin) blursColumns(offsets []float32) bool {
+	least := float32(max(o.longest/(256*256), 1e6*leastSquaredStep))
+	slices.Sort(offsets)
+	return len(offsets) == 0 || offsets[len(offsets)/20] < least || offsets[0] < least/(8*8)
+}
+
+// blursNeighbours reports whether the rows lie in tight clusters: a quarter of them
+// have another, which is no copy, within a 32nd of the longest row's length.
+func (o *Origin) blursNeighbours(sample [][]float32) bool {
+	near, crowded := float32(o.longest/(32*32)), 0
+	for _, row := range sample {
+		crowded += int(oneIf(slices.ContainsFunc(sample, func(other []float32) bool {
+			var distance float32
+			for f := 0; f < len(row) && distance < near; f++ {
+				distance += (row[f] - other[f]) * (row[f] - other[f])
+			}
+			return distance > 0 && distance < near
+		})))
+	}
+	return 4*crowded >= len(sample)
 }
 
 func commonest(values []float32) float32 {
@@ -99,178 +119,4 @@ func commonest(values []float32) float32 {
 func (o *Origin) Suits(gamma float64) bool {
 	const limit = 256
 	return o != nil && gamma*o.longest <= limit
-}
-
-func pairsOf(width int) int { return (width + 1) / 2 }
-
-// pair is the steps of two adjacent features, the first in the low half.
-type pair = uint32
-
-func half(p pair, feature int) int32 { return int32(int16(p >> (feature % 2 * 16))) }
-
-// measure is the size of a row's steps, and its squared length once rounded.
-type measure struct{ step, length float32 }
-
-// pairRounder rounds one row at a time.
-type pairRounder struct {
-	padded   []float32
-	pairs    []pair
-	exponent int // of the last step, which most often suits the next row too
-}
-
-func (r *pairRounder) round(o *Origin, x []float32) measure {
-	r.padded, r.pairs = sized(r.padded, len(o.point)), sized(r.pairs, len(o.point)/2)
-	clear(r.padded[copy(r.padded, x):])
-	for {
-		length, inSteps := use.roundPairs(r.pairs, r.padded, o.point, powerOfTwo(-r.exponent))
-		if !(length < Excluded) { // so far off that every kernel value is 0
-			clear(r.pairs)
-			return measure{0, Excluded}
-		}
-		_, squared := math.Frexp(max(float64(length)/(mostSteps*mostSteps), leastSquaredStep))
-		if exponent := (squared + 1) >> 1; exponent != r.exponent {
-			r.exponent = exponent
-			continue
-		}
-		step := powerOfTwo(r.exponent)
-		return measure{step, step * step * float32(inSteps)}
-	}
-}
-
-func powerOfTwo(exponent int) float32 { return math.Float32frombits(uint32(127+exponent) << 23) }
-
-// originDistance is the definition of the squared distance between rounded rows.
-func originDistance[T float32 | float64](o *Origin, x, z []T) (distance float64) {
-	rounded := func(row []T) ([]pair, float64) {
-		values, r := make([]float32, len(row)), new(pairRounder)
-		for f, value := range row {
-			values[f] = float32(value)
-		}
-		step := r.round(o, values).step
-		return r.pairs, float64(step)
-	}
-	a, stepA := rounded(x)
-	b, stepB := rounded(z)
-	for f := range x {
-		difference := stepA*float64(half(a[f/2], f)) - stepB*float64(half(b[f/2], f))
-		distance += difference * difference
-	}
-	return distance
-}
-
-// A panel of pairs has its rows' squared lengths, their steps, and then pair after pair.
-const lengthsAt, stepsAt, pairsAt = 0, Lanes, 2 * Lanes
-
-func asPairs(panels []float32) []pair {
-	return unsafe.Slice((*pair)(unsafe.Pointer(unsafe.SliceData(panels))), len(panels))
-}
-
-func (p *Panels) repackPairs(o *Origin, m Matrix, rows []int32) {
-	n := pairsOf(m.Width)
-	clear(p.data[len(rows)/Lanes*(pairsAt+n*Lanes):])
-	var four [4]pairRounder
-	for first := 0; first < len(rows); first += len(four) {
-		lanes := p.data[first/Lanes*(pairsAt+n*Lanes)+first%Lanes:]
-		for j := range four {
-			size := four[j].round(o, m.Row(int(rows[min(first+j, len(rows)-1)])))
-			lanes[lengthsAt+j], lanes[stepsAt+j] = size.length, size.step
-		}
-		interleave(asPairs(lanes[pairsAt:]), Lanes, four[0].pairs[:n], four[1].pairs, four[2].pairs, four[3].pairs)
-	}
-}
-
-// term is a pair that is not at the origin. The pair is its high half, and the low
-// half is the place in a panel of the same pair of other rows.
-type term = uint64
-
-// pairRows is rounded rows, as lists of terms. A row has a list for each blockPairs,
-// which is padded to an even length that is not 0.
-type pairRows struct {
-	pairRounder
-	measures []measure
-	blocks   [][]term  // by block: the lists, row after row
-	ends     [][]int32 // by block: 0, and then where each row's list ends
-}
-
-func (r *pairRows) round(o *Origin, rows [][]float32) {
-	n := pairsOf(o.width)
-	blocks := (n + blockPairs - 1) / blockPairs
-	r.measures, r.blocks, r.ends = sized(r.measures, len(rows)), sized(r.blocks, blocks), sized(r.ends, blocks)
-	for b := range blocks {
-		r.blocks[b], r.ends[b] = sized(r.blocks[b], len(rows)*(blockPairs+2)), sized(r.ends[b], len(rows)+1)
-	}
-	for i, x := range rows {
-		r.measures[i] = r.pairRounder.round(o, x)
-		for b, ends := range r.ends {
-			first := b * blockPairs
-			ends[i+1] = ends[i] + listTerms(r.blocks[b][ends[i]:], r.pairs[first:min(first+blockPairs, n)], pairsAt+term(first)*Lanes)
-		}
-	}
-}
-
-func listTerms(terms []term, pairs []pair, at term) int32 {
-	var count uint
-	for _, both := range pairs {
-		terms[count] = term(both)<<32 | at
-		count += oneIf(both != 0)
-		at += Lanes
-	}
-	terms[count], terms[count+1] = 0, 0
-	return int32(max(count+count%2, 2))
-}
-
-// distances sets outs to the squared distances of the rows from first on to one panel.
-// The processor cannot foresee their scattered reads, so if the panels are too large
-// for its caches, each row fetches a share of the next block.
-func (r *pairRows) distances(first int, panel []float32, outs [][]float32, large bool) {
-	const blockFloats, perLine = blockPairs * Lanes, 16
-	share := (blockFloats/perLine/len(outs) + 1) * perLine
-	for b, terms := range r.blocks {
-		ends, next := r.ends[b][first:], panel[:0]
-		if from := min(pairsAt+(b+1)*blockFloats, len(panel)); large {
-			next = panel[from:min(from+pairsAt+blockFloats, cap(panel))]
-		}
-		for i, size := range r.measures[first:][:len(outs)] {
-			out := (*[Lanes]float32)(outs[i])
-			start, shift := out, float32(0)
-			if b == 0 {
-				start, shift = (*[Lanes]float32)(panel[lengthsAt:]), size.length
-			}
-			ahead := next[:min(share, len(next))]
-			use.addTerms(out, start, terms[ends[i]:ends[i+1]], panel, ahead, shift, -2*size.step)
-			next = next[len(ahead):]
-		}
-	}
-}
-
-// roundPairsGo rounds (x - origin) × scale. It returns the squared length before
-// scaling, and that of the steps. Neither those nor pairs mean anything if the scale is too large.
-func roundPairsGo(pairs []pair, x, origin []float32, scale float32) (length float32, inSteps int32) {
-	for f, value := range x {
-		offset := value - origin[f]
-		rounded := int32(math.RoundToEven(float64(offset * scale)))
-		pairs[f/2] = pairs[f/2]>>16 | pair(rounded)<<16
-		length += offset * offset
-		inSteps += rounded * rounded
-	}
-	return length, inSteps
-}
-
-// addTermsGo sets out to start + shift + scale × the terms' product with each row of a panel.
-// The assembly also prefetches a slice.
-func addTermsGo(out, start *[Lanes]float32, terms []term, panel, _ []float32, shift, scale float32) {
-	all := asPairs(panel)
-	for j := 0; j < Lanes; j += 4 {
-		var a, b, c, d int32
-		for _, t := range terms {
-			z, first, second := (*[4]pair)(all[int(uint32(t))+j:]), half(pair(t>>32), 0), half(pair(t>>32), 1)
-			a += first*half(z[0], 0) + second*half(z[0], 1)
-			b += first*half(z[1], 0) + second*half(z[1], 1)
-			c += first*half(z[2], 0) + second*half(z[2], 1)
-			d += first*half(z[3], 0) + second*half(z[3], 1)
-		}
-		for r, product := range [4]int32{a, b, c, d} {
-			out[j+r] = start[j+r] + shift + scale*panel[stepsAt+j+r]*float32(product)
-		}
-	}
 }

@@ -90,18 +90,19 @@ func TestNarrowRowsHaveNoOrigin(t *testing.T) {
 	}
 }
 
-func TestRowsWithAColumnThatRoundingWouldBlurHaveNoOrigin(t *testing.T) {
-	for name, unit := range map[string]func(column int) float32{
-		"one large column": func(column int) float32 { return 1 + 999*float32(oneIf(column == 0)) },
-		"one small column": func(column int) float32 { return 1 - 0.999*float32(oneIf(column == 7)) },
-		"all tiny":         func(int) float32 { return 1e-13 },
+func TestRowsThatRoundingWouldBlurHaveNoOrigin(t *testing.T) {
+	for name, change := range map[string]func(value float32, row, column int) float32{
+		"one large column": func(value float32, _, column int) float32 { return value * (1 + 999*float32(oneIf(column == 0))) },
+		"one small column": func(value float32, _, column int) float32 { return value * (1 - 0.999*float32(oneIf(column == 7))) },
+		"all tiny":         func(value float32, _, _ int) float32 { return value * 1e-13 },
+		"two far clusters": func(value float32, row, _ int) float32 { return value + 999*float32(row%2) },
 	} {
 		m := randomMatrix(t, rand.New(rand.NewPCG(1, 2)), 50, leastWide)
 		if FitOrigin(m) == nil {
 			t.Fatal("rows in one unit have no origin")
 		}
-		for i := range m.Data {
-			m.Data[i] *= unit(i % m.Width)
+		for i, value := range m.Data {
+			m.Data[i] = change(value, i/m.Width, i%m.Width)
 		}
 		if FitOrigin(m) != nil {
 			t.Errorf("%s: there is an origin", name)

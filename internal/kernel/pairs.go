@@ -1,0 +1,191 @@
+package kernel
+
+import (
+	"math"
+	"unsafe"
+)
+
+const (
+	// mostSteps keeps each value within 16 bits, and each product of rows within 32.
+	mostSteps = 32000
+	// leastSquaredStep keeps the product of two steps normal.
+	leastSquaredStep = 1e-24
+	// pairLanes is how many features are rounded at a time.
+	pairLanes = 16
+	// blockPairs of a panel stay in the nearest cache while a pairGroup of rows goes past.
+	blockPairs, pairGroup = 96, 128
+)
+
+func pairsOf(width int) int { return (width + 1) / 2 }
+
+// pair is the steps of two adjacent features, the first in the low half.
+type pair = uint32
+
+func half(p pair, feature int) int32 { return int32(int16(p >> (feature % 2 * 16))) }
+
+// measure is the size of a row's steps, and its squared length once rounded.
+type measure struct{ step, length float32 }
+
+// pairRounder rounds one row at a time.
+type pairRounder struct {
+	padded   []float32
+	pairs    []pair
+	exponent int // of the last step, which most often suits the next row too
+}
+
+func (r *pairRounder) round(o *Origin, x []float32) measure {
+	r.padded, r.pairs = sized(r.padded, len(o.point)), sized(r.pairs, len(o.point)/2)
+	clear(r.padded[copy(r.padded, x):])
+	for {
+		length, inSteps := use.roundPairs(r.pairs, r.padded, o.point, powerOfTwo(-r.exponent))
+		if !(length < Excluded) { // so far off that every kernel value is 0
+			clear(r.pairs)
+			return measure{0, Excluded}
+		}
+		_, squared := math.Frexp(max(float64(length)/(mostSteps*mostSteps), leastSquaredStep))
+		if exponent := (squared + 1) >> 1; exponent != r.exponent {
+			r.exponent = exponent
+			continue
+		}
+		step := powerOfTwo(r.exponent)
+		return measure{step, step * step * float32(inSteps)}
+	}
+}
+
+func powerOfTwo(exponent int) float32 { return math.Float32frombits(uint32(127+exponent) << 23) }
+
+// originDistance is the definition of the squared distance between rounded rows.
+func originDistance[T float32 | float64](o *Origin, x, z []T) (distance float64) {
+	rounded := func(row []T) ([]pair, float64) {
+		values, r := make([]float32, len(row)), new(pairRounder)
+		for f, value := range row {
+			values[f] = float32(value)
+		}
+		step := r.round(o, values).step
+		return r.pairs, float64(step)
+	}
+	a, stepA := rounded(x)
+	b, stepB := rounded(z)
+	for f := range x {
+		difference := stepA*float64(half(a[f/2], f)) - stepB*float64(half(b[f/2], f))
+		distance += difference * difference
+	}
+	return distance
+}
+
+// A panel of pairs has its rows' squared lengths, their steps, and then pair after pair.
+const lengthsAt, stepsAt, pairsAt = 0, Lanes, 2 * Lanes
+
+func asPairs(panels []float32) []pair {
+	return unsafe.Slice((*pair)(unsafe.Pointer(unsafe.SliceData(panels))), len(panels))
+}
+
+func (p *Panels) repackPairs(o *Origin, m Matrix, rows []int32) {
+	n := pairsOf(m.Width)
+	clear(p.data[len(rows)/Lanes*(pairsAt+n*Lanes):])
+	var four [4]pairRounder
+	for first := 0; first < len(rows); first += len(four) {
+		lanes := p.data[first/Lanes*(pairsAt+n*Lanes)+first%Lanes:]
+		for j := range four {
+			size := four[j].round(o, m.Row(int(rows[min(first+j, len(rows)-1)])))
+			lanes[lengthsAt+j], lanes[stepsAt+j] = size.length, size.step
+		}
+		interleave(asPairs(lanes[pairsAt:]), Lanes, four[0].pairs[:n], four[1].pairs, four[2].pairs, four[3].pairs)
+	}
+}
+
+// term is a pair that is not at the origin. The pair is its high half, and the low
+// half is the place in a panel of the same pair of other rows.
+type term = uint64
+
+// pairRows is rounded rows, as lists of terms. A row has a list for each blockPairs,
+// which is padded to an even length that is not 0.
+type pairRows struct {
+	pairRounder
+	measures []measure
+	blocks   [][]term  // by block: the lists, row after row
+	ends     [][]int32 // by block: 0, and then where each row's list ends
+}
+
+func (r *pairRows) round(o *Origin, rows [][]float32) {
+	n := pairsOf(o.width)
+	blocks := (n + blockPairs - 1) / blockPairs
+	r.measures, r.blocks, r.ends = sized(r.measures, len(rows)), sized(r.blocks, blocks), sized(r.ends, blocks)
+	for b := range blocks {
+		r.blocks[b], r.ends[b] = sized(r.blocks[b], len(rows)*(blockPairs+2)), sized(r.ends[b], len(rows)+1)
+	}
+	for i, x := range rows {
+		r.measures[i] = r.pairRounder.round(o, x)
+		for b, ends := range r.ends {
+			first := b * blockPairs
+			ends[i+1] = ends[i] + listTerms(r.blocks[b][ends[i]:], r.pairs[first:min(first+blockPairs, n)], pairsAt+term(first)*Lanes)
+		}
+	}
+}
+
+func listTerms(terms []term, pairs []pair, at term) int32 {
+	var count uint
+	for _, both := range pairs {
+		terms[count] = term(both)<<32 | at
+		count += oneIf(both != 0)
+		at += Lanes
+	}
+	terms[count], terms[count+1] = 0, 0
+	return int32(max(count+count%2, 2))
+}
+
+// distances sets outs to the squared distances of the rows from first on to one panel.
+// The processor cannot foresee their scattered reads, so if the panels are too large
+// for its caches, each row fetches a share of the next block.
+func (r *pairRows) distances(first int, panel []float32, outs [][]float32, large bool) {
+	const blockFloats, perLine = blockPairs * Lanes, 16
+	share := (blockFloats/perLine/len(outs) + 1) * perLine
+	for b, terms := range r.blocks {
+		ends, next := r.ends[b][first:], panel[:0]
+		if from := min(pairsAt+(b+1)*blockFloats, len(panel)); large {
+			next = panel[from:min(from+pairsAt+blockFloats, cap(panel))]
+		}
+		for i, size := range r.measures[first:][:len(outs)] {
+			out := (*[Lanes]float32)(outs[i])
+			start, shift := out, float32(0)
+			if b == 0 {
+				start, shift = (*[Lanes]float32)(panel[lengthsAt:]), size.length
+			}
+			ahead := next[:min(share, len(next))]
+			use.addTerms(out, start, terms[ends[i]:ends[i+1]], panel, ahead, shift, -2*size.step)
+			next = next[len(ahead):]
+		}
+	}
+}
+
+// roundPairsGo rounds (x - origin) × scale. It returns the squared length before
+// scaling, and that of the steps. Neither those nor pairs mean anything if the scale is too large.
+func roundPairsGo(pairs []pair, x, origin []float32, scale float32) (length float32, inSteps int32) {
+	for f, value := range x {
+		offset := value - origin[f]
+		rounded := int32(math.RoundToEven(float64(offset * scale)))
+		pairs[f/2] = pairs[f/2]>>16 | pair(rounded)<<16
+		length += offset * offset
+		inSteps += rounded * rounded
+	}
+	return length, inSteps
+}
+
+// addTermsGo sets out to start + shift + scale × the terms' product with each row of a panel.
+// The assembly also prefetches a slice.
+func addTermsGo(out, start *[Lanes]float32, terms []term, panel, _ []float32, shift, scale float32) {
+	all := asPairs(panel)
+	for j := 0; j < Lanes; j += 4 {
+		var a, b, c, d int32
+		for _, t := range terms {
+			z, first, second := (*[4]pair)(all[int(uint32(t))+j:]), half(pair(t>>32), 0), half(pair(t>>32), 1)
+			a += first*half(z[0], 0) + second*half(z[0], 1)
+			b += first*half(z[1], 0) + second*half(z[1], 1)
+			c += first*half(z[2], 0) + second*half(z[2], 1)
+			d += first*half(z[3], 0) + second*half(z[3], 1)
+		}
+		for r, product := range [4]int32{a, b, c, d} {
+			out[j+r] = start[j+r] + shift + scale*panel[stepsAt+j+r]*float32(product)
+		}
+	}
+}
