@@ -16,6 +16,7 @@ type Budget struct {
 	handedOver atomic.Pointer[time.Time]
 	memoryLeft atomic.Int64
 	garbage    atomic.Int64 // bytes released since the last collection
+	spares     spares
 }
 
 // DefaultMemory is the bytes that training may use for its caches, unless told otherwise.
@@ -53,7 +54,8 @@ func (b *Budget) Enter(ctx context.Context) (job context.Context, leave func(), 
 	if !b.wait(ctx.Done()) {
 		return nil, nil, ctx.Err()
 	}
-	return context.WithValue(ctx, entered{b}, true), func() { <-b.busy }, nil
+	b.spares.addJobs(1)
+	return context.WithValue(ctx, entered{b}, true), func() { b.spares.addJobs(-1); <-b.busy }, nil
 }
 
 func (b *Budget) wait(giveUp <-chan struct{}) bool {

@@ -5,7 +5,7 @@ import (
 	"runtime"
 )
 
-// Block is zeroed memory that counts against a budget until it is freed.
+// Block is memory, with any values in it, that counts against a budget until it is freed.
 type Block struct {
 	Values []float32
 	free   func()
@@ -25,7 +25,7 @@ func (b *Budget) Reserve(bytes int64) (release func()) {
 		b.garbage.Store(0)
 		runtime.GC()
 	}
-	b.memoryLeft.Add(-bytes)
+	b.spares.trim(b.memoryLeft.Add(-bytes))
 	return func() {
 		b.memoryLeft.Add(bytes)
 		b.garbage.Add(bytes)
@@ -41,12 +41,20 @@ func (b *Budget) Allocate(floats int, overdraft int64) (*Block, error) {
 		release()
 		return nil, nil //nolint:nilnil // a full budget is no failure
 	}
-	values, unmap, err := mapFloats(floats)
+	m, found := b.spares.take(mappedFloats(floats))
+	b.spares.trim(b.memoryLeft.Load())
+	var err error
+	if !found {
+		m, err = newMapping(mappedFloats(floats))
+	}
 	if err != nil {
 		release()
 		return nil, fmt.Errorf("the system has less memory than training may use, so lower that limit: %w", err)
 	}
-	return &Block{values, func() { unmap(); release() }}, nil
+	return &Block{m.values[:floats:floats], func() {
+		release()
+		b.spares.put(m, b.memoryLeft.Load())
+	}}, nil
 }
 
 // Free gives the block back. A nil block needs no freeing.

@@ -2,6 +2,4 @@
 
 package compute
 
-func mapFloats(count int) (values []float32, unmap func(), err error) {
-	return make([]float32, count), func() {}, nil
-}
+func newMapping(floats int) (mapping, error) { return mapping{make([]float32, floats), func() {}}, nil }
