@@ -10,13 +10,15 @@ import (
 
 // tree is a model's tree, laid out for classifying. Where the nodes on a path share
 // most of their centres, a row's kernel values are computed once for all. Otherwise
-// each machine has its own copy of its centres, which keeps its product dense.
+// each machine has its own copy of its centres, which keeps its product dense, less
+// those that it inherits.
 type tree struct {
-	nodes    []node
-	pairs    []model.Pair
-	machines []machine      // the nodes', then the pairs'
-	room     int            // bytes left for copies of support vectors
-	shared   *kernel.Panels // all centres, or nil
+	nodes     []node
+	pairs     []model.Pair
+	machines  []machine      // the nodes', then the pairs'
+	room      int            // bytes left for copies of support vectors
+	shared    *kernel.Panels // all centres, or nil
+	mostHeirs int            // of any node
 
 	place   []int32    // of each class among the leaves, from left to right
 	runoffs [][]runoff // of each class, by the rival's place; empty without pairs
@@ -33,18 +35,25 @@ type runoff struct{ rivalPlace, machine int32 }
 type machine struct {
 	*model.Machine
 	expansion *kernel.Expansion
+	centres   int // of the expansion
+	heirs     []heir
 	sparse    *kernel.Weights
 	terms     kernel.Combination // of the shared kernel values
 }
 
-// addMachine appends a machine, with a copy of its vectors if the model has room.
-func (t *tree) addMachine(m *model.Model, source *model.Machine) {
-	added := machine{Machine: source, sparse: sparseWeights(m, source)}
+// addMachine appends a machine, with a copy of its vectors if the model has room. Only a node has an estate.
+func (t *tree) addMachine(m *model.Model, source *model.Machine, e *estate) {
+	added := machine{Machine: source, sparse: sparseWeights(m, source), centres: len(source.Centres)}
 	if t.shared != nil {
 		added.terms = kernel.NewCombination(source.Centres, source.Coefficients)
 	} else if source.Weights == nil && added.sparse == nil {
-		added.expansion = kernel.NewExpansion(m.Kernel, m.Centres, source.Centres, source.Coefficients)
-		if size := 4 * kernel.Padded(len(source.Centres)) * m.Kernel.PackedWidth(m.Centres.Width); size <= t.room {
+		if node := int32(len(t.machines)); e != nil {
+			added.expansion, added.heirs = e.expansion(node, &t.room)
+			added.centres, t.mostHeirs = len(e.terms[node]), max(t.mostHeirs, len(added.heirs))
+		} else {
+			added.expansion = kernel.NewExpansion(m.Kernel, m.Centres, source.Centres, source.Coefficients)
+		}
+		if size := 4 * kernel.Padded(added.centres) * m.Kernel.PackedWidth(m.Centres.Width); size <= t.room {
 			added.expansion.Pack()
 			t.room -= size
 		}
@@ -60,7 +69,7 @@ func sparseWeights(m *model.Model, source *model.Machine) *kernel.Weights {
 	return kernel.NewWeights(*source.SparseWeights, m.Centres.Width, m.DenseRoom(source))
 }
 
-// decide sets decisions[i] to f(row i of rows).
+// decide sets decisions[i] to f(row i of rows), less what it inherits. Its heirs' sums follow.
 func (m machine) decide(batch *kernel.Batch, x kernel.Matrix, rows []int32, decisions []float64) {
 	for i, row := range rows {
 		decisions[i] = m.Bias
@@ -71,6 +80,7 @@ func (m machine) decide(batch *kernel.Batch, x kernel.Matrix, rows []int32, deci
 		}
 	}
 	if m.expansion != nil {
+		clear(decisions[len(rows):][:len(m.heirs)*len(rows)])
 		m.expansion.AddTo(batch, x, rows, decisions)
 	}
 }
@@ -78,8 +88,11 @@ func (m machine) decide(batch *kernel.Batch, x kernel.Matrix, rows []int32, deci
 func newTree(m *model.Model) *tree {
 	t := &tree{nodes: make([]node, len(m.Tree)), pairs: m.Pairs, place: make([]int32, len(m.Classes))}
 	t.room = m.CopyBudget()
+	var e *estate
 	if m.SharesCentres() {
 		t.shared = kernel.Pack(m.Kernel, m.Centres, nil)
+	} else {
+		e = newEstate(m)
 	}
 	for place, class := range m.Tree.Classes(0) {
 		t.place[class] = int32(place)
@@ -91,7 +104,7 @@ func newTree(m *model.Model) *tree {
 		_, n.to = t.places(split.Right)
 	}
 	for i := range m.Machines {
-		t.addMachine(m, &m.Machines[i])
+		t.addMachine(m, &m.Machines[i], e)
 	}
 	if len(m.Pairs) > 0 {
 		t.addRunoffs(m)
@@ -103,7 +116,7 @@ func (t *tree) addRunoffs(m *model.Model) {
 	t.runoffs = make([][]runoff, len(m.Classes))
 	for i, pair := range m.Pairs {
 		index := int32(len(t.machines))
-		t.addMachine(m, &m.Pairs[i].Machine)
+		t.addMachine(m, &m.Pairs[i].Machine, nil)
 		t.runoffs[pair.Left] = append(t.runoffs[pair.Left], runoff{t.place[pair.Right], index})
 		t.runoffs[pair.Right] = append(t.runoffs[pair.Right], runoff{t.place[pair.Left], index})
 	}

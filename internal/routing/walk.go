@@ -16,6 +16,7 @@ type walker struct {
 	waiting   []int32   // machines whose queues have rows, oldest first
 	rows      []int32
 	decisions []float64
+	inherited []float64 // by node and then row
 	batch     kernel.Batch
 	spread    spread
 	values    kernel.Matrix // of each row with the shared centres
@@ -28,7 +29,8 @@ func (t *tree) newAnswerer() answerer {
 func (w *walker) answer(c *chunk) error {
 	if missing := c.x.Rows - len(w.searches); missing > 0 {
 		w.searches = append(w.searches, make([]search, missing)...)
-		w.decisions = make([]float64, c.x.Rows)
+		w.decisions = make([]float64, (1+w.mostHeirs)*c.x.Rows)
+		w.inherited = make([]float64, min(w.mostHeirs, 1)*len(w.nodes)*c.x.Rows)
 	}
 	if c.Probabilities {
 		w.spread.forget(c.x.Rows * len(w.nodes))
@@ -90,7 +92,7 @@ func (w *walker) evaluate(c *chunk, index int32) error {
 	}
 	c.Machines += int64(len(w.rows))
 	if w.shared == nil {
-		c.KernelValues += int64(len(w.rows) * len(w.machines[index].Centres))
+		c.KernelValues += int64(len(w.rows) * w.machines[index].centres)
 	}
 
 	if int(index) >= len(w.nodes) {
@@ -113,6 +115,7 @@ func (w *walker) decide(c *chunk, index int32, rows []int32) error {
 	m := &w.machines[index]
 	if w.shared == nil {
 		m.decide(&w.batch, c.x, rows, w.decisions)
+		w.inherit(c, index, rows)
 	}
 	for i, row := range rows {
 		if w.shared != nil {
