@@ -16,10 +16,11 @@ type Batch struct {
 	scratchRows [][]float32
 	panels      Panels
 
-	// The rows from roundedFrom on, in the form that a grid or an origin needs.
+	// The rows from roundedFrom on, in the form that the kernel needs.
 	roundedFrom int
 	bytes       byteRows
 	pairs       pairRows
+	binary      binaryRows
 }
 
 // Reset empties the batch.
@@ -90,6 +91,8 @@ func (k Params) round(b *Batch, first, end int) {
 		b.bytes.round(k.Grid, b.x[first:end])
 	case k.Origin != nil:
 		b.pairs.round(k.Origin, b.x[first:end])
+	case k.Binary != nil:
+		b.binary.round(k.Binary, b.x[first:end])
 	}
 }
 
@@ -155,6 +158,8 @@ func (k Params) compare(b *Batch, first int, p *Panels, from int, outs [][]float
 	case k.Origin != nil:
 		const cachedFloats = 1 << 17
 		b.pairs.distances(first-b.roundedFrom, panels, outs, len(p.data) > cachedFloats)
+	case k.Binary != nil:
+		b.binary.distances(first-b.roundedFrom, p, from, outs)
 	case k.Kind == RBF:
 		b.inGroups(use.distances1, use.distances4, b.x[first:], panels, outs)
 	case k.Kind == Laplace:
@@ -186,6 +191,8 @@ func (k Params) apply(values []float32) {
 	case RBF, Laplace:
 		if k.Grid != nil {
 			k.Gamma *= k.Grid.Step
+		} else if k.Binary != nil {
+			k.Gamma *= k.Binary.height * k.Binary.height
 		}
 		use.exp2(values, float32(-k.Gamma*math.Log2E))
 	case Poly:

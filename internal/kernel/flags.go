@@ -83,13 +83,8 @@ func (f *flags) pack(lanes []float32, words []uint64) {
 
 // flagRows is the flags of some rows, as lists of terms.
 type flagRows struct {
-	terms []term
-	rows  []flagRow
-}
-
-type flagRow struct {
-	from, to int // of terms
-	sum      float32
+	terms   []term
+	tallies []tally // by row
 }
 
 func (r *flagRows) add(f *flags, words []uint64) {
@@ -102,15 +97,12 @@ func (r *flagRows) add(f *flags, words []uint64) {
 	if len(r.terms)%2 == 1 {
 		r.terms = append(r.terms, 0)
 	}
-	r.rows = append(r.rows, flagRow{from, len(r.terms), float32(sum)})
+	r.tallies = append(r.tallies, tally{row: int32(len(r.tallies)), from: int32(from), to: int32(len(r.terms)), continues: 1, shift: float32(sum), scale: 1})
 }
 
 // addDistances adds to outs the steps between the flags of the rows from first on and those of panels.
 func (r *flagRows) addDistances(first int, panels []float32, packedWidth int, outs [][]float32) {
-	for i, row := range r.rows[first:][:len(outs)] {
-		for from := 0; from < len(outs[i]); from += Lanes {
-			out := (*[Lanes]float32)(outs[i][from:])
-			use.addTerms(out, out, r.terms[row.from:row.to], panels[from*packedWidth:][:Lanes*packedWidth], nil, row.sum, 1)
-		}
+	for at := 0; at < len(outs[0]); at += Lanes {
+		use.addTerms(outs, r.tallies[first:][:len(outs)], r.terms, panels[at*packedWidth:][:Lanes*packedWidth], first, at, 0, 0)
 	}
 }

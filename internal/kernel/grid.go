@@ -178,7 +178,7 @@ type byteRows struct {
 
 func (r *byteRows) round(g *Grid, rows [][]float32) {
 	n, all := g.plainWords(len(rows[0])), g.words(len(rows[0]))
-	r.words, r.flags.terms, r.flags.rows = sized(r.words, len(rows)*n+all), r.flags.terms[:0], r.flags.rows[:0]
+	r.words, r.flags.terms, r.flags.tallies = sized(r.words, len(rows)*n+all), r.flags.terms[:0], r.flags.tallies[:0]
 	for i, x := range rows {
 		if r.rounder.round(g, r.words[i*n:], x); g.flags != nil {
 			r.flags.add(g.flags, r.words[i*n:])

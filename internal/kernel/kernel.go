@@ -4,7 +4,10 @@
 // fastest that the processor has is used.
 package kernel
 
-import "math"
+import (
+	"math"
+	"unsafe"
+)
 
 // Kind is a kernel function.
 type Kind int
@@ -26,11 +29,14 @@ type Params struct {
 	Degree int
 	Grid   *Grid   // optional, for the Laplace kernel
 	Origin *Origin // optional, for the RBF kernel
+	Binary *Binary // optional, in place of an origin
 }
 
-func (p Params) rounds() bool { return p.Grid != nil || p.Origin != nil }
+func (p Params) rounds() bool { return p.Grid != nil || p.Origin != nil || p.Binary != nil }
 
-func (p Params) takesTerms() bool { return p.Origin != nil || p.Grid != nil && p.Grid.flags != nil }
+func (p Params) takesTerms() bool {
+	return p.Origin != nil || p.Binary != nil || p.Grid != nil && p.Grid.flags != nil
+}
 
 // Exact returns K(x, z) in float64: the definition that the fast paths follow.
 func (p Params) Exact(x, z []float32) float64 { return Exact(p, x, z) }
@@ -75,6 +81,9 @@ func (p Params) Diagonal(x []float32) float32 {
 // Cost is the work of one kernel value on rows of this width, in multiply-adds.
 func (p Params) Cost(width int) int {
 	const exponential = 12
+	if p.Binary != nil {
+		return p.Binary.meanRare/8 + exponential
+	}
 	return p.PackedWidth(width) + exponential
 }
 
@@ -85,6 +94,8 @@ func (p Params) RoundedBytes(width int) int {
 		return width
 	case p.Origin != nil:
 		return 4 * (width + 2*blockPairs)
+	case p.Binary != nil:
+		return (4*linesAtOnce + int(unsafe.Sizeof(tally{}))) * width
 	}
 	return 0
 }
@@ -96,6 +107,8 @@ func (p Params) PackedWidth(width int) int {
 		return 2*p.Grid.plainWords(width) + p.Grid.flags.packedWidth()
 	case p.Origin != nil:
 		return pairsAt/Lanes + pairsOf(width)
+	case p.Binary != nil:
+		return 1 + linesPacked(width)
 	}
 	return width
 }

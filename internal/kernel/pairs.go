@@ -28,16 +28,23 @@ type measure struct{ step, length float32 }
 
 // pairRounder rounds one row at a time.
 type pairRounder struct {
-	padded   []float32
+	last     [pairLanes]float32 // of the row, padded with zeros
 	pairs    []pair
 	exponent int // of the last step, which most often suits the next row too
 }
 
 func (r *pairRounder) round(o *Origin, x []float32) measure {
-	r.padded, r.pairs = sized(r.padded, len(o.point)), sized(r.pairs, len(o.point)/2)
-	clear(r.padded[copy(r.padded, x):])
+	n := len(o.point) - pairLanes
+	r.pairs = sized(r.pairs, len(o.point)/2)
 	for {
-		length, inSteps := use.roundPairs(r.pairs, r.padded, o.point, powerOfTwo(-r.exponent))
+		var length float32
+		var inSteps int32
+		if n > 0 {
+			length, inSteps = use.roundPairs(r.pairs, x[:n], o.point, powerOfTwo(-r.exponent))
+		}
+		clear(r.last[copy(r.last[:], x[n:]):])
+		lastLength, lastSteps := use.roundPairs(r.pairs[n/2:], r.last[:], o.point[n:], powerOfTwo(-r.exponent))
+		length, inSteps = length+lastLength, inSteps+lastSteps
 		if !(length < Excluded) { // so far off that every kernel value is 0
 			clear(r.pairs)
 			return measure{0, Excluded}
@@ -102,36 +109,36 @@ type term = uint64
 // which is padded to an even length that is not 0.
 type pairRows struct {
 	pairRounder
-	measures []measure
-	blocks   [][]term  // by block: the lists, row after row
-	ends     [][]int32 // by block: 0, and then where each row's list ends
+	blocks []pairBlock
+}
+
+type pairBlock struct {
+	terms   []term  // the lists, row after row
+	tallies []tally // by row
 }
 
 func (r *pairRows) round(o *Origin, rows [][]float32) {
-	n := pairsOf(o.width)
-	blocks := (n + blockPairs - 1) / blockPairs
-	r.measures, r.blocks, r.ends = sized(r.measures, len(rows)), sized(r.blocks, blocks), sized(r.ends, blocks)
-	for b := range blocks {
-		r.blocks[b], r.ends[b] = sized(r.blocks[b], len(rows)*(blockPairs+2)), sized(r.ends[b], len(rows)+1)
+	r.blocks = sized(r.blocks, (pairsOf(o.width)+blockPairs-1)/blockPairs)
+	for b, block := range r.blocks {
+		r.blocks[b] = pairBlock{sized(block.terms, len(rows)*(blockPairs+2)), sized(block.tallies, len(rows))}
 	}
 	for i, x := range rows {
-		r.measures[i] = r.pairRounder.round(o, x)
-		for b, ends := range r.ends {
-			first := b * blockPairs
-			ends[i+1] = ends[i] + listTerms(r.blocks[b][ends[i]:], r.pairs[first:min(first+blockPairs, n)], pairsAt+term(first)*Lanes)
+		size := r.pairRounder.round(o, x)
+		for b, block := range r.blocks {
+			t := tally{row: int32(i), continues: int32(min(b, 1)), scale: -2 * size.step}
+			if b == 0 {
+				t.shift = size.length
+			}
+			if i > 0 {
+				t.from = block.tallies[i-1].to
+			}
+			first, terms := b*blockPairs, block.terms[t.from:][:blockPairs+2]
+			count := use.listTerms(terms, r.pairs[first:min(first+blockPairs, len(r.pairs))], uint32(pairsAt+first*Lanes))
+			terms[count], terms[count+1] = 0, 0
+			t.to = t.from + int32(max(count+count%2, 2))
+			block.tallies[i] = t
 		}
 	}
-}
-
-func listTerms(terms []term, pairs []pair, at term) int32 {
-	var count uint
-	for _, both := range pairs {
-		terms[count] = term(both)<<32 | at
-		count += oneIf(both != 0)
-		at += Lanes
-	}
-	terms[count], terms[count+1] = 0, 0
-	return int32(max(count+count%2, 2))
 }
 
 // distances sets outs to the squared distances of the rows from first on to one panel.
@@ -139,23 +146,21 @@ func listTerms(terms []term, pairs []pair, at term) int32 {
 // for its caches, each row fetches a share of the next block.
 func (r *pairRows) distances(first int, panel []float32, outs [][]float32, large bool) {
 	const blockFloats, perLine = blockPairs * Lanes, 16
-	share := (blockFloats/perLine/len(outs) + 1) * perLine
-	for b, terms := range r.blocks {
-		ends, next := r.ends[b][first:], panel[:0]
-		if from := min(pairsAt+(b+1)*blockFloats, len(panel)); large {
-			next = panel[from:min(from+pairsAt+blockFloats, cap(panel))]
-		}
-		for i, size := range r.measures[first:][:len(outs)] {
-			out := (*[Lanes]float32)(outs[i])
-			start, shift := out, float32(0)
-			if b == 0 {
-				start, shift = (*[Lanes]float32)(panel[lengthsAt:]), size.length
-			}
-			ahead := next[:min(share, len(next))]
-			use.addTerms(out, start, terms[ends[i]:ends[i+1]], panel, ahead, shift, -2*size.step)
-			next = next[len(ahead):]
-		}
+	share := (blockFloats/perLine/len(outs) + 1) * perLine * int(oneIf(large))
+	for b, block := range r.blocks {
+		use.addTerms(outs, block.tallies[first:][:len(outs)], block.terms, panel, first, 0, min(pairsAt+(b+1)*blockFloats, len(panel)), share)
 	}
+}
+
+// listTermsGo lists the pairs that are not 0, the first of which has its place at. It may write a term for every pair.
+func listTermsGo(terms []term, pairs []pair, at uint32) int {
+	var count uint
+	for _, both := range pairs {
+		terms[count] = term(both)<<32 | term(at)
+		count += oneIf(both != 0)
+		at += Lanes
+	}
+	return int(count)
 }
 
 // roundPairsGo rounds (x - origin) × scale. It returns the squared length before
@@ -172,8 +177,7 @@ func roundPairsGo(pairs []pair, x, origin []float32, scale float32) (length floa
 }
 
 // addTermsGo sets out to start + shift + scale × the terms' product with each row of a panel.
-// The assembly also prefetches a slice.
-func addTermsGo(out, start *[Lanes]float32, terms []term, panel, _ []float32, shift, scale float32) {
+func addTermsGo(out, start *[Lanes]float32, terms []term, panel []float32, shift, scale float32) {
 	all := asPairs(panel)
 	for j := 0; j < Lanes; j += 4 {
 		var a, b, c, d int32

@@ -41,15 +41,19 @@ func (p *Panels) Repack(k Params, m Matrix, rows []int32) {
 		p.data = make([]float32, size)
 	}
 	p.data = p.data[:size]
-	if k.Origin != nil {
+	switch {
+	case k.Origin != nil:
 		p.repackPairs(k.Origin, m, rows)
-		return
-	}
-	if k.Grid != nil {
+	case k.Grid != nil:
 		p.repackRounded(k.Grid, m, rows)
-		return
+	case k.Binary != nil:
+		p.repackBinary(k.Binary, m, rows)
+	default:
+		p.repackFloats(m, rows)
 	}
+}
 
+func (p *Panels) repackFloats(m Matrix, rows []int32) {
 	clear(p.data[len(rows)/strip*strip*m.Width:])
 	j := 0
 	for ; j+4 <= len(rows); j += 4 {

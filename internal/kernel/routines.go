@@ -28,7 +28,10 @@ type routines struct {
 	steps1, steps4         func(x, panels []uint64, words int, out *[Group][]float32)
 	round                  func(words []uint64, x []float32, scale float32)
 	roundPairs             func(pairs []pair, x, origin []float32, scale float32) (length float32, inSteps int32)
-	addTerms               func(out, start *[Lanes]float32, terms []term, panel, ahead []float32, shift, scale float32)
+	listTerms              func(terms []term, pairs []pair, at uint32) int
+	addTerms               termAdder
+	mark                   func(uncommon, neither []uint64, x, common, rare []float32, from int) int
+	addLines               lineAdder
 	exp2                   func(values []float32, scale float32)
 	power                  func(values []float32, scale, shift float32, degree int)
 	tanh                   func(values []float32, scale, shift float32)

@@ -62,7 +62,24 @@ func addProductAVX2(c []float32, a []float32, b []float32, cRow int, aRow int, a
 func addDifferencesAVX2(sums []float32, x []float32, rows []float32, weights []float32)
 
 //go:noescape
-func addTermsAVX2(out *[64]float32, start *[64]float32, terms []uint64, panel []float32, ahead []float32, shift float32, scale float32)
+func addTermsAVX2(outs [][]float32, tallies []struct {
+	row       int32
+	from      int32
+	to        int32
+	continues int32
+	shift     float32
+	scale     float32
+}, terms []uint64, panel []float32, first int, at int, ahead int, share int)
+
+//go:noescape
+func addLinesAVX2(outs [][]float32, tallies []struct {
+	row       int32
+	from      int32
+	to        int32
+	continues int32
+	shift     float32
+	scale     float32
+}, lines []uint32, panels []byte, counts []float32, first int, stride int)
 
 //go:noescape
 func distances1AVX512(x *[4][]float32, panels []float32, out *[4][]float32)
@@ -122,7 +139,24 @@ func addProductAVX512(c []float32, a []float32, b []float32, cRow int, aRow int,
 func addDifferencesAVX512(sums []float32, x []float32, rows []float32, weights []float32)
 
 //go:noescape
-func addTermsAVX512(out *[64]float32, start *[64]float32, terms []uint64, panel []float32, ahead []float32, shift float32, scale float32)
+func addTermsAVX512(outs [][]float32, tallies []struct {
+	row       int32
+	from      int32
+	to        int32
+	continues int32
+	shift     float32
+	scale     float32
+}, terms []uint64, panel []float32, first int, at int, ahead int, share int)
+
+//go:noescape
+func addLinesAVX512(outs [][]float32, tallies []struct {
+	row       int32
+	from      int32
+	to        int32
+	continues int32
+	shift     float32
+	scale     float32
+}, lines []uint32, panels []byte, counts []float32, first int, stride int)
 
 //go:noescape
 func scaleAVX2(out []float32, row []float64, columns *[4][]float64, from int) int
@@ -138,3 +172,9 @@ func roundAVX2(words []uint64, x []float32, scale float32)
 
 //go:noescape
 func roundPairsAVX2(pairs []uint32, x []float32, origin []float32, scale float32) (length float32, inSteps int32)
+
+//go:noescape
+func markAVX2(uncommon []uint64, neither []uint64, x []float32, common []float32, rare []float32, from int) int
+
+//go:noescape
+func listTermsAVX2(terms []uint64, pairs []uint32, at uint32) int

@@ -1262,119 +1262,236 @@ row:
 	VZEROUPPER
 	RET
 
-// func addTermsAVX2(out *[64]float32, start *[64]float32, terms []uint64, panel []float32, ahead []float32, shift float32, scale float32)
-// Requires: AVX, AVX2, FMA3, MMX+
-TEXT ·addTermsAVX2(SB), NOSPLIT, $0-96
-	MOVQ ahead_base+64(FP), AX
-	MOVQ ahead_len+72(FP), CX
-	XORQ DX, DX
+// func addTermsAVX2(outs [][]float32, tallies []struct{row int32; from int32; to int32; continues int32; shift float32; scale float32}, terms []uint64, panel []float32, first int, at int, ahead int, share int)
+// Requires: AVX, AVX2, CMOV, FMA3, MMX+
+TEXT ·addTermsAVX2(SB), NOSPLIT, $0-128
+	MOVQ terms_base+48(FP), AX
+	MOVQ panel_base+72(FP), CX
+	MOVQ ahead+112(FP), DX
+	LEAQ (CX)(DX*4), DX
+	MOVQ tallies_base+24(FP), BX
+	MOVQ tallies_len+32(FP), SI
+
+tally:
+	MOVL         (BX), DI
+	SUBQ         first+96(FP), DI
+	LEAQ         (DI)(DI*2), DI
+	MOVQ         outs_base+0(FP), R8
+	MOVQ         (R8)(DI*8), R8
+	VBROADCASTSS 16(BX), Y0
+	VBROADCASTSS 20(BX), Y1
+	MOVQ         share+120(FP), DI
+	XORQ         R9, R9
 
 line:
-	PREFETCHT1 (AX)(DX*4)
-	ADDQ       $0x00000010, DX
-	CMPQ       DX, CX
+	PREFETCHT1 (DX)(R9*4)
+	ADDQ       $0x00000010, R9
+	CMPQ       R9, DI
 	JLT        line
-	MOVQ       terms_base+16(FP), AX
-	MOVQ       panel_base+40(FP), CX
-	VXORPS     Y0, Y0, Y0
-	VXORPS     Y1, Y1, Y1
+	LEAQ       (DX)(DI*4), DX
 	VXORPS     Y2, Y2, Y2
 	VXORPS     Y3, Y3, Y3
 	VXORPS     Y4, Y4, Y4
 	VXORPS     Y5, Y5, Y5
 	VXORPS     Y6, Y6, Y6
 	VXORPS     Y7, Y7, Y7
-	MOVQ       terms_len+24(FP), DX
-	XORQ       BX, BX
+	VXORPS     Y8, Y8, Y8
+	VXORPS     Y9, Y9, Y9
+	MOVL       4(BX), DI
 
 next:
-	MOVL         (AX)(BX*8), SI
-	LEAQ         (CX)(SI*4), SI
-	VPBROADCASTD 4(AX)(BX*8), Y8
-	VPMADDWD     (SI), Y8, Y9
-	VPADDD       Y9, Y0, Y0
-	VPMADDWD     32(SI), Y8, Y9
-	VPADDD       Y9, Y1, Y1
-	VPMADDWD     64(SI), Y8, Y9
-	VPADDD       Y9, Y2, Y2
-	VPMADDWD     96(SI), Y8, Y9
-	VPADDD       Y9, Y3, Y3
-	VPMADDWD     128(SI), Y8, Y9
-	VPADDD       Y9, Y4, Y4
-	VPMADDWD     160(SI), Y8, Y9
-	VPADDD       Y9, Y5, Y5
-	VPMADDWD     192(SI), Y8, Y9
-	VPADDD       Y9, Y6, Y6
-	VPMADDWD     224(SI), Y8, Y8
-	VPADDD       Y8, Y7, Y7
-	MOVL         8(AX)(BX*8), SI
-	LEAQ         (CX)(SI*4), SI
-	VPBROADCASTD 12(AX)(BX*8), Y8
-	VPMADDWD     (SI), Y8, Y9
-	VPADDD       Y9, Y0, Y0
-	VPMADDWD     32(SI), Y8, Y9
-	VPADDD       Y9, Y1, Y1
-	VPMADDWD     64(SI), Y8, Y9
-	VPADDD       Y9, Y2, Y2
-	VPMADDWD     96(SI), Y8, Y9
-	VPADDD       Y9, Y3, Y3
-	VPMADDWD     128(SI), Y8, Y9
-	VPADDD       Y9, Y4, Y4
-	VPMADDWD     160(SI), Y8, Y9
-	VPADDD       Y9, Y5, Y5
-	VPMADDWD     192(SI), Y8, Y9
-	VPADDD       Y9, Y6, Y6
-	VPMADDWD     224(SI), Y8, Y8
-	VPADDD       Y8, Y7, Y7
-	ADDQ         $0x00000002, BX
-	CMPQ         BX, DX
+	MOVL         (AX)(DI*8), R9
+	LEAQ         (CX)(R9*4), R9
+	VPBROADCASTD 4(AX)(DI*8), Y10
+	VPMADDWD     (R9), Y10, Y11
+	VPADDD       Y11, Y2, Y2
+	VPMADDWD     32(R9), Y10, Y11
+	VPADDD       Y11, Y3, Y3
+	VPMADDWD     64(R9), Y10, Y11
+	VPADDD       Y11, Y4, Y4
+	VPMADDWD     96(R9), Y10, Y11
+	VPADDD       Y11, Y5, Y5
+	VPMADDWD     128(R9), Y10, Y11
+	VPADDD       Y11, Y6, Y6
+	VPMADDWD     160(R9), Y10, Y11
+	VPADDD       Y11, Y7, Y7
+	VPMADDWD     192(R9), Y10, Y11
+	VPADDD       Y11, Y8, Y8
+	VPMADDWD     224(R9), Y10, Y10
+	VPADDD       Y10, Y9, Y9
+	MOVL         8(AX)(DI*8), R9
+	LEAQ         (CX)(R9*4), R9
+	VPBROADCASTD 12(AX)(DI*8), Y10
+	VPMADDWD     (R9), Y10, Y11
+	VPADDD       Y11, Y2, Y2
+	VPMADDWD     32(R9), Y10, Y11
+	VPADDD       Y11, Y3, Y3
+	VPMADDWD     64(R9), Y10, Y11
+	VPADDD       Y11, Y4, Y4
+	VPMADDWD     96(R9), Y10, Y11
+	VPADDD       Y11, Y5, Y5
+	VPMADDWD     128(R9), Y10, Y11
+	VPADDD       Y11, Y6, Y6
+	VPMADDWD     160(R9), Y10, Y11
+	VPADDD       Y11, Y7, Y7
+	VPMADDWD     192(R9), Y10, Y11
+	VPADDD       Y11, Y8, Y8
+	VPMADDWD     224(R9), Y10, Y10
+	VPADDD       Y10, Y9, Y9
+	ADDQ         $0x02, DI
+	CMPL         DI, 8(BX)
 	JLT          next
-	MOVQ         out+0(FP), AX
-	MOVQ         start+8(FP), DX
-	VBROADCASTSS shift+88(FP), Y8
-	VBROADCASTSS scale+92(FP), Y9
-	VCVTDQ2PS    Y0, Y0
-	VMULPS       256(CX), Y0, Y0
-	VADDPS       (DX), Y8, Y10
-	VFMADD231PS  Y9, Y0, Y10
-	VMOVUPS      Y10, (AX)
-	VCVTDQ2PS    Y1, Y1
-	VMULPS       288(CX), Y1, Y1
-	VADDPS       32(DX), Y8, Y0
-	VFMADD231PS  Y9, Y1, Y0
-	VMOVUPS      Y0, 32(AX)
+	MOVQ         at+104(FP), DI
+	LEAQ         (R8)(DI*4), R8
+	MOVQ         CX, DI
+	CMPL         12(BX), $0x00
+	CMOVQNE      R8, DI
 	VCVTDQ2PS    Y2, Y2
-	VMULPS       320(CX), Y2, Y2
-	VADDPS       64(DX), Y8, Y0
-	VFMADD231PS  Y9, Y2, Y0
-	VMOVUPS      Y0, 64(AX)
+	VMULPS       256(CX), Y2, Y2
+	VADDPS       (DI), Y0, Y10
+	VFMADD231PS  Y1, Y2, Y10
+	VMOVUPS      Y10, (R8)
 	VCVTDQ2PS    Y3, Y3
-	VMULPS       352(CX), Y3, Y3
-	VADDPS       96(DX), Y8, Y0
-	VFMADD231PS  Y9, Y3, Y0
-	VMOVUPS      Y0, 96(AX)
+	VMULPS       288(CX), Y3, Y3
+	VADDPS       32(DI), Y0, Y2
+	VFMADD231PS  Y1, Y3, Y2
+	VMOVUPS      Y2, 32(R8)
 	VCVTDQ2PS    Y4, Y4
-	VMULPS       384(CX), Y4, Y4
-	VADDPS       128(DX), Y8, Y0
-	VFMADD231PS  Y9, Y4, Y0
-	VMOVUPS      Y0, 128(AX)
+	VMULPS       320(CX), Y4, Y4
+	VADDPS       64(DI), Y0, Y2
+	VFMADD231PS  Y1, Y4, Y2
+	VMOVUPS      Y2, 64(R8)
 	VCVTDQ2PS    Y5, Y5
-	VMULPS       416(CX), Y5, Y5
-	VADDPS       160(DX), Y8, Y0
-	VFMADD231PS  Y9, Y5, Y0
-	VMOVUPS      Y0, 160(AX)
+	VMULPS       352(CX), Y5, Y5
+	VADDPS       96(DI), Y0, Y2
+	VFMADD231PS  Y1, Y5, Y2
+	VMOVUPS      Y2, 96(R8)
 	VCVTDQ2PS    Y6, Y6
-	VMULPS       448(CX), Y6, Y6
-	VADDPS       192(DX), Y8, Y0
-	VFMADD231PS  Y9, Y6, Y0
-	VMOVUPS      Y0, 192(AX)
+	VMULPS       384(CX), Y6, Y6
+	VADDPS       128(DI), Y0, Y2
+	VFMADD231PS  Y1, Y6, Y2
+	VMOVUPS      Y2, 128(R8)
 	VCVTDQ2PS    Y7, Y7
-	VMULPS       480(CX), Y7, Y7
-	VADDPS       224(DX), Y8, Y0
-	VFMADD231PS  Y9, Y7, Y0
-	VMOVUPS      Y0, 224(AX)
+	VMULPS       416(CX), Y7, Y7
+	VADDPS       160(DI), Y0, Y2
+	VFMADD231PS  Y1, Y7, Y2
+	VMOVUPS      Y2, 160(R8)
+	VCVTDQ2PS    Y8, Y8
+	VMULPS       448(CX), Y8, Y8
+	VADDPS       192(DI), Y0, Y2
+	VFMADD231PS  Y1, Y8, Y2
+	VMOVUPS      Y2, 192(R8)
+	VCVTDQ2PS    Y9, Y9
+	VMULPS       480(CX), Y9, Y9
+	VADDPS       224(DI), Y0, Y0
+	VFMADD231PS  Y1, Y9, Y0
+	VMOVUPS      Y0, 224(R8)
+	ADDQ         $0x18, BX
+	DECQ         SI
+	JGT          tally
 	VZEROUPPER
 	RET
+
+// func addLinesAVX2(outs [][]float32, tallies []struct{row int32; from int32; to int32; continues int32; shift float32; scale float32}, lines []uint32, panels []byte, counts []float32, first int, stride int)
+// Requires: AVX, AVX2, CMOV, FMA3
+TEXT ·addLinesAVX2(SB), NOSPLIT, $0-136
+	MOVQ         lines_base+48(FP), AX
+	VBROADCASTSS bits000000ff<>+0(SB), Y0
+	MOVQ         tallies_base+24(FP), CX
+	MOVQ         tallies_len+32(FP), DX
+
+tally:
+	MOVL         (CX), BX
+	SUBQ         first+120(FP), BX
+	LEAQ         (BX)(BX*2), BX
+	MOVQ         outs_base+0(FP), SI
+	MOVQ         (SI)(BX*8), SI
+	VBROADCASTSS 16(CX), Y1
+	VBROADCASTSS 20(CX), Y2
+	MOVQ         panels_base+72(FP), BX
+	MOVQ         counts_base+96(FP), DI
+	CMPL         12(CX), $0x00
+	CMOVQNE      SI, DI
+	MOVQ         counts_len+104(FP), R8
+	XORQ         R9, R9
+
+panel:
+	VXORPS Y3, Y3, Y3
+	VXORPS Y4, Y4, Y4
+	MOVL   4(CX), R10
+
+next:
+	MOVL        (AX)(R10*4), R11
+	VPADDB      (BX)(R11*1), Y3, Y3
+	VPADDB      32(BX)(R11*1), Y4, Y4
+	MOVL        4(AX)(R10*4), R11
+	VPADDB      (BX)(R11*1), Y3, Y3
+	VPADDB      32(BX)(R11*1), Y4, Y4
+	MOVL        8(AX)(R10*4), R11
+	VPADDB      (BX)(R11*1), Y3, Y3
+	VPADDB      32(BX)(R11*1), Y4, Y4
+	MOVL        12(AX)(R10*4), R11
+	VPADDB      (BX)(R11*1), Y3, Y3
+	VPADDB      32(BX)(R11*1), Y4, Y4
+	ADDQ        $0x04, R10
+	CMPL        R10, 8(CX)
+	JLT         next
+	VANDPS      Y0, Y3, Y5
+	VCVTDQ2PS   Y5, Y5
+	VADDPS      (DI)(R9*4), Y1, Y6
+	VFMADD231PS Y2, Y5, Y6
+	VMOVUPS     Y6, (SI)(R9*4)
+	VANDPS      Y0, Y4, Y5
+	VCVTDQ2PS   Y5, Y5
+	VADDPS      32(DI)(R9*4), Y1, Y6
+	VFMADD231PS Y2, Y5, Y6
+	VMOVUPS     Y6, 32(SI)(R9*4)
+	VPSRLD      $0x08, Y3, Y5
+	VANDPS      Y0, Y5, Y5
+	VCVTDQ2PS   Y5, Y5
+	VADDPS      64(DI)(R9*4), Y1, Y6
+	VFMADD231PS Y2, Y5, Y6
+	VMOVUPS     Y6, 64(SI)(R9*4)
+	VPSRLD      $0x08, Y4, Y5
+	VANDPS      Y0, Y5, Y5
+	VCVTDQ2PS   Y5, Y5
+	VADDPS      96(DI)(R9*4), Y1, Y6
+	VFMADD231PS Y2, Y5, Y6
+	VMOVUPS     Y6, 96(SI)(R9*4)
+	VPSRLD      $0x10, Y3, Y5
+	VANDPS      Y0, Y5, Y5
+	VCVTDQ2PS   Y5, Y5
+	VADDPS      128(DI)(R9*4), Y1, Y6
+	VFMADD231PS Y2, Y5, Y6
+	VMOVUPS     Y6, 128(SI)(R9*4)
+	VPSRLD      $0x10, Y4, Y5
+	VANDPS      Y0, Y5, Y5
+	VCVTDQ2PS   Y5, Y5
+	VADDPS      160(DI)(R9*4), Y1, Y6
+	VFMADD231PS Y2, Y5, Y6
+	VMOVUPS     Y6, 160(SI)(R9*4)
+	VPSRLD      $0x18, Y3, Y3
+	VCVTDQ2PS   Y3, Y3
+	VADDPS      192(DI)(R9*4), Y1, Y5
+	VFMADD231PS Y2, Y3, Y5
+	VMOVUPS     Y5, 192(SI)(R9*4)
+	VPSRLD      $0x18, Y4, Y3
+	VCVTDQ2PS   Y3, Y3
+	VADDPS      224(DI)(R9*4), Y1, Y4
+	VFMADD231PS Y2, Y3, Y4
+	VMOVUPS     Y4, 224(SI)(R9*4)
+	ADDQ        stride+128(FP), BX
+	ADDQ        $0x00000040, R9
+	CMPQ        R9, R8
+	JLT         panel
+	ADDQ        $0x18, CX
+	DECQ        DX
+	JGT         tally
+	VZEROUPPER
+	RET
+
+DATA bits000000ff<>+0(SB)/4, $0x000000ff
+GLOBL bits000000ff<>(SB), RODATA|NOPTR, $4
 
 // func distances1AVX512(x *[4][]float32, panels []float32, out *[4][]float32)
 // Requires: AVX, AVX512DQ, AVX512F
@@ -2551,77 +2668,164 @@ row:
 	VZEROUPPER
 	RET
 
-// func addTermsAVX512(out *[64]float32, start *[64]float32, terms []uint64, panel []float32, ahead []float32, shift float32, scale float32)
-// Requires: AVX, AVX512DQ, AVX512F, AVX512VNNI, MMX+
-TEXT ·addTermsAVX512(SB), NOSPLIT, $0-96
-	MOVQ ahead_base+64(FP), AX
-	MOVQ ahead_len+72(FP), CX
-	XORQ DX, DX
+// func addTermsAVX512(outs [][]float32, tallies []struct{row int32; from int32; to int32; continues int32; shift float32; scale float32}, terms []uint64, panel []float32, first int, at int, ahead int, share int)
+// Requires: AVX, AVX512DQ, AVX512F, AVX512VNNI, CMOV, MMX+
+TEXT ·addTermsAVX512(SB), NOSPLIT, $0-128
+	MOVQ terms_base+48(FP), AX
+	MOVQ panel_base+72(FP), CX
+	MOVQ ahead+112(FP), DX
+	LEAQ (CX)(DX*4), DX
+	MOVQ tallies_base+24(FP), BX
+	MOVQ tallies_len+32(FP), SI
+
+tally:
+	MOVL         (BX), DI
+	SUBQ         first+96(FP), DI
+	LEAQ         (DI)(DI*2), DI
+	MOVQ         outs_base+0(FP), R8
+	MOVQ         (R8)(DI*8), R8
+	VBROADCASTSS 16(BX), Z0
+	VBROADCASTSS 20(BX), Z1
+	MOVQ         share+120(FP), DI
+	XORQ         R9, R9
 
 line:
-	PREFETCHT1 (AX)(DX*4)
-	ADDQ       $0x00000010, DX
-	CMPQ       DX, CX
+	PREFETCHT1 (DX)(R9*4)
+	ADDQ       $0x00000010, R9
+	CMPQ       R9, DI
 	JLT        line
-	MOVQ       terms_base+16(FP), AX
-	MOVQ       panel_base+40(FP), CX
-	VXORPS     Z0, Z0, Z0
-	VXORPS     Z1, Z1, Z1
+	LEAQ       (DX)(DI*4), DX
 	VXORPS     Z2, Z2, Z2
 	VXORPS     Z3, Z3, Z3
 	VXORPS     Z4, Z4, Z4
 	VXORPS     Z5, Z5, Z5
 	VXORPS     Z6, Z6, Z6
 	VXORPS     Z7, Z7, Z7
-	MOVQ       terms_len+24(FP), DX
-	XORQ       BX, BX
+	VXORPS     Z8, Z8, Z8
+	VXORPS     Z9, Z9, Z9
+	MOVL       4(BX), DI
 
 next:
-	MOVL         (AX)(BX*8), SI
-	LEAQ         (CX)(SI*4), SI
-	VPBROADCASTD 4(AX)(BX*8), Z8
-	VPDPWSSD     (SI), Z8, Z0
-	VPDPWSSD     64(SI), Z8, Z1
-	VPDPWSSD     128(SI), Z8, Z2
-	VPDPWSSD     192(SI), Z8, Z3
-	MOVL         8(AX)(BX*8), SI
-	LEAQ         (CX)(SI*4), SI
-	VPBROADCASTD 12(AX)(BX*8), Z8
-	VPDPWSSD     (SI), Z8, Z4
-	VPDPWSSD     64(SI), Z8, Z5
-	VPDPWSSD     128(SI), Z8, Z6
-	VPDPWSSD     192(SI), Z8, Z7
-	ADDQ         $0x00000002, BX
-	CMPQ         BX, DX
+	MOVL         (AX)(DI*8), R9
+	LEAQ         (CX)(R9*4), R9
+	VPBROADCASTD 4(AX)(DI*8), Z10
+	VPDPWSSD     (R9), Z10, Z2
+	VPDPWSSD     64(R9), Z10, Z3
+	VPDPWSSD     128(R9), Z10, Z4
+	VPDPWSSD     192(R9), Z10, Z5
+	MOVL         8(AX)(DI*8), R9
+	LEAQ         (CX)(R9*4), R9
+	VPBROADCASTD 12(AX)(DI*8), Z10
+	VPDPWSSD     (R9), Z10, Z6
+	VPDPWSSD     64(R9), Z10, Z7
+	VPDPWSSD     128(R9), Z10, Z8
+	VPDPWSSD     192(R9), Z10, Z9
+	ADDQ         $0x02, DI
+	CMPL         DI, 8(BX)
 	JLT          next
-	VPADDD       Z4, Z0, Z0
-	VPADDD       Z5, Z1, Z1
 	VPADDD       Z6, Z2, Z2
 	VPADDD       Z7, Z3, Z3
-	MOVQ         out+0(FP), AX
-	MOVQ         start+8(FP), DX
-	VBROADCASTSS shift+88(FP), Z4
-	VBROADCASTSS scale+92(FP), Z5
-	VCVTDQ2PS    Z0, Z0
-	VMULPS       256(CX), Z0, Z0
-	VADDPS       (DX), Z4, Z6
-	VFMADD231PS  Z5, Z0, Z6
-	VMOVUPS      Z6, (AX)
-	VCVTDQ2PS    Z1, Z1
-	VMULPS       320(CX), Z1, Z1
-	VADDPS       64(DX), Z4, Z0
-	VFMADD231PS  Z5, Z1, Z0
-	VMOVUPS      Z0, 64(AX)
+	VPADDD       Z8, Z4, Z4
+	VPADDD       Z9, Z5, Z5
+	MOVQ         at+104(FP), DI
+	LEAQ         (R8)(DI*4), R8
+	MOVQ         CX, DI
+	CMPL         12(BX), $0x00
+	CMOVQNE      R8, DI
 	VCVTDQ2PS    Z2, Z2
-	VMULPS       384(CX), Z2, Z2
-	VADDPS       128(DX), Z4, Z0
-	VFMADD231PS  Z5, Z2, Z0
-	VMOVUPS      Z0, 128(AX)
+	VMULPS       256(CX), Z2, Z2
+	VADDPS       (DI), Z0, Z6
+	VFMADD231PS  Z1, Z2, Z6
+	VMOVUPS      Z6, (R8)
 	VCVTDQ2PS    Z3, Z3
-	VMULPS       448(CX), Z3, Z3
-	VADDPS       192(DX), Z4, Z0
-	VFMADD231PS  Z5, Z3, Z0
-	VMOVUPS      Z0, 192(AX)
+	VMULPS       320(CX), Z3, Z3
+	VADDPS       64(DI), Z0, Z2
+	VFMADD231PS  Z1, Z3, Z2
+	VMOVUPS      Z2, 64(R8)
+	VCVTDQ2PS    Z4, Z4
+	VMULPS       384(CX), Z4, Z4
+	VADDPS       128(DI), Z0, Z2
+	VFMADD231PS  Z1, Z4, Z2
+	VMOVUPS      Z2, 128(R8)
+	VCVTDQ2PS    Z5, Z5
+	VMULPS       448(CX), Z5, Z5
+	VADDPS       192(DI), Z0, Z0
+	VFMADD231PS  Z1, Z5, Z0
+	VMOVUPS      Z0, 192(R8)
+	ADDQ         $0x18, BX
+	DECQ         SI
+	JGT          tally
+	VZEROUPPER
+	RET
+
+// func addLinesAVX512(outs [][]float32, tallies []struct{row int32; from int32; to int32; continues int32; shift float32; scale float32}, lines []uint32, panels []byte, counts []float32, first int, stride int)
+// Requires: AVX, AVX512BW, AVX512DQ, AVX512F, CMOV
+TEXT ·addLinesAVX512(SB), NOSPLIT, $0-136
+	MOVQ         lines_base+48(FP), AX
+	VBROADCASTSS bits000000ff<>+0(SB), Z0
+	MOVQ         tallies_base+24(FP), CX
+	MOVQ         tallies_len+32(FP), DX
+
+tally:
+	MOVL         (CX), BX
+	SUBQ         first+120(FP), BX
+	LEAQ         (BX)(BX*2), BX
+	MOVQ         outs_base+0(FP), SI
+	MOVQ         (SI)(BX*8), SI
+	VBROADCASTSS 16(CX), Z1
+	VBROADCASTSS 20(CX), Z2
+	MOVQ         panels_base+72(FP), BX
+	MOVQ         counts_base+96(FP), DI
+	CMPL         12(CX), $0x00
+	CMOVQNE      SI, DI
+	MOVQ         counts_len+104(FP), R8
+	XORQ         R9, R9
+
+panel:
+	VXORPS Z3, Z3, Z3
+	MOVL   4(CX), R10
+
+next:
+	MOVL        (AX)(R10*4), R11
+	VPADDB      (BX)(R11*1), Z3, Z3
+	MOVL        4(AX)(R10*4), R11
+	VPADDB      (BX)(R11*1), Z3, Z3
+	MOVL        8(AX)(R10*4), R11
+	VPADDB      (BX)(R11*1), Z3, Z3
+	MOVL        12(AX)(R10*4), R11
+	VPADDB      (BX)(R11*1), Z3, Z3
+	ADDQ        $0x04, R10
+	CMPL        R10, 8(CX)
+	JLT         next
+	VANDPS      Z0, Z3, Z4
+	VCVTDQ2PS   Z4, Z4
+	VADDPS      (DI)(R9*4), Z1, Z5
+	VFMADD231PS Z2, Z4, Z5
+	VMOVUPS     Z5, (SI)(R9*4)
+	VPSRLD      $0x08, Z3, Z4
+	VANDPS      Z0, Z4, Z4
+	VCVTDQ2PS   Z4, Z4
+	VADDPS      64(DI)(R9*4), Z1, Z5
+	VFMADD231PS Z2, Z4, Z5
+	VMOVUPS     Z5, 64(SI)(R9*4)
+	VPSRLD      $0x10, Z3, Z4
+	VANDPS      Z0, Z4, Z4
+	VCVTDQ2PS   Z4, Z4
+	VADDPS      128(DI)(R9*4), Z1, Z5
+	VFMADD231PS Z2, Z4, Z5
+	VMOVUPS     Z5, 128(SI)(R9*4)
+	VPSRLD      $0x18, Z3, Z3
+	VCVTDQ2PS   Z3, Z3
+	VADDPS      192(DI)(R9*4), Z1, Z4
+	VFMADD231PS Z2, Z3, Z4
+	VMOVUPS     Z4, 192(SI)(R9*4)
+	ADDQ        stride+128(FP), BX
+	ADDQ        $0x00000040, R9
+	CMPQ        R9, R8
+	JLT         panel
+	ADDQ        $0x18, CX
+	DECQ        DX
+	JGT         tally
 	VZEROUPPER
 	RET
 
@@ -2869,3 +3073,89 @@ next:
 	VMOVSS      X0, inSteps+84(FP)
 	VZEROUPPER
 	RET
+
+// func markAVX2(uncommon []uint64, neither []uint64, x []float32, common []float32, rare []float32, from int) int
+// Requires: AVX
+TEXT ·markAVX2(SB), NOSPLIT, $0-136
+	MOVQ uncommon_base+0(FP), AX
+	MOVQ neither_base+24(FP), CX
+	MOVQ x_base+48(FP), DX
+	MOVQ common_base+72(FP), BX
+	MOVQ rare_base+96(FP), SI
+	MOVQ x_len+56(FP), DI
+	ANDQ $-8, DI
+	XORQ R8, R8
+
+next:
+	VMOVUPS   (DX)(R8*4), Y0
+	VCMPPS    $0x04, (BX)(R8*4), Y0, Y1
+	VCMPPS    $0x04, (SI)(R8*4), Y0, Y0
+	VANDPS    Y1, Y0, Y0
+	VMOVMSKPS Y1, R9
+	MOVB      R9, (AX)
+	INCQ      AX
+	VMOVMSKPS Y0, R9
+	MOVB      R9, (CX)
+	INCQ      CX
+	ADDQ      $0x00000008, R8
+	CMPQ      R8, DI
+	JLT       next
+	MOVQ      DI, ret+128(FP)
+	VZEROUPPER
+	RET
+
+DATA orders<>+0(SB)/8, $0x0307020601050004
+DATA orders<>+8(SB)/8, $0x0000030702060105
+DATA orders<>+16(SB)/8, $0x0000030702060004
+DATA orders<>+24(SB)/8, $0x0000000003070206
+DATA orders<>+32(SB)/8, $0x0000030701050004
+DATA orders<>+40(SB)/8, $0x0000000003070105
+DATA orders<>+48(SB)/8, $0x0000000003070004
+DATA orders<>+56(SB)/8, $0x0000000000000307
+DATA orders<>+64(SB)/8, $0x0000020601050004
+DATA orders<>+72(SB)/8, $0x0000000002060105
+DATA orders<>+80(SB)/8, $0x0000000002060004
+DATA orders<>+88(SB)/8, $0x0000000000000206
+DATA orders<>+96(SB)/8, $0x0000000001050004
+DATA orders<>+104(SB)/8, $0x0000000000000105
+DATA orders<>+112(SB)/8, $0x0000000000000004
+DATA orders<>+120(SB)/8, $0x0000000000000000
+GLOBL orders<>(SB), RODATA|NOPTR, $128
+
+// func listTermsAVX2(terms []uint64, pairs []uint32, at uint32) int
+// Requires: AVX, AVX2, POPCNT
+TEXT ·listTermsAVX2(SB), NOSPLIT, $0-64
+	MOVQ         terms_base+0(FP), AX
+	MOVQ         pairs_base+24(FP), CX
+	LEAQ         orders<>+0(SB), DX
+	XORQ         BX, BX
+	VBROADCASTSS bits00000100<>+0(SB), Y1
+	VXORPS       Y2, Y2, Y2
+	VCVTPS2DQ    laneNumbers<>+0(SB), Y0
+	VPSLLD       $0x06, Y0, Y0
+	VBROADCASTSS at+48(FP), Y3
+	VPADDD       Y3, Y0, Y0
+	MOVQ         pairs_len+32(FP), SI
+	XORQ         DI, DI
+
+next:
+	VMOVUPS     (CX)(DI*4), X4
+	VPCMPEQD    X4, X2, X3
+	VMOVMSKPS   X3, R8
+	VINSERTI128 $0x01, X0, Y4, Y4
+	VPMOVZXBD   (DX)(R8*8), Y3
+	VPERMD      Y4, Y3, Y4
+	VMOVUPS     Y4, (AX)(BX*8)
+	VPADDD      Y1, Y0, Y0
+	XORL        $0x0f, R8
+	POPCNTL     R8, R8
+	ADDQ        R8, BX
+	ADDQ        $0x00000004, DI
+	CMPQ        DI, SI
+	JLT         next
+	MOVQ        BX, ret+56(FP)
+	VZEROUPPER
+	RET
+
+DATA bits00000100<>+0(SB)/4, $0x00000100
+GLOBL bits00000100<>(SB), RODATA|NOPTR, $4

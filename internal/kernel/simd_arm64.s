@@ -652,13 +652,13 @@ loop1:
 	BGT loop1
 	RET
 
-TEXT ·addTermsNEON(SB), NOSPLIT, $0-96
+TEXT ·addTermsNEON(SB), NOSPLIT, $0-72
 	MOVD out+0(FP), R1
 	MOVD start+8(FP), R2
 	MOVD panel_base+40(FP), R3
-	FMOVS shift+88(FP), F0
+	FMOVS shift+64(FP), F0
 	WORD $0x4e040400 // dup v0.4s, v0.s[0]
-	FMOVS scale+92(FP), F1
+	FMOVS scale+68(FP), F1
 	WORD $0x4e040421 // dup v1.4s, v1.s[0]
 	MOVD $2, R4
 loop1:

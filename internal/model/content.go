@@ -110,7 +110,7 @@ func fromContent(c *modelv1.Content) (*Model, error) {
 		Kernel: kernel.Params{
 			Kind: kernel.Kind(slices.Index(kernels, k.GetKind())), Gamma: k.GetGamma(), Coef0: k.GetCoef0(), Degree: int(k.GetDegree()),
 			Grid: gridFrom(k.GetGrid(), vectors), Origin: originFrom(k.GetOrigin()),
-		},
+		}.ForCentres(vectors),
 		Centres:  vectors,
 		Scheme:   Scheme(slices.Index(schemes, c.GetScheme())),
 		TieOrder: c.GetTieOrder(),

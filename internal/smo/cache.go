@@ -7,9 +7,9 @@ import (
 	"github.com/svmtree/svmtree/internal/compute"
 )
 
-// cachedWidth is the number of features from which a kernel value is quicker to
+// cachedCost, that of 32 features, is where a kernel value becomes quicker to
 // recall from memory than to compute again.
-const cachedWidth = 32
+const cachedCost = 44
 
 // leastRows is the number of rows that a cache holds whatever the budget. They
 // take less memory than the level's own features.

@@ -65,8 +65,8 @@ func bit(condition bool) int {
 func (s *solver) solveLevel(ctx context.Context, l *level, pending *moves) error {
 	s.releaseLayout()
 	defer s.releaseLayout()
-	if width := s.Kernel.PackedWidth(s.Data.Width); width >= cachedWidth {
-		s.cache = newCache(s.budget, l, width)
+	if s.Kernel.Cost(s.Data.Width) >= cachedCost {
+		s.cache = newCache(s.budget, l, s.Kernel.PackedWidth(s.Data.Width))
 		defer s.cache.release()
 	}
 	if err := s.update(ctx, l, pending); err != nil {

@@ -17,6 +17,9 @@ import (
 
 const tolerance = 1e-3
 
+// wide is the least width at which kernel rows are cached.
+const wide = 32
+
 // noisyBall labels points by their distance from a centre, with a blurred edge.
 func noisyBall(rows, width int, k kernel.Params, cost float64) Problem {
 	random := rand.New(rand.NewPCG(uint64(rows), uint64(width)))
@@ -88,7 +91,7 @@ func TestSolutionsMeetTheKKTConditions(t *testing.T) {
 		"linear":         noisyBall(rows, 4, kernel.Params{Kind: kernel.Linear}, 1),
 		"poly":           noisyBall(rows, 4, kernel.Params{Kind: kernel.Poly, Gamma: 0.5, Coef0: 1, Degree: 3}, 1),
 		"sigmoid":        noisyBall(rows, 4, kernel.Params{Kind: kernel.Sigmoid, Gamma: 0.5, Coef0: -1}, 1),
-		"wide":           noisyBall(rows/2, 2*cachedWidth, rbf(0.01), 10),
+		"wide":           noisyBall(rows/2, 2*wide, rbf(0.01), 10),
 		"uneven bounds":  uneven,
 		"identical rows": identical,
 		"two rows":       {Kernel: rbf(1), Data: kernel.Matrix{Rows: 2, Width: 1, Data: []float32{0, 1}}, Rows: []int32{1, 0}, Positive: []bool{true, false}, Bound: []float64{5, 5}, Tolerance: tolerance},
@@ -107,11 +110,11 @@ func TestSolutionsMeetTheKKTConditions(t *testing.T) {
 func TestCoresAndMemoryDoNotChangeTheSolution(t *testing.T) {
 	tooLargeForTheWorkspace := noisyBall(smallLayout/16+100, 16, rbf(0.1), 1)
 	tooLargeForTheWorkspace.MaxIterations = 20
-	shrinksWithACache := noisyBall(longRow, cachedWidth, rbf(0.01), 10)
+	shrinksWithACache := noisyBall(longRow, wide, rbf(0.01), 10)
 	for i, row := range shrinksWithACache.Rows {
 		shrinksWithACache.Positive[i] = shrinksWithACache.Data.Row(int(row))[0] > 0
 	}
-	for _, p := range []Problem{noisyBall(2000, 4, rbf(1), 10), noisyBall(1500, 2*cachedWidth, rbf(0.01), 10), tooLargeForTheWorkspace, shrinksWithACache} {
+	for _, p := range []Problem{noisyBall(2000, 4, rbf(1), 10), noisyBall(1500, 2*wide, rbf(0.01), 10), tooLargeForTheWorkspace, shrinksWithACache} {
 		want := solve(t, compute.New(1, 1<<28), p)
 		if len(p.Rows) == longRow {
 			checkOptimal(t, p, want)
@@ -184,7 +187,7 @@ func TestCancellingStopsWithinARound(t *testing.T) {
 }
 
 func TestASolverThatIsCutShortGivesEverythingBack(t *testing.T) {
-	const memory, width = 1 << 28, 16 * cachedWidth
+	const memory, width = 1 << 28, 16 * wide
 	p := noisyBall(smallLayout/width+100, width, rbf(0.01), 10)
 	for name, interrupt := range map[string]func(context.CancelFunc){
 		"cancel": func(cancel context.CancelFunc) { cancel() },

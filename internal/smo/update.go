@@ -33,7 +33,7 @@ func (s *solver) update(ctx context.Context, l *level, moved *moves) error {
 	if s.cache != nil {
 		return s.updateThroughCache(ctx, l, moved)
 	}
-	return s.spread(ctx, len(l.score), s.Kernel.Span(s.Data.Width), len(moved.rows), func(w *worker, from, to int) {
+	return s.spread(ctx, len(l.score), s.span(l), len(moved.rows), func(w *worker, from, to int) {
 		panels, offset := s.tile(w, l, from, to)
 		s.Kernel.Accumulate(&w.batch, s.Data, moved.rows, moved.scales, panels, offset, l.score[from:to])
 	})
@@ -47,7 +47,7 @@ func (s *solver) updateThroughCache(ctx context.Context, l *level, moved *moves)
 		if err != nil {
 			return err
 		}
-		err = s.spread(ctx, len(l.score), s.Kernel.Span(s.Data.Width), len(missing), func(w *worker, from, to int) {
+		err = s.spread(ctx, len(l.score), s.span(l), len(missing), func(w *worker, from, to int) {
 			panels, offset := s.tile(w, l, from, to)
 			s.Kernel.Fill(&w.batch, panels, offset, len(missing), func(n int) (x, out []float32) {
 				return s.Data.Row(int(moved.rows[done+missing[n]])), rows[missing[n]][from:to]
@@ -65,6 +65,16 @@ func (s *solver) updateThroughCache(ctx context.Context, l *level, moved *moves)
 		done += len(rows)
 	}
 	return nil
+}
+
+// span returns how many of l's rows a worker takes at a time. It rounds the moved rows anew for each part.
+func (s *solver) span(l *level) int {
+	const partsPerCore = 4
+	span := s.Kernel.Span(s.Data.Width)
+	if s.layout.level != l {
+		return span
+	}
+	return span * max(len(l.score)/(span*partsPerCore*s.budget.Cores()), 1)
 }
 
 // spread calls work on each part of count rows, each of which costs about

@@ -28,6 +28,7 @@ type Examples struct {
 	X      kernel.Matrix
 	grid   func() *kernel.Grid   // that suits X, or nil
 	origin func() *kernel.Origin // likewise
+	binary func() *kernel.Binary // likewise
 
 	table     *table.Table
 	tableRows []int32 // the caller's number of each row, if some were left out

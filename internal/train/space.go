@@ -53,17 +53,20 @@ func (e *Examples) Weighted(ctx context.Context) (*Examples, error) {
 func (e *Examples) fitRoundingsLazily() {
 	e.grid = sync.OnceValue(func() *kernel.Grid { return kernel.FitGrid(e.X) })
 	e.origin = sync.OnceValue(func() *kernel.Origin { return kernel.FitOrigin(e.X) })
+	e.binary = sync.OnceValue(func() *kernel.Binary { return kernel.FindBinary(e.X) })
 }
 
 // KernelInSpace returns the kernel that the machines use. The Laplace kernel works
 // in 8 bits where the rows allow it, unless the machines are to be exact. The RBF
-// kernel works in 16 bits on wide rows whose columns are alike in scale.
+// kernel counts two-valued columns, or works in 16 bits on wide rows whose columns are alike in scale.
 func (s Fitter) KernelInSpace() kernel.Params {
 	k := s.Kernel
-	if k.Kind == kernel.Laplace && s.Budget != All {
+	switch {
+	case k.Kind == kernel.Laplace && s.Budget != All:
 		k.Grid = s.grid()
-	}
-	if k.Kind == kernel.RBF && s.origin().Suits(k.Gamma) {
+	case k.Kind == kernel.RBF && s.binary().Suits(k.Gamma):
+		k.Binary = s.binary()
+	case k.Kind == kernel.RBF && s.origin().Suits(k.Gamma):
 		k.Origin = s.origin()
 	}
 	return k

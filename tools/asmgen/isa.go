@@ -13,6 +13,7 @@ import (
 // Predicates of VCMPPS.
 const (
 	equal   = U8(0x00)
+	unequal = U8(0x04)
 	less    = U8(0x11)
 	atLeast = U8(0x1d)
 )

@@ -28,11 +28,14 @@ func main() {
 		s.addProduct()
 		s.addDifferences()
 		s.addTerms()
+		s.addLines()
 	}
 	isa{"AVX2", 8}.scale()
 	isa{"AVX2", 8}.bend()
 	isa{"AVX2", 8}.prefetch()
 	isa{"AVX2", 8}.round()
 	isa{"AVX2", 8}.roundPairs()
+	isa{"AVX2", 8}.mark()
+	isa{"AVX2", 8}.listTerms()
 	Generate()
 }

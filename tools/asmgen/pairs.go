@@ -1,6 +1,9 @@
 package main
 
 import (
+	"encoding/binary"
+	"math/bits"
+
 	. "github.com/mmcloughlin/avo/build"
 	. "github.com/mmcloughlin/avo/operand"
 	"github.com/mmcloughlin/avo/reg"
@@ -33,42 +36,86 @@ func (s isa) roundPairs() {
 	finish()
 }
 
+// listTerms takes four pairs at a time, and moves the terms that it keeps to the front.
+func (s isa) listTerms() {
+	const together = 4
+	orders := GLOBL("orders", RODATA|NOPTR)
+	for blank := range 1 << together {
+		var order [2 * together]byte
+		kept := 0
+		for t := range byte(together) {
+			if blank>>t&1 == 0 {
+				order[kept], order[kept+1], kept = together+t, t, kept+2
+			}
+		}
+		DATA(len(order)*blank, U64(binary.LittleEndian.Uint64(order[:])))
+	}
+	s.function("listTerms", "func(terms []uint64, pairs []uint32, at uint32) int")
+	terms, pairs, table, count := base(Param("terms")), base(Param("pairs")), GP64(), GP64()
+	LEAQ(orders, table)
+	XORQ(count, count)
+	places, stride, zero := s.vector(), s.bits(together*panelLanes), s.zero()
+	VCVTPS2DQ(laneNumbers, places)
+	VPSLLD(U8(bits.TrailingZeros(panelLanes)), places, places)
+	VPADDD(s.argument("at"), places, places)
+	loop("next", length(Param("pairs")), together, func(i reg.Register) {
+		both, order, blank := s.vector(), s.vector(), GP64()
+		VMOVUPS(at(pairs, i, 4), both.AsX())
+		VPCMPEQD(both.AsX(), zero.AsX(), order.AsX())
+		VMOVMSKPS(order.AsX(), blank.As32())
+		VINSERTI128(U8(1), places.AsX(), both, both)
+		VPMOVZXBD(at(table, blank, 8), order)
+		VPERMD(both, order, both)
+		VMOVUPS(both, at(terms, count, 8))
+		VPADDD(stride, places, places)
+		XORL(U8(1<<together-1), blank.As32())
+		POPCNTL(blank.As32(), blank.As32())
+		ADDQ(blank, count)
+	})
+	Store(count, ReturnIndex(0))
+	finish()
+}
+
 // addTerms takes two terms at a time. Its AVX-512 form needs VNNI, whose sums take
 // so long that each of the two has its own.
 func (s isa) addTerms() {
-	s.function("addTerms", "func(out, start *[64]float32, terms []uint64, panel, ahead []float32, shift, scale float32)")
 	const perLine = 16
-	ahead, lines := base(Param("ahead")), length(Param("ahead"))
-	loop("line", lines, perLine, func(i reg.Register) { PREFETCHT1(at(ahead, i, 4)) })
-	terms, panel := base(Param("terms")), base(Param("panel"))
-	count, sums := panelLanes/s.lanes, s.zeros(8)
-	loop("next", length(Param("terms")), 2, func(i reg.Register) {
-		for t := range 2 {
-			theirs, own := GP64(), s.vector()
-			MOVL(at(terms, i, 8).Offset(8*t), theirs.As32())
-			LEAQ(at(panel, theirs, 4), theirs)
-			VPBROADCASTD(at(terms, i, 8).Offset(8*t+4), own)
-			for v := range count {
-				z, sum := Mem{Base: theirs, Disp: v * s.bytes()}, sums[(t*count+v)%len(sums)]
-				if s.hasMasks() {
-					VPDPWSSD(z, own, sum)
-				} else {
-					product := s.vector()
-					VPMADDWD(z, own, product)
-					VPADDD(product, sum, sum)
+	s.function("addTerms", "func(outs [][]float32, tallies []"+tallyType+", terms []uint64, panel []float32, first, at, ahead, share int)")
+	terms, panel, ahead := base(Param("terms")), base(Param("panel")), Load(Param("ahead"), GP64())
+	LEAQ(at(panel, ahead, 4), ahead)
+	s.eachTally(func(t tally) {
+		share := Load(Param("share"), GP64())
+		loop("line", share, perLine, func(i reg.Register) { PREFETCHT1(at(ahead, i, 4)) })
+		LEAQ(at(ahead, share, 4), ahead)
+		count, sums := panelLanes/s.lanes, s.zeros(8)
+		t.eachItem(2, func(i reg.Register) {
+			for n := range 2 {
+				theirs, own := GP64(), s.vector()
+				MOVL(at(terms, i, 8).Offset(8*n), theirs.As32())
+				LEAQ(at(panel, theirs, 4), theirs)
+				VPBROADCASTD(at(terms, i, 8).Offset(8*n+4), own)
+				for v := range count {
+					s.addPairProducts(Mem{Base: theirs, Disp: v * s.bytes()}, own, sums[(n*count+v)%len(sums)])
 				}
 			}
-		}
+		})
+		sums[count:].each(func(v int, sum reg.VecVirtual) { VPADDD(sum, sums[v], sums[v]) })
+		LEAQ(at(t.out, Load(Param("at"), GP64()), 4), t.out)
+		start := t.start(panel)
+		sums[:count].each(func(v int, sum reg.VecVirtual) {
+			VCVTDQ2PS(sum, sum)
+			VMULPS(Mem{Base: panel, Disp: 4*panelLanes + v*s.bytes()}, sum, sum)
+			s.store(t, sum, Mem{Base: start, Disp: v * s.bytes()}, Mem{Base: t.out, Disp: v * s.bytes()})
+		})
 	})
-	sums[count:].each(func(v int, sum reg.VecVirtual) { VPADDD(sum, sums[v], sums[v]) })
-	out, start, shift, scale := Load(Param("out"), GP64()), Load(Param("start"), GP64()), s.argument("shift"), s.argument("scale")
-	sums[:count].each(func(v int, sum reg.VecVirtual) {
-		total := s.vector()
-		VCVTDQ2PS(sum, sum)
-		VMULPS(Mem{Base: panel, Disp: 4*panelLanes + v*s.bytes()}, sum, sum)
-		VADDPS(Mem{Base: start, Disp: v * s.bytes()}, shift, total)
-		VFMADD231PS(scale, sum, total)
-		VMOVUPS(total, Mem{Base: out, Disp: v * s.bytes()})
-	})
-	finish()
+}
+
+func (s isa) addPairProducts(z Mem, own, sum reg.VecVirtual) {
+	if s.hasMasks() {
+		VPDPWSSD(z, own, sum)
+		return
+	}
+	product := s.vector()
+	VPMADDWD(z, own, product)
+	VPADDD(product, sum, sum)
 }

@@ -124,7 +124,7 @@ func (p *program) roundWords() {
 // addTerms takes half a panel at a time. It sums each half of a pair apart, and joins the two at the end.
 func (p *program) addTerms() {
 	const panelLanes, halfPanel = 64, 8 // the second in vectors
-	p.function("addTerms", "(out, start *[64]float32, terms []uint64, panel, ahead []float32, shift, scale float32)", func() {
+	p.function("addTerms", "(out, start *[64]float32, terms []uint64, panel []float32, shift, scale float32)", func() {
 		out, start, panel := p.load(p.param("out")), p.load(p.param("start")), p.base("panel")
 		shift, scale, halves := p.argument("shift"), p.argument("scale"), p.general()
 		p.line("MOVD $2, R%d", halves)

@@ -1,0 +1,227 @@
+package kernel
+
+import (
+	"encoding/binary"
+	"iter"
+	"math"
+	"math/bits"
+	"slices"
+	"unsafe"
+)
+
+// Binary speeds up the RBF kernel, without changing it, where every column of the panels'
+// rows has two values that lie the same height apart. A squared distance is then a count
+// of columns, and adding one byte for each of a row's rarer values counts 32 rows at once.
+type Binary struct {
+	common, rare []float32 // the second is NaN in a column with one value
+	height       float64
+	meanRare     int // in a row
+}
+
+// leastBinary is the width from which counting is clearly quicker than float32.
+const leastBinary = 32
+
+// FindBinary returns nil unless m's rows are of that kind.
+func FindBinary(m Matrix) *Binary {
+	if m.Width < leastBinary || m.Sparse != nil || m.Rows == 0 {
+		return nil
+	}
+	b := &Binary{common: slices.Clone(m.Row(0)), rare: slices.Repeat([]float32{float32(math.NaN())}, m.Width)}
+	var marks marks
+	counts, total := make([]int, m.Width), 0
+	for i := range m.Rows {
+		marks.of(b, m.Row(i))
+		for f := range marked(marks.neither) {
+			height := math.Abs(float64(m.Row(i)[f]) - float64(b.common[f]))
+			if !math.IsNaN(float64(b.rare[f])) || b.height != 0 && height != b.height {
+				return nil
+			}
+			b.rare[f], b.height = m.Row(i)[f], height
+		}
+		for f := range marked(marks.uncommon) {
+			counts[f]++
+		}
+	}
+	for f, count := range counts {
+		if total += min(count, m.Rows-count); 2*count > m.Rows {
+			b.common[f], b.rare[f] = b.rare[f], b.common[f]
+		}
+	}
+	b.meanRare = total / m.Rows
+	return b
+}
+
+// Suits reports whether float32 can hold the exponent of one column under this gamma.
+func (b *Binary) Suits(gamma float64) bool {
+	return b != nil && gamma*b.height*b.height > 1e-15 && gamma*b.height*b.height < 1e6
+}
+
+// ForCentres returns the kernel at its quickest for panels that hold only rows of m.
+func (p Params) ForCentres(m Matrix) Params {
+	if p.Binary = nil; p.Kind == RBF && p.Origin == nil {
+		if b := FindBinary(m); b.Suits(p.Gamma) {
+			p.Binary = b
+		}
+	}
+	return p
+}
+
+// marks has a bit for each column of one row.
+type marks struct{ uncommon, neither []uint64 }
+
+const marksPerWord = 64
+
+func (m *marks) of(b *Binary, x []float32) {
+	words := (len(x) + marksPerWord - 1) / marksPerWord
+	m.uncommon, m.neither = sized(m.uncommon, words), sized(m.neither, words)
+	m.uncommon[words-1], m.neither[words-1] = 0, 0
+	markGo(m.uncommon, m.neither, x, b.common, b.rare, use.mark(m.uncommon, m.neither, x, b.common, b.rare, 0))
+}
+
+func marked(words []uint64) iter.Seq[int] {
+	return func(yield func(int) bool) {
+		for w, word := range words {
+			for ; word != 0; word &= word - 1 {
+				if !yield(w*marksPerWord + bits.TrailingZeros64(word)) {
+					return
+				}
+			}
+		}
+	}
+}
+
+// Binary panels start with the count of rare values in each of their rows. Then each
+// panel has a line of Lanes bytes for each column, and a blank line.
+const floatsPerLine = Lanes / 4
+
+func linesPacked(width int) int { return (width + 1 + 3) / 4 }
+
+// byteAt is where a line keeps a row, so that one shift and mask take out adjacent rows.
+func byteAt(row int) int { return row%floatsPerLine*4 + row%Lanes/floatsPerLine }
+
+func asBytes(panels []float32) []byte {
+	return unsafe.Slice((*byte)(unsafe.Pointer(unsafe.SliceData(panels))), 4*len(panels))
+}
+
+func (p *Panels) lines(from, count int) []byte {
+	return asBytes(p.data[p.Stride()+from*linesPacked(p.width):][:count*linesPacked(p.width)])
+}
+
+func (p *Panels) repackBinary(b *Binary, m Matrix, rows []int32) {
+	clear(p.data)
+	var marks marks
+	for j, row := range rows {
+		marks.of(b, m.Row(int(row)))
+		lines, count := p.lines(j/Lanes*Lanes, Lanes)[byteAt(j):], 0
+		for f := range marked(marks.uncommon) {
+			lines[f*Lanes] = 1
+			count++
+		}
+		p.data[j] = float32(count)
+	}
+}
+
+const (
+	// linesAtOnce divides the length of a list of lines.
+	linesAtOnce = 4
+	// mostLines keeps a count within a byte.
+	mostLines = 252
+)
+
+// binaryRows is rows as sums of tallies. A row of common and rare values needs one.
+type binaryRows struct {
+	marks
+	lines   []uint32 // where each starts in a panel
+	tallies []tally
+	ends    []int32 // 0, and then where each row's tallies end
+}
+
+func (r *binaryRows) round(b *Binary, rows [][]float32) {
+	r.lines, r.tallies, r.ends = r.lines[:0], r.tallies[:0], append(r.ends[:0], 0)
+	for _, x := range rows {
+		r.add(b, x)
+		r.ends = append(r.ends, int32(len(r.tallies)))
+	}
+}
+
+// add counts from the nearest row of common and rare values, and then corrects for each other value.
+func (r *binaryRows) add(b *Binary, x []float32) {
+	r.of(b, x)
+	for f := range marked(r.neither) {
+		if b.heights(f, x[f]) < 0.5 {
+			r.uncommon[f/marksPerWord] &^= 1 << (f % marksPerWord)
+		}
+	}
+	from, lines := len(r.lines), r.lines
+	for f := range marked(r.uncommon) {
+		lines = append(lines, uint32(f*Lanes))
+	}
+	for r.lines = lines; len(lines)-from > mostLines; from += mostLines {
+		r.tally(from, from+mostLines, mostLines, -2)
+	}
+	r.tally(from, r.pad(from, len(x)), float64(len(lines)-from), -2)
+	for f := range marked(r.neither) {
+		nearest := float64(r.uncommon[f/marksPerWord] >> (f % marksPerWord) & 1)
+		rest := b.heights(f, x[f]) - nearest
+		from, r.lines = len(r.lines), append(r.lines, uint32(f*Lanes))
+		r.tally(from, r.pad(from, len(x)), rest*(rest+2*nearest), -2*rest)
+	}
+}
+
+// pad fills up the last list, which starts at from, with the blank line. It returns its end.
+func (r *binaryRows) pad(from, blank int) int {
+	for len(r.lines) == from || (len(r.lines)-from)%linesAtOnce != 0 {
+		r.lines = append(r.lines, uint32(blank*Lanes))
+	}
+	return len(r.lines)
+}
+
+func (r *binaryRows) tally(from, to int, shift, scale float64) {
+	row := len(r.ends) - 1
+	r.tallies = append(r.tallies, tally{int32(row), int32(from), int32(to), int32(oneIf(len(r.tallies) > int(r.ends[row]))), float32(shift), float32(scale)})
+}
+
+// heights returns how far a value lies from column f's common value towards its rare one.
+func (b *Binary) heights(f int, value float32) float64 {
+	const farthest = 1e12 // where every kernel value is 0
+	heights := (float64(value) - float64(b.common[f])) / b.height
+	if b.rare[f] < b.common[f] {
+		heights = -heights
+	}
+	return min(max(heights, -farthest), farthest)
+}
+
+// distances sets outs to the squared distances, in heights, of the rows from first on.
+func (r *binaryRows) distances(first int, p *Panels, from int, outs [][]float32) {
+	count, tallies := len(outs[0]), r.tallies[r.ends[first]:r.ends[first+len(outs)]]
+	use.addLines(outs, tallies, r.lines, p.lines(from, count), p.data[from:][:count], first, 4*Lanes*linesPacked(p.width))
+}
+
+// markGo marks the values from one on that are not common, and those that are not rare
+// either. It returns where it stopped. The assembly starts at 0 and leaves the last few.
+func markGo(uncommon, neither []uint64, x, common, rare []float32, from int) int {
+	for f := from; f < len(x); f++ {
+		w, bit := f/marksPerWord, f%marksPerWord
+		if bit == 0 {
+			uncommon[w], neither[w] = 0, 0
+		}
+		differs := uint64(oneIf(x[f] != common[f]))
+		uncommon[w] |= differs << bit
+		neither[w] |= differs & uint64(oneIf(x[f] != rare[f])) << bit
+	}
+	return len(x)
+}
+
+// addLinesGo sets out to start + shift + scale × the sum of some of a panel's lines.
+func addLinesGo(out, start *[Lanes]float32, lines []uint32, panel []byte, shift, scale float32) {
+	var sums [Lanes / bytesPerWord]uint64
+	for _, line := range lines {
+		for w := range sums {
+			sums[w] += binary.LittleEndian.Uint64(panel[int(line)+w*bytesPerWord:])
+		}
+	}
+	for j := range Lanes {
+		count := uint8(sums[byteAt(j)/bytesPerWord] >> (byteAt(j) % bytesPerWord * 8))
+		out[j] = start[j] + shift + scale*float32(count)
+	}
+}
