@@ -54,7 +54,7 @@ type block struct{ first, end, from, to int }
 
 // blocks cuts the work on n rows of panels into pieces that suit the processor's
 // caches. A kernel that rounds does so once for each row.
-func (k Params) blocks(b *Batch, width, n int) iter.Seq[block] {
+func (k Params) blocks(b *Batch, width, n, tile int) iter.Seq[block] {
 	const roundedAtOnce, valuesAtOnce = 1 << 19, 2048
 	for _, x := range b.x {
 		if len(x) != width || width == 0 {
@@ -62,8 +62,8 @@ func (k Params) blocks(b *Batch, width, n int) iter.Seq[block] {
 		}
 	}
 	return func(yield func(block) bool) {
-		part, tile := len(b.x), k.tile(width)
-		group := valuesAtOnce / max(min(tile, n), Lanes) / Group * Group
+		part := len(b.x)
+		group := max(valuesAtOnce/max(min(tile, n), Lanes)/Group, 1) * Group
 		if k.rounds() {
 			part = max(roundedAtOnce/width/Group, 1) * Group
 		}
@@ -122,7 +122,11 @@ func (k Params) intoOuts(b *Batch, p *Panels, from int, finish func([]float32)) 
 	if len(b.x) == 0 {
 		return
 	}
-	for at := range k.blocks(b, p.width, whole(b.out[0])) {
+	n, tile := whole(b.out[0]), k.tile(p.width)
+	if len(b.x) == 1 && k.Origin == nil { // no other row will want the panels
+		tile = n
+	}
+	for at := range k.blocks(b, p.width, n, tile) {
 		b.outs = sized(b.outs, at.end-at.first)
 		for r, out := range b.out[at.first:at.end] {
 			b.outs[r] = out[at.from:at.to:len(out)]
@@ -222,7 +226,7 @@ func (b *Batch) AddRows(sums []float64, rows [][]float32, from int, scales []flo
 // starting at from. It gives the same bits as AddRows on those kernel values.
 func (k Params) Accumulate(b *Batch, m Matrix, rows []int32, scales []float64, p *Panels, from int, sums []float64) {
 	b.load(m, rows)
-	for at := range k.blocks(b, p.width, whole(sums)) {
+	for at := range k.blocks(b, p.width, whole(sums), k.tile(p.width)) {
 		k.scratchValues(b, at, p, from+at.from)
 		b.AddRows(sums[at.from:at.to], b.scratchRows, 0, scales[at.first:])
 	}

@@ -27,8 +27,8 @@ func NewExpansion(k Params, m Matrix, rows []int32, coefficients []float64) *Exp
 
 // Pack gives the expansion a copy of its vectors, which AddTo would otherwise
 // lay out anew on every call. The values do not change.
-func (e *Expansion) Pack() {
-	e.packed = new(Panels)
+func (e *Expansion) Pack(into *Panels) {
+	e.packed = into
 	e.packed.Repack(e.params, e.matrix, e.rows)
 }
 
@@ -54,7 +54,7 @@ func (e *Expansion) AddTo(b *Batch, x Matrix, rows []int32, sums []float64) {
 	if use.halfPanels && len(rows) >= Group && len(e.rows) <= n-Lanes/2 && !e.params.takesTerms() {
 		n -= Lanes / 2
 	}
-	for at := range e.params.blocks(b, x.Width, n) {
+	for at := range e.params.blocks(b, x.Width, n, e.params.tile(x.Width)) {
 		panels, offset := e.packed, at.from
 		if panels == nil {
 			if panels, offset = &b.panels, 0; laidOut != at.from {

@@ -59,6 +59,12 @@ func (r *pairRounder) round(o *Origin, x []float32) measure {
 	}
 }
 
+// prefetchRow asks for a row that will be rounded soon, since rows come in no order that the processor can foresee.
+func prefetchRow(x []float32) {
+	half := len(x) / 2
+	use.prefetch(unsafe.Slice((*int32)(unsafe.Pointer(&x[0])), half), x[half:])
+}
+
 func powerOfTwo(exponent int) float32 { return math.Float32frombits(uint32(127+exponent) << 23) }
 
 // originDistance is the definition of the squared distance between rounded rows.
@@ -94,6 +100,7 @@ func (p *Panels) repackPairs(o *Origin, m Matrix, rows []int32) {
 	for first := 0; first < len(rows); first += len(four) {
 		lanes := p.data[first/Lanes*(pairsAt+n*Lanes)+first%Lanes:]
 		for j := range four {
+			prefetchRow(m.Row(int(rows[min(first+j+2, len(rows)-1)])))
 			size := four[j].round(o, m.Row(int(rows[min(first+j, len(rows)-1)])))
 			lanes[lengthsAt+j], lanes[stepsAt+j] = size.length, size.step
 		}
@@ -123,6 +130,7 @@ func (r *pairRows) round(o *Origin, rows [][]float32) {
 		r.blocks[b] = pairBlock{sized(block.terms, len(rows)*(blockPairs+2)), sized(block.tallies, len(rows))}
 	}
 	for i, x := range rows {
+		prefetchRow(rows[min(i+2, len(rows)-1)])
 		size := r.pairRounder.round(o, x)
 		for b, block := range r.blocks {
 			t := tally{row: int32(i), continues: int32(min(b, 1)), scale: -2 * size.step}

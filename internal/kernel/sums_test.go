@@ -26,7 +26,7 @@ func TestExpansionAndAccumulateSumTheKernel(t *testing.T) {
 			unpacked, packed, accumulated := make([]float64, x.Rows), make([]float64, x.Rows), make([]float64, Lanes)
 			e := NewExpansion(k, vectors, rows, weights)
 			e.AddTo(&b, x, Sequence(x.Rows), unpacked)
-			e.Pack()
+			e.Pack(new(Panels))
 			e.AddTo(&b, x, Sequence(x.Rows), packed)
 			k.Accumulate(&b, vectors, rows, weights, Pack(k, x, nil), 0, accumulated)
 			if !slices.Equal(packed, unpacked) {
@@ -110,7 +110,7 @@ func BenchmarkExpansion(b *testing.B) {
 							m.Data[i] = rand.Float32()
 						}
 						e := NewExpansion(k, m, Sequence(vectors), make([]float64, vectors))
-						e.Pack()
+						e.Pack(new(Panels))
 						batch, list, sums := new(Batch), Sequence(rows), make([]float64, rows)
 						for b.Loop() {
 							e.AddTo(batch, m, list, sums)

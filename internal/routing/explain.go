@@ -90,7 +90,8 @@ type Push struct {
 type Explainer struct {
 	model    *model.Model
 	features []encodedFeature
-	last     path // the one that was last asked for
+	last     path          // the one that was last asked for
+	panels   kernel.Panels // of that path
 
 	scratch   features.Scratch
 	batch     kernel.Batch
@@ -141,7 +142,7 @@ func (e *Explainer) Pushes(x kernel.Matrix, class int32, others kernel.Matrix, w
 	}
 	if e.last.class != class {
 		e.last = pathTo(e.model, class)
-		e.last.expansion.Pack()
+		e.last.expansion.Pack(&e.panels)
 	}
 	const leastKept, splitInto = 16, 8
 	candidates, kept := e.features, max(wanted, leastKept)

@@ -54,7 +54,7 @@ func (t *tree) addMachine(m *model.Model, source *model.Machine, e *estate) {
 			added.expansion = kernel.NewExpansion(m.Kernel, m.Centres, source.Centres, source.Coefficients)
 		}
 		if size := 4 * kernel.Padded(added.centres) * m.Kernel.PackedWidth(m.Centres.Width); size <= t.room {
-			added.expansion.Pack()
+			added.expansion.Pack(new(kernel.Panels))
 			t.room -= size
 		}
 	}

@@ -10,7 +10,7 @@ func TestManyCachesOverdrawTheBudgetByLittle(t *testing.T) {
 	const caches, rows = 200, 2048
 	budget, l := compute.New(1, 0), newLevel(rows)
 	for range caches {
-		c := newCache(budget, l, wide)
+		c := newCache(budget, l, wide, nil)
 		t.Cleanup(c.release)
 		if held, _, _ := c.claim([]int32{0}); len(held) != 1 {
 			t.Fatal("a cache holds no row")

@@ -11,6 +11,13 @@ const (
 	wideWorkingRows = 384
 )
 
+// wholeRows returns the most rows that are best taken as one working set, so that no kernel
+// value is computed twice. Its steps then wait on one core for single kernel rows, which must be quick.
+func (s *solver) wholeRows() int {
+	const least, most, rowCost = 768, 2560, 48 << 10
+	return min(max(rowCost/s.Kernel.Cost(s.Data.Width), least), most)
+}
+
 // choose sets l.working to the worst violators on each side, followed by rows of
 // the last working set, free ones first, without which the rounds would undo each other's work.
 // The scheme is that of Wen et al., "ThunderSVM" (JMLR 19, 2018).
@@ -19,7 +26,7 @@ func (s *solver) choose(l *level, bounds extremes, unsettled []int32) {
 	if s.cache != nil {
 		size = wideWorkingRows
 	}
-	if 2*len(l.rows) <= 3*size {
+	if len(l.rows) <= s.wholeRows() {
 		l.working = kernel.Sequence(len(l.rows))
 		return
 	}

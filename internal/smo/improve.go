@@ -9,14 +9,17 @@ import (
 // workingSet is the small problem of one round, in the form that the kernel
 // routines take. Its float32 slices are padded with excluded rows.
 type workingSet struct {
-	rows              []int32 // of the problem's Data
-	box               []box
-	score, diagonal   []float32
-	noRise, noFall    []float32 // kernel.Excluded or 0
-	panels            kernel.Panels
-	kernelRows        [][]float32 // filled on first use
-	kernelRowsStorage []float32
-	ahead             int // the next row whose kernel row may be filled unasked
+	whole           *level  // if the set is all of a level, whose kernel rows then last from round to round
+	rows            []int32 // of the problem's Data
+	outer           []int32 // the positions in the outer level, if any
+	box             []box
+	score, diagonal []float32
+	noRise, noFall  []float32 // kernel.Excluded or 0
+	panels          kernel.Panels
+	packed          bool        // panels holds the rows
+	kernelRows      [][]float32 // filled on first use
+	storage         rowStorage
+	ahead           int // the next row whose kernel row may be filled unasked
 }
 
 func resized[T any](slice []T, n int) []T { return slices.Grow(slice[:0], n)[:n] }
@@ -26,22 +29,29 @@ func resized[T any](slice []T, n int) []T { return slices.Grow(slice[:0], n)[:n]
 func (s *solver) load(l *level, middle float64) *workingSet {
 	w, n, padded := &s.working, len(l.working), kernel.Padded(len(l.working))
 	w.rows, w.box, w.kernelRows = resized(w.rows, n), resized(w.box, n), resized(w.kernelRows, n)
+	w.outer = resized(w.outer, n)
 	for _, slice := range []*[]float32{&w.score, &w.diagonal, &w.noRise, &w.noFall} {
 		*slice = resized(*slice, padded)
 	}
-	clear(w.kernelRows)
-	w.ahead = 0
-	w.kernelRowsStorage = resized(w.kernelRowsStorage, n*padded)[:0]
-
 	for u, t := range l.working {
 		w.rows[u], w.box[u], w.score[u] = l.rows[t], l.box[t], float32(l.score[t]-middle)
 		w.diagonal[u] = s.Kernel.Diagonal(s.Data.Row(int(l.rows[t]))) + float32(l.ridge[t])
 		w.mark(u)
+		if l.kept != nil {
+			w.outer[u] = l.kept[t]
+		}
 	}
 	for u := n; u < padded; u++ {
 		w.score[u], w.diagonal[u], w.noRise[u], w.noFall[u] = 0, 0, kernel.Excluded, kernel.Excluded
 	}
-	w.panels.Repack(s.Kernel, s.Data, w.rows)
+	if w.whole == l {
+		return w
+	}
+	if w.whole = nil; n == len(l.rows) {
+		w.whole = l
+	}
+	clear(w.kernelRows)
+	w.ahead, w.storage.used, w.packed = 0, 0, false
 	return w
 }
 
@@ -63,14 +73,15 @@ func (s *solver) kernelRow(l *level, u int) []float32 {
 // longer than one, so the next that are likely to be wanted come along.
 func (s *solver) fillKernelRows(l *level, u int) {
 	w, batch := &s.working, &s.workers[0].batch
-	if full := s.cache.peek(l.working[u]); full != nil {
+	if full, positions := s.cached(l, u); full != nil {
 		row := w.newKernelRow(u)
-		for v, t := range l.working {
-			row[v] = full[t]
-		}
-		clear(row[len(l.working):])
+		gather(row, full, positions)
 		row[u] += float32(l.ridge[l.working[u]])
 		return
+	}
+	if !w.packed {
+		w.panels.Repack(s.Kernel, s.Data, w.rows)
+		w.packed = true
 	}
 	batch.Reset()
 	batch.Add(s.Data.Row(int(w.rows[u])), w.newKernelRow(u))
@@ -87,10 +98,16 @@ func (s *solver) fillKernelRows(l *level, u int) {
 	}
 }
 
+// cached returns the longer kernel row of row u that either cache has, and where the working set is in it.
+func (s *solver) cached(l *level, u int) (full []float32, positions []int32) {
+	if full = s.cache.peek(l.working[u]); full != nil || s.cache == nil || s.cache.outer == nil {
+		return full, l.working
+	}
+	return s.cache.outer.peek(s.working.outer[u]), s.working.outer
+}
+
 func (w *workingSet) newKernelRow(u int) []float32 {
-	used := len(w.kernelRowsStorage)
-	w.kernelRowsStorage = w.kernelRowsStorage[:used+len(w.score)]
-	w.kernelRows[u] = w.kernelRowsStorage[used:]
+	w.kernelRows[u] = w.storage.take(len(w.score))
 	return w.kernelRows[u]
 }
 
@@ -128,7 +145,26 @@ func (s *solver) improve(l *level, bounds extremes) *moves {
 		l.score[t] -= l.ridge[t] * change
 		l.box[t] = w.box[u]
 	}
+	if w.whole != nil {
+		s.updateWhole(l)
+	}
 	return &s.moves
+}
+
+// updateWhole applies the moves from the working set's own kernel rows, and leaves none.
+func (s *solver) updateWhole(l *level) {
+	w, rows := &s.working, make([][]float32, len(s.moves.rows))
+	for i, u := range s.moves.positions {
+		rows[i] = w.kernelRows[u]
+		if s.SquaredHinge { // the scores have the ridge's part already
+			rows[i][u] = s.Kernel.Diagonal(s.Data.Row(int(l.rows[u])))
+		}
+	}
+	s.workers[0].batch.AddRows(l.score, rows, 0, s.moves.scales)
+	for i, u := range s.moves.positions {
+		rows[i][u] += float32(l.ridge[u])
+	}
+	s.moves.reset()
 }
 
 // move raises β_i and lowers β_j by the best amount that their bounds allow.

@@ -20,6 +20,7 @@ type level struct {
 	ridge   []float64 // added to K's diagonal
 	score   []float64 // padded for the kernel routines
 	working []int32   // the last working set, newest first
+	kept    []int32   // each row's position in the level that this one shrank from, if any
 }
 
 func newLevel(rows int) *level {
@@ -66,7 +67,7 @@ func (s *solver) solveLevel(ctx context.Context, l *level, pending *moves) error
 	s.releaseLayout()
 	defer s.releaseLayout()
 	if s.Kernel.Cost(s.Data.Width) >= cachedCost {
-		s.cache = newCache(s.budget, l, s.Kernel.PackedWidth(s.Data.Width))
+		s.cache = newCache(s.budget, l, s.Kernel.PackedWidth(s.Data.Width), s.cache)
 		defer s.cache.release()
 	}
 	if err := s.update(ctx, l, pending); err != nil {

@@ -38,6 +38,7 @@ func (s *solver) shouldShrink(l *level, unsettled int) bool {
 func (s *solver) shrink(ctx context.Context, l *level, kept []int32) error {
 	kept = slices.Clone(kept)
 	inner := newLevel(len(kept))
+	inner.kept = kept
 	for u, t := range kept {
 		inner.rows[u], inner.box[u], inner.ridge[u], inner.score[u] = l.rows[t], l.box[t], l.ridge[t], l.score[t]
 	}
@@ -47,7 +48,6 @@ func (s *solver) shrink(ctx context.Context, l *level, kept []int32) error {
 		}
 	}
 	outer := s.cache
-	outer.makeRoom(4 * int64(len(kept)) * int64(len(kept)))
 	if err := s.solveLevel(ctx, inner, new(moves)); err != nil {
 		return err
 	}
@@ -63,7 +63,7 @@ func (s *solver) shrink(ctx context.Context, l *level, kept []int32) error {
 	}
 	// Both ways give the same bits, so the memory still has no say in the result.
 	var err error
-	if s.cache.isEmpty() {
+	if held := s.cache.keep(moved.positions); held*len(l.rows) <= len(moved.positions)*len(kept) {
 		err = s.catchUp(ctx, l, kept, &moved)
 	} else {
 		err = s.update(ctx, l, &moved)

@@ -87,7 +87,7 @@ type solver struct {
 func Solve(ctx context.Context, budget *compute.Budget, task Problem) (Solution, error) {
 	s := &solver{Problem: task, budget: budget}
 	s.workspace, _ = workspaces.Get().(*workspace)
-	defer workspaces.Put(s.workspace)
+	defer func() { s.working.whole = nil; workspaces.Put(s.workspace) }()
 	if s.MaxIterations == 0 {
 		s.MaxIterations = DefaultMaxIterations(len(s.Rows))
 	}

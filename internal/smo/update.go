@@ -2,6 +2,7 @@ package smo
 
 import (
 	"context"
+	"slices"
 
 	"github.com/svmtree/svmtree/internal/kernel"
 )
@@ -42,29 +43,37 @@ func (s *solver) update(ctx context.Context, l *level, moved *moves) error {
 // updateThroughCache gives the same bits as update, but computes only the kernel
 // rows that the cache lacks, as many at a time as it can hold.
 func (s *solver) updateThroughCache(ctx context.Context, l *level, moved *moves) error {
-	for done := 0; done < len(moved.positions); {
-		rows, missing, err := s.cache.claim(moved.positions[done:])
+	for positions, scales := moved.positions, moved.scales; len(positions) > 0; {
+		rows, missing, err := s.cache.claim(positions)
 		if err != nil {
 			return err
 		}
-		err = s.spread(ctx, len(l.score), s.span(l), len(missing), func(w *worker, from, to int) {
-			panels, offset := s.tile(w, l, from, to)
-			s.Kernel.Fill(&w.batch, panels, offset, len(missing), func(n int) (x, out []float32) {
-				return s.Data.Row(int(moved.rows[done+missing[n]])), rows[missing[n]][from:to]
-			})
-		})
-		if err != nil {
+		if err := s.fill(ctx, l, positions, rows, missing); err != nil {
 			return err
 		}
 		err = s.spread(ctx, len(l.score), 32*kernel.Lanes, 1+16*len(rows)/s.Data.Width, func(w *worker, from, to int) {
-			w.batch.AddRows(l.score[from:to], rows, from, moved.scales[done:])
+			w.batch.AddRows(l.score[from:to], rows, from, scales)
 		})
 		if err != nil {
 			return err
 		}
-		done += len(rows)
+		if len(rows) < len(positions) {
+			s.cache.retire(positions[:len(rows)])
+		}
+		positions, scales = positions[len(rows):], scales[len(rows):]
 	}
 	return nil
+}
+
+// fill gives the missing rows their kernel values, from the outer level's cache where it has them.
+func (s *solver) fill(ctx context.Context, l *level, positions []int32, rows [][]float32, missing []int) error {
+	missing = slices.DeleteFunc(missing, func(i int) bool { return s.cache.recall(l.kept, positions[i], rows[i]) })
+	return s.spread(ctx, len(l.score), s.span(l), len(missing), func(w *worker, from, to int) {
+		panels, offset := s.tile(w, l, from, to)
+		s.Kernel.Fill(&w.batch, panels, offset, len(missing), func(n int) (x, out []float32) {
+			return s.Data.Row(int(l.rows[positions[missing[n]]])), rows[missing[n]][from:to]
+		})
+	})
 }
 
 // span returns how many of l's rows a worker takes at a time. It rounds the moved rows anew for each part.

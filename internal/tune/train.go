@@ -162,15 +162,14 @@ func (j *job) design(ctx context.Context) (plan train.Plan, err error) {
 	if err := j.Kernel.Check(j.X); err != nil {
 		return plan, j.Locate(err)
 	}
-	err = j.Compute.For(ctx, 2, 2, func(_, part int) (err error) {
-		if part == 0 {
-			plan, err = train.NewPlan(ctx, j.Compute, j.Recipe, j.Examples)
-		} else {
-			j.record.Findings = append(j.Findings(), j.record.Findings...)
-		}
-		return err
-	})
-	return plan, err
+	var planErr error
+	tasks := []func(){
+		func() { plan, planErr = train.NewPlan(ctx, j.Compute, j.Recipe, j.Examples) },
+		func() { j.KernelInSpace() }, // which every machine would otherwise wait for
+		func() { j.record.Findings = append(j.Findings(), j.record.Findings...) },
+	}
+	err = j.Compute.For(ctx, len(tasks), len(tasks), func(_, i int) error { tasks[i](); return nil })
+	return plan, cmp.Or(planErr, err)
 }
 
 // choose readies the cross-validation, and settles the open parts of the recipe.
