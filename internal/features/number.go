@@ -23,6 +23,7 @@ type number struct {
 	column         int32
 	center, factor float64
 	low, high      float64 // values between these need no further check
+	least          float64 // low, but for the floor
 	gap            output
 	stored         *modelv1.Feature
 }
@@ -30,6 +31,7 @@ type number struct {
 func newNumber(f int, feature *modelv1.Feature, value output) number {
 	n := number{feature: f, column: value.column, center: feature.GetCenter(), factor: feature.GetFactor() * float64(value.value), stored: feature}
 	n.low, n.high = insideRange(feature)
+	n.least = n.low
 	if floor := feature.GetFloor(); floor > 0 {
 		n.low = max(n.low, floor)
 	}
@@ -69,7 +71,7 @@ func (n *number) scaleUnusual(value float64, out []float32, v *verdict) float32 
 		value = n.fill(value, out, v)
 	}
 	f := n.stored
-	low, high := insideRange(f)
+	low, high := n.least, n.high
 	beyond := max(low-value, value-high)
 	switch {
 	case f.GetMinor(), f.GetDate() && beyond < max(farDate, high-low):

@@ -2,9 +2,7 @@ package kernel
 
 import (
 	"encoding/binary"
-	"iter"
 	"math"
-	"math/bits"
 	"slices"
 	"unsafe"
 )
@@ -13,7 +11,7 @@ import (
 // rows has two values that lie the same height apart. A squared distance is then a count
 // of columns, and adding one byte for each of a row's rarer values counts 32 rows at once.
 type Binary struct {
-	common, rare []float32 // the second is NaN in a column with one value
+	common, rare []float32 // padded; the second is NaN in a column with one value
 	height       float64
 	meanRare     int // in a row
 }
@@ -26,20 +24,18 @@ func FindBinary(m Matrix) *Binary {
 	if m.Width < leastBinary || m.Sparse != nil || m.Rows == 0 {
 		return nil
 	}
-	b := &Binary{common: slices.Clone(m.Row(0)), rare: slices.Repeat([]float32{float32(math.NaN())}, m.Width)}
-	var marks marks
+	padded := (m.Width + listLanes - 1) / listLanes * listLanes
+	b := &Binary{common: make([]float32, padded), rare: slices.Repeat([]float32{float32(math.NaN())}, padded)}
+	copy(b.common, m.Row(0))
 	counts, total := make([]int, m.Width), 0
+	var lines []uint32
 	for i := range m.Rows {
-		marks.of(b, m.Row(i))
-		for f := range marked(marks.neither) {
-			height := math.Abs(float64(m.Row(i)[f]) - float64(b.common[f]))
-			if !math.IsNaN(float64(b.rare[f])) || b.height != 0 && height != b.height {
+		var strays bool
+		lines, strays = b.appendLines(lines[:0], m.Row(i))
+		for _, line := range lines {
+			if counts[line/Lanes]++; strays && !b.admit(line/Lanes, m.Row(i)[line/Lanes]) {
 				return nil
 			}
-			b.rare[f], b.height = m.Row(i)[f], height
-		}
-		for f := range marked(marks.uncommon) {
-			counts[f]++
 		}
 	}
 	for f, count := range counts {
@@ -49,6 +45,15 @@ func FindBinary(m Matrix) *Binary {
 	}
 	b.meanRare = total / m.Rows
 	return b
+}
+
+// admit reports whether a value that is not common can be column f's rare one.
+func (b *Binary) admit(f uint32, value float32) bool {
+	height := math.Abs(float64(value) - float64(b.common[f]))
+	if math.IsNaN(float64(b.rare[f])) && (b.height == 0 || height == b.height) {
+		b.rare[f], b.height = value, height
+	}
+	return value == b.rare[f]
 }
 
 // Suits reports whether float32 can hold the exponent of one column under this gamma.
@@ -66,28 +71,14 @@ func (p Params) ForCentres(m Matrix) Params {
 	return p
 }
 
-// marks has a bit for each column of one row.
-type marks struct{ uncommon, neither []uint64 }
+// listLanes is how many values are listed at a time.
+const listLanes = 8
 
-const marksPerWord = 64
-
-func (m *marks) of(b *Binary, x []float32) {
-	words := (len(x) + marksPerWord - 1) / marksPerWord
-	m.uncommon, m.neither = sized(m.uncommon, words), sized(m.neither, words)
-	m.uncommon[words-1], m.neither[words-1] = 0, 0
-	markGo(m.uncommon, m.neither, x, b.common, b.rare, use.mark(m.uncommon, m.neither, x, b.common, b.rare, 0))
-}
-
-func marked(words []uint64) iter.Seq[int] {
-	return func(yield func(int) bool) {
-		for w, word := range words {
-			for ; word != 0; word &= word - 1 {
-				if !yield(w*marksPerWord + bits.TrailingZeros64(word)) {
-					return
-				}
-			}
-		}
-	}
+// appendLines appends the line of each value that is not common, and reports whether any is not rare either.
+func (b *Binary) appendLines(lines []uint32, x []float32) (_ []uint32, strays bool) {
+	lines = slices.Grow(lines, len(b.common))
+	count, strays := use.listLines(lines[len(lines):][:len(b.common)], x[:min(len(x), len(b.common))], b.common, b.rare)
+	return lines[:len(lines)+count], strays
 }
 
 // Binary panels start with the count of rare values in each of their rows. Then each
@@ -109,15 +100,14 @@ func (p *Panels) lines(from, count int) []byte {
 
 func (p *Panels) repackBinary(b *Binary, m Matrix, rows []int32) {
 	clear(p.data)
-	var marks marks
+	var lines []uint32
 	for j, row := range rows {
-		marks.of(b, m.Row(int(row)))
-		lines, count := p.lines(j/Lanes*Lanes, Lanes)[byteAt(j):], 0
-		for f := range marked(marks.uncommon) {
-			lines[f*Lanes] = 1
-			count++
+		lines, _ = b.appendLines(lines[:0], m.Row(int(row)))
+		lanes := p.lines(j/Lanes*Lanes, Lanes)[byteAt(j):]
+		for _, line := range lines {
+			lanes[line] = 1
 		}
-		p.data[j] = float32(count)
+		p.data[j] = float32(len(lines))
 	}
 }
 
@@ -130,7 +120,6 @@ const (
 
 // binaryRows is rows as sums of tallies. A row of common and rare values needs one.
 type binaryRows struct {
-	marks
 	lines   []uint32 // where each starts in a panel
 	tallies []tally
 	ends    []int32 // 0, and then where each row's tallies end
@@ -146,25 +135,22 @@ func (r *binaryRows) round(b *Binary, rows [][]float32) {
 
 // add counts from the nearest row of common and rare values, and then corrects for each other value.
 func (r *binaryRows) add(b *Binary, x []float32) {
-	r.of(b, x)
-	for f := range marked(r.neither) {
-		if b.heights(f, x[f]) < 0.5 {
-			r.uncommon[f/marksPerWord] &^= 1 << (f % marksPerWord)
-		}
-	}
-	from, lines := len(r.lines), r.lines
-	for f := range marked(r.uncommon) {
-		lines = append(lines, uint32(f*Lanes))
+	from := len(r.lines)
+	lines, strays := b.appendLines(r.lines, x)
+	if strays {
+		lines = lines[:from+len(slices.DeleteFunc(lines[from:], func(line uint32) bool { return b.heights(line/Lanes, x) < 0.5 }))]
 	}
 	for r.lines = lines; len(lines)-from > mostLines; from += mostLines {
 		r.tally(from, from+mostLines, mostLines, -2)
 	}
 	r.tally(from, r.pad(from, len(x)), float64(len(lines)-from), -2)
-	for f := range marked(r.neither) {
-		nearest := float64(r.uncommon[f/marksPerWord] >> (f % marksPerWord) & 1)
-		rest := b.heights(f, x[f]) - nearest
-		from, r.lines = len(r.lines), append(r.lines, uint32(f*Lanes))
-		r.tally(from, r.pad(from, len(x)), rest*(rest+2*nearest), -2*rest)
+	for f := uint32(0); strays && int(f) < len(x); f++ {
+		if x[f] != b.common[f] && x[f] != b.rare[f] {
+			nearest := float64(oneIf(b.heights(f, x) >= 0.5))
+			rest := b.heights(f, x) - nearest
+			from, r.lines = len(r.lines), append(r.lines, f*Lanes)
+			r.tally(from, r.pad(from, len(x)), rest*(rest+2*nearest), -2*rest)
+		}
 	}
 }
 
@@ -181,10 +167,10 @@ func (r *binaryRows) tally(from, to int, shift, scale float64) {
 	r.tallies = append(r.tallies, tally{int32(row), int32(from), int32(to), int32(oneIf(len(r.tallies) > int(r.ends[row]))), float32(shift), float32(scale)})
 }
 
-// heights returns how far a value lies from column f's common value towards its rare one.
-func (b *Binary) heights(f int, value float32) float64 {
+// heights returns how far x[f] lies from its column's common value towards its rare one.
+func (b *Binary) heights(f uint32, x []float32) float64 {
 	const farthest = 1e12 // where every kernel value is 0
-	heights := (float64(value) - float64(b.common[f])) / b.height
+	heights := (float64(x[f]) - float64(b.common[f])) / b.height
 	if b.rare[f] < b.common[f] {
 		heights = -heights
 	}
@@ -197,19 +183,15 @@ func (r *binaryRows) distances(first int, p *Panels, from int, outs [][]float32)
 	use.addLines(outs, tallies, r.lines, p.lines(from, count), p.data[from:][:count], first, 4*Lanes*linesPacked(p.width))
 }
 
-// markGo marks the values from one on that are not common, and those that are not rare
-// either. It returns where it stopped. The assembly starts at 0 and leaves the last few.
-func markGo(uncommon, neither []uint64, x, common, rare []float32, from int) int {
-	for f := from; f < len(x); f++ {
-		w, bit := f/marksPerWord, f%marksPerWord
-		if bit == 0 {
-			uncommon[w], neither[w] = 0, 0
-		}
-		differs := uint64(oneIf(x[f] != common[f]))
-		uncommon[w] |= differs << bit
-		neither[w] |= differs & uint64(oneIf(x[f] != rare[f])) << bit
+// listLinesGo may write a line for every value. The assembly reads zeros past the end of x.
+func listLinesGo(lines []uint32, x, common, rare []float32) (count int, strays bool) {
+	var others uint
+	for f, value := range x {
+		lines[count] = uint32(f * Lanes)
+		count += int(oneIf(value != common[f]))
+		others |= oneIf(value != common[f]) & oneIf(value != rare[f])
 	}
-	return len(x)
+	return count, others != 0
 }
 
 // addLinesGo sets out to start + shift + scale × the sum of some of a panel's lines.

@@ -30,7 +30,7 @@ type routines struct {
 	roundPairs             func(pairs []pair, x, origin []float32, scale float32) (length float32, inSteps int32)
 	listTerms              func(terms []term, pairs []pair, at uint32) int
 	addTerms               termAdder
-	mark                   func(uncommon, neither []uint64, x, common, rare []float32, from int) int
+	listLines              func(lines []uint32, x, common, rare []float32) (count int, strays bool)
 	addLines               lineAdder
 	exp2                   func(values []float32, scale float32)
 	power                  func(values []float32, scale, shift float32, degree int)

@@ -174,7 +174,7 @@ func roundAVX2(words []uint64, x []float32, scale float32)
 func roundPairsAVX2(pairs []uint32, x []float32, origin []float32, scale float32) (length float32, inSteps int32)
 
 //go:noescape
-func markAVX2(uncommon []uint64, neither []uint64, x []float32, common []float32, rare []float32, from int) int
+func listLinesAVX2(lines []uint32, x []float32, common []float32, rare []float32) (count int, strays bool)
 
 //go:noescape
 func listTermsAVX2(terms []uint64, pairs []uint32, at uint32) int

@@ -7,7 +7,7 @@ import "math"
 var twin = routines{
 	"go", true, eachRow(1, distancesGo), eachRow(Group, distancesGo), eachRow(1, manhattanGo), eachRow(Group, manhattanGo),
 	eachRow(1, dotsGo), eachRow(Group, dotsGo), stepsGo(1), stepsGo(Group), roundGo,
-	roundPairsGo, listTermsGo, eachTally(addTermsGo), markGo, eachLineTally(addLinesGo),
+	roundPairsGo, listTermsGo, eachTally(addTermsGo), listLinesGo, eachLineTally(addLinesGo),
 	exp2Go, powerGo, tanhGo, weightedSumGo, addWeightedSumsGo, addScaledGo,
 	stepGo, partnerGo, firstBelowGo, scaleGo, addProductGo, addDifferencesGo, bendGo,
 	func([]int32, []float32) {}, // Go cannot prefetch

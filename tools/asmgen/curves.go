@@ -30,12 +30,12 @@ func (s isa) bend() {
 			VMOVUPS(part(heights), height[r])
 		}
 		loop(label, pieces, s.bytes(), func(k reg.Register) {
+			knot, slope := s.load(part(1).Idx(k, 1)), s.load(part(slopes).Idx(k, 1))
 			for r := range rows {
 				to := s.vector()
-				VMINPS(part(1).Idx(k, 1), x[r], to)
+				VMINPS(knot, x[r], to)
 				VSUBPS(from[r], to, from[r])
-				VMULPS(part(slopes).Idx(k, 1), from[r], from[r])
-				VADDPS(from[r], height[r], height[r])
+				VFMADD231PS(slope, from[r], height[r])
 				VMOVAPS(to, from[r])
 			}
 		})

@@ -35,7 +35,7 @@ func main() {
 	isa{"AVX2", 8}.prefetch()
 	isa{"AVX2", 8}.round()
 	isa{"AVX2", 8}.roundPairs()
-	isa{"AVX2", 8}.mark()
+	isa{"AVX2", 8}.listLines()
 	isa{"AVX2", 8}.listTerms()
 	Generate()
 }

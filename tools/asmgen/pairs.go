@@ -1,7 +1,6 @@
 package main
 
 import (
-	"encoding/binary"
 	"math/bits"
 
 	. "github.com/mmcloughlin/avo/build"
@@ -39,38 +38,27 @@ func (s isa) roundPairs() {
 // listTerms takes four pairs at a time, and moves the terms that it keeps to the front.
 func (s isa) listTerms() {
 	const together = 4
-	orders := GLOBL("orders", RODATA|NOPTR)
-	for blank := range 1 << together {
-		var order [2 * together]byte
-		kept := 0
-		for t := range byte(together) {
-			if blank>>t&1 == 0 {
-				order[kept], order[kept+1], kept = together+t, t, kept+2
-			}
-		}
-		DATA(len(order)*blank, U64(binary.LittleEndian.Uint64(order[:])))
-	}
 	s.function("listTerms", "func(terms []uint64, pairs []uint32, at uint32) int")
-	terms, pairs, table, count := base(Param("terms")), base(Param("pairs")), GP64(), GP64()
-	LEAQ(orders, table)
+	table := keptOrders("termOrders", together, func(item byte) []byte { return []byte{together + item, item} })
+	terms, pairs, count := base(Param("terms")), base(Param("pairs")), GP64()
 	XORQ(count, count)
 	places, stride, zero := s.vector(), s.bits(together*panelLanes), s.zero()
 	VCVTPS2DQ(laneNumbers, places)
 	VPSLLD(U8(bits.TrailingZeros(panelLanes)), places, places)
 	VPADDD(s.argument("at"), places, places)
 	loop("next", length(Param("pairs")), together, func(i reg.Register) {
-		both, order, blank := s.vector(), s.vector(), GP64()
+		both, order, kept := s.vector(), s.vector(), GP64()
 		VMOVUPS(at(pairs, i, 4), both.AsX())
 		VPCMPEQD(both.AsX(), zero.AsX(), order.AsX())
-		VMOVMSKPS(order.AsX(), blank.As32())
+		VMOVMSKPS(order.AsX(), kept.As32())
+		XORL(U8(1<<together-1), kept.As32())
 		VINSERTI128(U8(1), places.AsX(), both, both)
-		VPMOVZXBD(at(table, blank, 8), order)
+		VPMOVZXBD(at(table, kept, 8), order)
 		VPERMD(both, order, both)
 		VMOVUPS(both, at(terms, count, 8))
 		VPADDD(stride, places, places)
-		XORL(U8(1<<together-1), blank.As32())
-		POPCNTL(blank.As32(), blank.As32())
-		ADDQ(blank, count)
+		POPCNTL(kept.As32(), kept.As32())
+		ADDQ(kept, count)
 	})
 	Store(count, ReturnIndex(0))
 	finish()
@@ -88,7 +76,7 @@ func (s isa) addTerms() {
 		loop("line", share, perLine, func(i reg.Register) { PREFETCHT1(at(ahead, i, 4)) })
 		LEAQ(at(ahead, share, 4), ahead)
 		count, sums := panelLanes/s.lanes, s.zeros(8)
-		t.eachItem(2, func(i reg.Register) {
+		t.eachItem("next", 2, func(i reg.Register) {
 			for n := range 2 {
 				theirs, own := GP64(), s.vector()
 				MOVL(at(terms, i, 8).Offset(8*n), theirs.As32())

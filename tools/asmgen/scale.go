@@ -7,7 +7,7 @@ import (
 
 // scale is generated for AVX2 alone, since memory sets its pace.
 func (s isa) scale() {
-	const allInside = 0xf
+	const allInside, ahead = 0xf, 2048 // the second in bytes
 	s.function("scale", "func(out []float32, row []float64, columns *[4][]float64, from int) int")
 	out, row, columns := base(Param("out")), base(Param("row")), Dereference(Param("columns"))
 	center, factor, low, high := base(columns.Index(0)), base(columns.Index(1)), base(columns.Index(2)), base(columns.Index(3))
@@ -16,6 +16,7 @@ func (s isa) scale() {
 	Label("next")
 	CMPQ(i, last)
 	JGT(LabelRef("done"))
+	PREFETCHT0(at(row, i, 8).Offset(ahead))
 	value, above, below := s.load(at(row, i, 8)), s.vector(), s.load(at(high, i, 8))
 	VCMPPD(atLeast, at(low, i, 8), value, above)
 	VCMPPD(atLeast, value, below, below)

@@ -1,6 +1,8 @@
 package main
 
 import (
+	"encoding/binary"
+
 	. "github.com/mmcloughlin/avo/build"
 	. "github.com/mmcloughlin/avo/operand"
 	"github.com/mmcloughlin/avo/reg"
@@ -44,13 +46,13 @@ func (t tally) start(lengths reg.Register) reg.Register {
 }
 
 // eachItem runs body on the tally's part of its list, stride items at a time.
-func (t tally) eachItem(stride int, body func(i reg.Register)) {
+func (t tally) eachItem(label string, stride int, body func(i reg.Register)) {
 	i := t.index(fromField).(reg.GPVirtual)
-	Label("next")
+	Label(label)
 	body(i)
 	ADDQ(U8(stride), i)
 	CMPL(i.As32(), t.field(toField))
-	JLT(LabelRef("next"))
+	JLT(LabelRef(label))
 }
 
 func (s isa) eachTally(body func(t tally)) {
@@ -75,4 +77,22 @@ func (s isa) store(t tally, sums reg.VecVirtual, start, out Mem) {
 	VADDPS(start, t.shift, total)
 	VFMADD231PS(t.scale, sums, total)
 	VMOVUPS(total, out)
+}
+
+// keptOrders returns the address of a table with eight bytes for each choice of items to keep:
+// the lanes of the kept items, in order.
+func keptOrders(name string, items int, lanesOf func(item byte) []byte) reg.Register {
+	table := GLOBL(name, RODATA|NOPTR)
+	for kept := range 1 << items {
+		var order []byte
+		for item := range byte(items) {
+			if kept>>item&1 == 1 {
+				order = append(order, lanesOf(item)...)
+			}
+		}
+		DATA(8*kept, U64(binary.LittleEndian.Uint64(append(order, make([]byte, 8)...))))
+	}
+	first := GP64()
+	LEAQ(table, first)
+	return first
 }
