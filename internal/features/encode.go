@@ -60,7 +60,9 @@ func (e Encoder) Encode(from int, into kernel.Matrix, outOfRange []bool) error {
 // they are sparse, the block's cells must have room to spread them in.
 func (e *Encoder) encodeBlock(from int, b *block, verdicts []verdict) {
 	s := e.schema
-	clear(b.out)
+	if len(s.numbers) < b.width { // numbers are set, and the rest is added
+		clear(b.out)
+	}
 	clear(verdicts)
 	if e.table.Sparse != nil {
 		b.stride = len(s.features)

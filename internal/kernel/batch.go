@@ -193,12 +193,7 @@ func (b *Batch) inGroups(single, group products, x [][]float32, panels []float32
 func (k Params) apply(values []float32) {
 	switch k.Kind {
 	case RBF, Laplace:
-		if k.Grid != nil {
-			k.Gamma *= k.Grid.Step
-		} else if k.Binary != nil {
-			k.Gamma *= k.Binary.height * k.Binary.height
-		}
-		use.exp2(values, float32(-k.Gamma*math.Log2E))
+		use.exp2(values, float32(-k.Gamma*k.unit()*math.Log2E))
 	case Poly:
 		use.power(values, float32(k.Gamma), float32(k.Coef0), k.Degree)
 	case Sigmoid:

@@ -63,7 +63,7 @@ func (b *Binary) Suits(gamma float64) bool {
 
 // ForCentres returns the kernel at its quickest for panels that hold only rows of m.
 func (p Params) ForCentres(m Matrix) Params {
-	if p.Binary = nil; p.Kind == RBF && p.Origin == nil {
+	if p.Binary = nil; p.Kind == RBF && !p.rounds() {
 		if b := FindBinary(m); b.Suits(p.Gamma) {
 			p.Binary = b
 		}

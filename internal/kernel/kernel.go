@@ -27,7 +27,7 @@ type Params struct {
 	Gamma  float64
 	Coef0  float64
 	Degree int
-	Grid   *Grid   // optional, for the Laplace kernel
+	Grid   *Grid   // optional, for the Laplace kernel, or in place of an origin if it is narrow
 	Origin *Origin // optional, for the RBF kernel
 	Binary *Binary // optional, in place of an origin
 }
@@ -36,6 +36,19 @@ func (p Params) rounds() bool { return p.Grid != nil || p.Origin != nil || p.Bin
 
 func (p Params) takesTerms() bool {
 	return p.Origin != nil || p.Binary != nil || p.Grid != nil && p.Grid.flags != nil
+}
+
+// unit is the distance, or squared distance, that the routines count as 1.
+func (p Params) unit() float64 {
+	switch {
+	case p.Binary != nil:
+		return p.Binary.height * p.Binary.height
+	case p.Grid == nil:
+		return 1
+	case p.Grid.Narrow:
+		return p.Grid.Step * p.Grid.Step
+	}
+	return p.Grid.Step
 }
 
 // Exact returns K(x, z) in float64: the definition that the fast paths follow.
@@ -54,6 +67,8 @@ func Exact[T float32 | float64](p Params, x, z []T) float64 {
 	case RBF:
 		if p.Origin != nil {
 			distance = originDistance(p.Origin, x, z)
+		} else if p.Grid != nil {
+			distance = narrowDistance(p.Grid, x, z)
 		}
 		return math.Exp(-p.Gamma * distance)
 	case Laplace:
@@ -91,7 +106,7 @@ func (p Params) Cost(width int) int {
 func (p Params) RoundedBytes(width int) int {
 	switch {
 	case p.Grid != nil:
-		return width
+		return bytesPerWord * p.Grid.words(width)
 	case p.Origin != nil:
 		return 4 * (width + 2*blockPairs)
 	case p.Binary != nil:

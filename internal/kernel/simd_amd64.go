@@ -17,6 +17,9 @@ func dots1AVX2(x *[4][]float32, panels []float32, out *[4][]float32)
 func steps1AVX2(x []uint64, panels []uint64, words int, out *[4][]float32)
 
 //go:noescape
+func squares1AVX2(x []uint64, panels []uint64, words int, out *[4][]float32)
+
+//go:noescape
 func distances4AVX2(x *[4][]float32, panels []float32, out *[4][]float32)
 
 //go:noescape
@@ -27,6 +30,9 @@ func dots4AVX2(x *[4][]float32, panels []float32, out *[4][]float32)
 
 //go:noescape
 func steps4AVX2(x []uint64, panels []uint64, words int, out *[4][]float32)
+
+//go:noescape
+func squares4AVX2(x []uint64, panels []uint64, words int, out *[4][]float32)
 
 //go:noescape
 func exp2AVX2(values []float32, scale float32)
@@ -94,6 +100,9 @@ func dots1AVX512(x *[4][]float32, panels []float32, out *[4][]float32)
 func steps1AVX512(x []uint64, panels []uint64, words int, out *[4][]float32)
 
 //go:noescape
+func squares1AVX512(x []uint64, panels []uint64, words int, out *[4][]float32)
+
+//go:noescape
 func distances4AVX512(x *[4][]float32, panels []float32, out *[4][]float32)
 
 //go:noescape
@@ -104,6 +113,9 @@ func dots4AVX512(x *[4][]float32, panels []float32, out *[4][]float32)
 
 //go:noescape
 func steps4AVX512(x []uint64, panels []uint64, words int, out *[4][]float32)
+
+//go:noescape
+func squares4AVX512(x []uint64, panels []uint64, words int, out *[4][]float32)
 
 //go:noescape
 func exp2AVX512(values []float32, scale float32)
@@ -178,3 +190,6 @@ func listLinesAVX2(lines []uint32, x []float32, common []float32, rare []float32
 
 //go:noescape
 func listTermsAVX2(terms []uint64, pairs []uint32, at uint32) int
+
+//go:noescape
+func narrowAVX2(words []uint64) (length uint32)

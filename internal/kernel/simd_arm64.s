@@ -106,6 +106,7 @@ TEXT ·steps1NEON(SB), NOSPLIT, $0-64
 	MOVD words+48(FP), R3
 	MOVD panels_base+24(FP), R4
 	MOVD x_base+0(FP), R5
+	SUB $0, R3
 loop1:
 	WORD $0x6e201c00 // eor v0.16b, v0.16b, v0.16b
 	WORD $0x6e211c21 // eor v1.16b, v1.16b, v1.16b
@@ -169,7 +170,99 @@ loop3:
 	WORD $0x6e21d821 // ucvtf v1.4s, v1.4s
 	VST1.P [V0.S4, V1.S4], 32(R2)
 	SUB R3<<3, R5, R5
-	MOVD R6, R4
+	ADD $0, R6, R4
+	SUBS $16, R1
+	BGT loop1
+	RET
+
+TEXT ·squares1NEON(SB), NOSPLIT, $0-64
+	MOVD out+56(FP), R1
+	MOVD 0(R1), R2
+	MOVD 8(R1), R1
+	MOVD words+48(FP), R3
+	MOVD panels_base+24(FP), R4
+	MOVD x_base+0(FP), R5
+	SUB $1, R3
+loop1:
+	WORD $0x6e201c00 // eor v0.16b, v0.16b, v0.16b
+	WORD $0x6e211c21 // eor v1.16b, v1.16b, v1.16b
+	WORD $0x6e221c42 // eor v2.16b, v2.16b, v2.16b
+	WORD $0x6e231c63 // eor v3.16b, v3.16b, v3.16b
+	MOVD R4, R6
+	MOVD R3, R7
+loop2:
+	FLDPQ 0(R6), (F4, F5)
+	FLDPQ 64(R6), (F6, F7)
+	ADD $128, R6
+	VLD1R.P 8(R5), [V8.D2]
+	WORD $0x6e24751f // uabd v31.16b, v8.16b, v4.16b
+	WORD $0x2e3fc3fe // umull v30.8h, v31.8b, v31.8b
+	WORD $0x6e3fc3ff // umull2 v31.8h, v31.16b, v31.16b
+	WORD $0x4e7fbfdf // addp v31.8h, v30.8h, v31.8h
+	WORD $0x6e606be0 // uadalp v0.4s, v31.8h
+	WORD $0x6e25751f // uabd v31.16b, v8.16b, v5.16b
+	WORD $0x2e3fc3fe // umull v30.8h, v31.8b, v31.8b
+	WORD $0x6e3fc3ff // umull2 v31.8h, v31.16b, v31.16b
+	WORD $0x4e7fbfdf // addp v31.8h, v30.8h, v31.8h
+	WORD $0x6e606be1 // uadalp v1.4s, v31.8h
+	WORD $0x6e26751f // uabd v31.16b, v8.16b, v6.16b
+	WORD $0x2e3fc3fe // umull v30.8h, v31.8b, v31.8b
+	WORD $0x6e3fc3ff // umull2 v31.8h, v31.16b, v31.16b
+	WORD $0x4e7fbfdf // addp v31.8h, v30.8h, v31.8h
+	WORD $0x6e606be2 // uadalp v2.4s, v31.8h
+	WORD $0x6e27751f // uabd v31.16b, v8.16b, v7.16b
+	WORD $0x2e3fc3fe // umull v30.8h, v31.8b, v31.8b
+	WORD $0x6e3fc3ff // umull2 v31.8h, v31.16b, v31.16b
+	WORD $0x4e7fbfdf // addp v31.8h, v30.8h, v31.8h
+	WORD $0x6e606be3 // uadalp v3.4s, v31.8h
+	SUBS $1, R7
+	BGT loop2
+	WORD $0x4ea2bc00 // addp v0.4s, v0.4s, v2.4s
+	WORD $0x6e21d800 // ucvtf v0.4s, v0.4s
+	WORD $0x4ea3bc21 // addp v1.4s, v1.4s, v3.4s
+	WORD $0x6e21d821 // ucvtf v1.4s, v1.4s
+	VST1.P [V0.S4, V1.S4], 32(R2)
+	SUB R3<<3, R5, R5
+	WORD $0x6e201c00 // eor v0.16b, v0.16b, v0.16b
+	WORD $0x6e211c21 // eor v1.16b, v1.16b, v1.16b
+	WORD $0x6e221c42 // eor v2.16b, v2.16b, v2.16b
+	WORD $0x6e231c63 // eor v3.16b, v3.16b, v3.16b
+	MOVD R4, R6
+	MOVD R3, R8
+loop3:
+	FLDPQ 32(R6), (F4, F5)
+	FLDPQ 96(R6), (F6, F7)
+	ADD $128, R6
+	VLD1R.P 8(R5), [V8.D2]
+	WORD $0x6e24751f // uabd v31.16b, v8.16b, v4.16b
+	WORD $0x2e3fc3fe // umull v30.8h, v31.8b, v31.8b
+	WORD $0x6e3fc3ff // umull2 v31.8h, v31.16b, v31.16b
+	WORD $0x4e7fbfdf // addp v31.8h, v30.8h, v31.8h
+	WORD $0x6e606be0 // uadalp v0.4s, v31.8h
+	WORD $0x6e25751f // uabd v31.16b, v8.16b, v5.16b
+	WORD $0x2e3fc3fe // umull v30.8h, v31.8b, v31.8b
+	WORD $0x6e3fc3ff // umull2 v31.8h, v31.16b, v31.16b
+	WORD $0x4e7fbfdf // addp v31.8h, v30.8h, v31.8h
+	WORD $0x6e606be1 // uadalp v1.4s, v31.8h
+	WORD $0x6e26751f // uabd v31.16b, v8.16b, v6.16b
+	WORD $0x2e3fc3fe // umull v30.8h, v31.8b, v31.8b
+	WORD $0x6e3fc3ff // umull2 v31.8h, v31.16b, v31.16b
+	WORD $0x4e7fbfdf // addp v31.8h, v30.8h, v31.8h
+	WORD $0x6e606be2 // uadalp v2.4s, v31.8h
+	WORD $0x6e27751f // uabd v31.16b, v8.16b, v7.16b
+	WORD $0x2e3fc3fe // umull v30.8h, v31.8b, v31.8b
+	WORD $0x6e3fc3ff // umull2 v31.8h, v31.16b, v31.16b
+	WORD $0x4e7fbfdf // addp v31.8h, v30.8h, v31.8h
+	WORD $0x6e606be3 // uadalp v3.4s, v31.8h
+	SUBS $1, R8
+	BGT loop3
+	WORD $0x4ea2bc00 // addp v0.4s, v0.4s, v2.4s
+	WORD $0x6e21d800 // ucvtf v0.4s, v0.4s
+	WORD $0x4ea3bc21 // addp v1.4s, v1.4s, v3.4s
+	WORD $0x6e21d821 // ucvtf v1.4s, v1.4s
+	VST1.P [V0.S4, V1.S4], 32(R2)
+	SUB R3<<3, R5, R5
+	ADD $128, R6, R4
 	SUBS $16, R1
 	BGT loop1
 	RET
@@ -423,6 +516,7 @@ TEXT ·steps4NEON(SB), NOSPLIT, $0-64
 	ADD R6<<3, R8, R9
 	ADD R6<<3, R9, R10
 	ADD R6<<3, R10, R11
+	SUB $0, R6
 loop1:
 	WORD $0x6e201c00 // eor v0.16b, v0.16b, v0.16b
 	WORD $0x6e211c21 // eor v1.16b, v1.16b, v1.16b
@@ -624,7 +718,291 @@ loop3:
 	WORD $0x6e21d9ad // ucvtf v13.4s, v13.4s
 	VST1.P [V12.S4, V13.S4], 32(R5)
 	SUB R6<<3, R11, R11
-	MOVD R12, R7
+	ADD $0, R12, R7
+	SUBS $16, R1
+	BGT loop1
+	RET
+
+TEXT ·squares4NEON(SB), NOSPLIT, $0-64
+	MOVD out+56(FP), R1
+	MOVD 0(R1), R2
+	MOVD 24(R1), R3
+	MOVD 48(R1), R4
+	MOVD 72(R1), R5
+	MOVD 8(R1), R1
+	MOVD words+48(FP), R6
+	MOVD panels_base+24(FP), R7
+	MOVD x_base+0(FP), R8
+	ADD R6<<3, R8, R9
+	ADD R6<<3, R9, R10
+	ADD R6<<3, R10, R11
+	SUB $1, R6
+loop1:
+	WORD $0x6e201c00 // eor v0.16b, v0.16b, v0.16b
+	WORD $0x6e211c21 // eor v1.16b, v1.16b, v1.16b
+	WORD $0x6e221c42 // eor v2.16b, v2.16b, v2.16b
+	WORD $0x6e231c63 // eor v3.16b, v3.16b, v3.16b
+	WORD $0x6e241c84 // eor v4.16b, v4.16b, v4.16b
+	WORD $0x6e251ca5 // eor v5.16b, v5.16b, v5.16b
+	WORD $0x6e261cc6 // eor v6.16b, v6.16b, v6.16b
+	WORD $0x6e271ce7 // eor v7.16b, v7.16b, v7.16b
+	WORD $0x6e281d08 // eor v8.16b, v8.16b, v8.16b
+	WORD $0x6e291d29 // eor v9.16b, v9.16b, v9.16b
+	WORD $0x6e2a1d4a // eor v10.16b, v10.16b, v10.16b
+	WORD $0x6e2b1d6b // eor v11.16b, v11.16b, v11.16b
+	WORD $0x6e2c1d8c // eor v12.16b, v12.16b, v12.16b
+	WORD $0x6e2d1dad // eor v13.16b, v13.16b, v13.16b
+	WORD $0x6e2e1dce // eor v14.16b, v14.16b, v14.16b
+	WORD $0x6e2f1def // eor v15.16b, v15.16b, v15.16b
+	MOVD R7, R12
+	MOVD R6, R13
+loop2:
+	FLDPQ 0(R12), (F16, F17)
+	FLDPQ 64(R12), (F18, F19)
+	ADD $128, R12
+	VLD1R.P 8(R8), [V20.D2]
+	WORD $0x6e30769f // uabd v31.16b, v20.16b, v16.16b
+	WORD $0x2e3fc3fe // umull v30.8h, v31.8b, v31.8b
+	WORD $0x6e3fc3ff // umull2 v31.8h, v31.16b, v31.16b
+	WORD $0x4e7fbfdf // addp v31.8h, v30.8h, v31.8h
+	WORD $0x6e606be0 // uadalp v0.4s, v31.8h
+	WORD $0x6e31769f // uabd v31.16b, v20.16b, v17.16b
+	WORD $0x2e3fc3fe // umull v30.8h, v31.8b, v31.8b
+	WORD $0x6e3fc3ff // umull2 v31.8h, v31.16b, v31.16b
+	WORD $0x4e7fbfdf // addp v31.8h, v30.8h, v31.8h
+	WORD $0x6e606be1 // uadalp v1.4s, v31.8h
+	WORD $0x6e32769f // uabd v31.16b, v20.16b, v18.16b
+	WORD $0x2e3fc3fe // umull v30.8h, v31.8b, v31.8b
+	WORD $0x6e3fc3ff // umull2 v31.8h, v31.16b, v31.16b
+	WORD $0x4e7fbfdf // addp v31.8h, v30.8h, v31.8h
+	WORD $0x6e606be2 // uadalp v2.4s, v31.8h
+	WORD $0x6e33769f // uabd v31.16b, v20.16b, v19.16b
+	WORD $0x2e3fc3fe // umull v30.8h, v31.8b, v31.8b
+	WORD $0x6e3fc3ff // umull2 v31.8h, v31.16b, v31.16b
+	WORD $0x4e7fbfdf // addp v31.8h, v30.8h, v31.8h
+	WORD $0x6e606be3 // uadalp v3.4s, v31.8h
+	VLD1R.P 8(R9), [V21.D2]
+	WORD $0x6e3076bf // uabd v31.16b, v21.16b, v16.16b
+	WORD $0x2e3fc3fe // umull v30.8h, v31.8b, v31.8b
+	WORD $0x6e3fc3ff // umull2 v31.8h, v31.16b, v31.16b
+	WORD $0x4e7fbfdf // addp v31.8h, v30.8h, v31.8h
+	WORD $0x6e606be4 // uadalp v4.4s, v31.8h
+	WORD $0x6e3176bf // uabd v31.16b, v21.16b, v17.16b
+	WORD $0x2e3fc3fe // umull v30.8h, v31.8b, v31.8b
+	WORD $0x6e3fc3ff // umull2 v31.8h, v31.16b, v31.16b
+	WORD $0x4e7fbfdf // addp v31.8h, v30.8h, v31.8h
+	WORD $0x6e606be5 // uadalp v5.4s, v31.8h
+	WORD $0x6e3276bf // uabd v31.16b, v21.16b, v18.16b
+	WORD $0x2e3fc3fe // umull v30.8h, v31.8b, v31.8b
+	WORD $0x6e3fc3ff // umull2 v31.8h, v31.16b, v31.16b
+	WORD $0x4e7fbfdf // addp v31.8h, v30.8h, v31.8h
+	WORD $0x6e606be6 // uadalp v6.4s, v31.8h
+	WORD $0x6e3376bf // uabd v31.16b, v21.16b, v19.16b
+	WORD $0x2e3fc3fe // umull v30.8h, v31.8b, v31.8b
+	WORD $0x6e3fc3ff // umull2 v31.8h, v31.16b, v31.16b
+	WORD $0x4e7fbfdf // addp v31.8h, v30.8h, v31.8h
+	WORD $0x6e606be7 // uadalp v7.4s, v31.8h
+	VLD1R.P 8(R10), [V22.D2]
+	WORD $0x6e3076df // uabd v31.16b, v22.16b, v16.16b
+	WORD $0x2e3fc3fe // umull v30.8h, v31.8b, v31.8b
+	WORD $0x6e3fc3ff // umull2 v31.8h, v31.16b, v31.16b
+	WORD $0x4e7fbfdf // addp v31.8h, v30.8h, v31.8h
+	WORD $0x6e606be8 // uadalp v8.4s, v31.8h
+	WORD $0x6e3176df // uabd v31.16b, v22.16b, v17.16b
+	WORD $0x2e3fc3fe // umull v30.8h, v31.8b, v31.8b
+	WORD $0x6e3fc3ff // umull2 v31.8h, v31.16b, v31.16b
+	WORD $0x4e7fbfdf // addp v31.8h, v30.8h, v31.8h
+	WORD $0x6e606be9 // uadalp v9.4s, v31.8h
+	WORD $0x6e3276df // uabd v31.16b, v22.16b, v18.16b
+	WORD $0x2e3fc3fe // umull v30.8h, v31.8b, v31.8b
+	WORD $0x6e3fc3ff // umull2 v31.8h, v31.16b, v31.16b
+	WORD $0x4e7fbfdf // addp v31.8h, v30.8h, v31.8h
+	WORD $0x6e606bea // uadalp v10.4s, v31.8h
+	WORD $0x6e3376df // uabd v31.16b, v22.16b, v19.16b
+	WORD $0x2e3fc3fe // umull v30.8h, v31.8b, v31.8b
+	WORD $0x6e3fc3ff // umull2 v31.8h, v31.16b, v31.16b
+	WORD $0x4e7fbfdf // addp v31.8h, v30.8h, v31.8h
+	WORD $0x6e606beb // uadalp v11.4s, v31.8h
+	VLD1R.P 8(R11), [V23.D2]
+	WORD $0x6e3076ff // uabd v31.16b, v23.16b, v16.16b
+	WORD $0x2e3fc3fe // umull v30.8h, v31.8b, v31.8b
+	WORD $0x6e3fc3ff // umull2 v31.8h, v31.16b, v31.16b
+	WORD $0x4e7fbfdf // addp v31.8h, v30.8h, v31.8h
+	WORD $0x6e606bec // uadalp v12.4s, v31.8h
+	WORD $0x6e3176ff // uabd v31.16b, v23.16b, v17.16b
+	WORD $0x2e3fc3fe // umull v30.8h, v31.8b, v31.8b
+	WORD $0x6e3fc3ff // umull2 v31.8h, v31.16b, v31.16b
+	WORD $0x4e7fbfdf // addp v31.8h, v30.8h, v31.8h
+	WORD $0x6e606bed // uadalp v13.4s, v31.8h
+	WORD $0x6e3276ff // uabd v31.16b, v23.16b, v18.16b
+	WORD $0x2e3fc3fe // umull v30.8h, v31.8b, v31.8b
+	WORD $0x6e3fc3ff // umull2 v31.8h, v31.16b, v31.16b
+	WORD $0x4e7fbfdf // addp v31.8h, v30.8h, v31.8h
+	WORD $0x6e606bee // uadalp v14.4s, v31.8h
+	WORD $0x6e3376ff // uabd v31.16b, v23.16b, v19.16b
+	WORD $0x2e3fc3fe // umull v30.8h, v31.8b, v31.8b
+	WORD $0x6e3fc3ff // umull2 v31.8h, v31.16b, v31.16b
+	WORD $0x4e7fbfdf // addp v31.8h, v30.8h, v31.8h
+	WORD $0x6e606bef // uadalp v15.4s, v31.8h
+	SUBS $1, R13
+	BGT loop2
+	WORD $0x4ea2bc00 // addp v0.4s, v0.4s, v2.4s
+	WORD $0x6e21d800 // ucvtf v0.4s, v0.4s
+	WORD $0x4ea3bc21 // addp v1.4s, v1.4s, v3.4s
+	WORD $0x6e21d821 // ucvtf v1.4s, v1.4s
+	VST1.P [V0.S4, V1.S4], 32(R2)
+	SUB R6<<3, R8, R8
+	WORD $0x4ea6bc84 // addp v4.4s, v4.4s, v6.4s
+	WORD $0x6e21d884 // ucvtf v4.4s, v4.4s
+	WORD $0x4ea7bca5 // addp v5.4s, v5.4s, v7.4s
+	WORD $0x6e21d8a5 // ucvtf v5.4s, v5.4s
+	VST1.P [V4.S4, V5.S4], 32(R3)
+	SUB R6<<3, R9, R9
+	WORD $0x4eaabd08 // addp v8.4s, v8.4s, v10.4s
+	WORD $0x6e21d908 // ucvtf v8.4s, v8.4s
+	WORD $0x4eabbd29 // addp v9.4s, v9.4s, v11.4s
+	WORD $0x6e21d929 // ucvtf v9.4s, v9.4s
+	VST1.P [V8.S4, V9.S4], 32(R4)
+	SUB R6<<3, R10, R10
+	WORD $0x4eaebd8c // addp v12.4s, v12.4s, v14.4s
+	WORD $0x6e21d98c // ucvtf v12.4s, v12.4s
+	WORD $0x4eafbdad // addp v13.4s, v13.4s, v15.4s
+	WORD $0x6e21d9ad // ucvtf v13.4s, v13.4s
+	VST1.P [V12.S4, V13.S4], 32(R5)
+	SUB R6<<3, R11, R11
+	WORD $0x6e201c00 // eor v0.16b, v0.16b, v0.16b
+	WORD $0x6e211c21 // eor v1.16b, v1.16b, v1.16b
+	WORD $0x6e221c42 // eor v2.16b, v2.16b, v2.16b
+	WORD $0x6e231c63 // eor v3.16b, v3.16b, v3.16b
+	WORD $0x6e241c84 // eor v4.16b, v4.16b, v4.16b
+	WORD $0x6e251ca5 // eor v5.16b, v5.16b, v5.16b
+	WORD $0x6e261cc6 // eor v6.16b, v6.16b, v6.16b
+	WORD $0x6e271ce7 // eor v7.16b, v7.16b, v7.16b
+	WORD $0x6e281d08 // eor v8.16b, v8.16b, v8.16b
+	WORD $0x6e291d29 // eor v9.16b, v9.16b, v9.16b
+	WORD $0x6e2a1d4a // eor v10.16b, v10.16b, v10.16b
+	WORD $0x6e2b1d6b // eor v11.16b, v11.16b, v11.16b
+	WORD $0x6e2c1d8c // eor v12.16b, v12.16b, v12.16b
+	WORD $0x6e2d1dad // eor v13.16b, v13.16b, v13.16b
+	WORD $0x6e2e1dce // eor v14.16b, v14.16b, v14.16b
+	WORD $0x6e2f1def // eor v15.16b, v15.16b, v15.16b
+	MOVD R7, R12
+	MOVD R6, R14
+loop3:
+	FLDPQ 32(R12), (F16, F17)
+	FLDPQ 96(R12), (F18, F19)
+	ADD $128, R12
+	VLD1R.P 8(R8), [V20.D2]
+	WORD $0x6e30769f // uabd v31.16b, v20.16b, v16.16b
+	WORD $0x2e3fc3fe // umull v30.8h, v31.8b, v31.8b
+	WORD $0x6e3fc3ff // umull2 v31.8h, v31.16b, v31.16b
+	WORD $0x4e7fbfdf // addp v31.8h, v30.8h, v31.8h
+	WORD $0x6e606be0 // uadalp v0.4s, v31.8h
+	WORD $0x6e31769f // uabd v31.16b, v20.16b, v17.16b
+	WORD $0x2e3fc3fe // umull v30.8h, v31.8b, v31.8b
+	WORD $0x6e3fc3ff // umull2 v31.8h, v31.16b, v31.16b
+	WORD $0x4e7fbfdf // addp v31.8h, v30.8h, v31.8h
+	WORD $0x6e606be1 // uadalp v1.4s, v31.8h
+	WORD $0x6e32769f // uabd v31.16b, v20.16b, v18.16b
+	WORD $0x2e3fc3fe // umull v30.8h, v31.8b, v31.8b
+	WORD $0x6e3fc3ff // umull2 v31.8h, v31.16b, v31.16b
+	WORD $0x4e7fbfdf // addp v31.8h, v30.8h, v31.8h
+	WORD $0x6e606be2 // uadalp v2.4s, v31.8h
+	WORD $0x6e33769f // uabd v31.16b, v20.16b, v19.16b
+	WORD $0x2e3fc3fe // umull v30.8h, v31.8b, v31.8b
+	WORD $0x6e3fc3ff // umull2 v31.8h, v31.16b, v31.16b
+	WORD $0x4e7fbfdf // addp v31.8h, v30.8h, v31.8h
+	WORD $0x6e606be3 // uadalp v3.4s, v31.8h
+	VLD1R.P 8(R9), [V21.D2]
+	WORD $0x6e3076bf // uabd v31.16b, v21.16b, v16.16b
+	WORD $0x2e3fc3fe // umull v30.8h, v31.8b, v31.8b
+	WORD $0x6e3fc3ff // umull2 v31.8h, v31.16b, v31.16b
+	WORD $0x4e7fbfdf // addp v31.8h, v30.8h, v31.8h
+	WORD $0x6e606be4 // uadalp v4.4s, v31.8h
+	WORD $0x6e3176bf // uabd v31.16b, v21.16b, v17.16b
+	WORD $0x2e3fc3fe // umull v30.8h, v31.8b, v31.8b
+	WORD $0x6e3fc3ff // umull2 v31.8h, v31.16b, v31.16b
+	WORD $0x4e7fbfdf // addp v31.8h, v30.8h, v31.8h
+	WORD $0x6e606be5 // uadalp v5.4s, v31.8h
+	WORD $0x6e3276bf // uabd v31.16b, v21.16b, v18.16b
+	WORD $0x2e3fc3fe // umull v30.8h, v31.8b, v31.8b
+	WORD $0x6e3fc3ff // umull2 v31.8h, v31.16b, v31.16b
+	WORD $0x4e7fbfdf // addp v31.8h, v30.8h, v31.8h
+	WORD $0x6e606be6 // uadalp v6.4s, v31.8h
+	WORD $0x6e3376bf // uabd v31.16b, v21.16b, v19.16b
+	WORD $0x2e3fc3fe // umull v30.8h, v31.8b, v31.8b
+	WORD $0x6e3fc3ff // umull2 v31.8h, v31.16b, v31.16b
+	WORD $0x4e7fbfdf // addp v31.8h, v30.8h, v31.8h
+	WORD $0x6e606be7 // uadalp v7.4s, v31.8h
+	VLD1R.P 8(R10), [V22.D2]
+	WORD $0x6e3076df // uabd v31.16b, v22.16b, v16.16b
+	WORD $0x2e3fc3fe // umull v30.8h, v31.8b, v31.8b
+	WORD $0x6e3fc3ff // umull2 v31.8h, v31.16b, v31.16b
+	WORD $0x4e7fbfdf // addp v31.8h, v30.8h, v31.8h
+	WORD $0x6e606be8 // uadalp v8.4s, v31.8h
+	WORD $0x6e3176df // uabd v31.16b, v22.16b, v17.16b
+	WORD $0x2e3fc3fe // umull v30.8h, v31.8b, v31.8b
+	WORD $0x6e3fc3ff // umull2 v31.8h, v31.16b, v31.16b
+	WORD $0x4e7fbfdf // addp v31.8h, v30.8h, v31.8h
+	WORD $0x6e606be9 // uadalp v9.4s, v31.8h
+	WORD $0x6e3276df // uabd v31.16b, v22.16b, v18.16b
+	WORD $0x2e3fc3fe // umull v30.8h, v31.8b, v31.8b
+	WORD $0x6e3fc3ff // umull2 v31.8h, v31.16b, v31.16b
+	WORD $0x4e7fbfdf // addp v31.8h, v30.8h, v31.8h
+	WORD $0x6e606bea // uadalp v10.4s, v31.8h
+	WORD $0x6e3376df // uabd v31.16b, v22.16b, v19.16b
+	WORD $0x2e3fc3fe // umull v30.8h, v31.8b, v31.8b
+	WORD $0x6e3fc3ff // umull2 v31.8h, v31.16b, v31.16b
+	WORD $0x4e7fbfdf // addp v31.8h, v30.8h, v31.8h
+	WORD $0x6e606beb // uadalp v11.4s, v31.8h
+	VLD1R.P 8(R11), [V23.D2]
+	WORD $0x6e3076ff // uabd v31.16b, v23.16b, v16.16b
+	WORD $0x2e3fc3fe // umull v30.8h, v31.8b, v31.8b
+	WORD $0x6e3fc3ff // umull2 v31.8h, v31.16b, v31.16b
+	WORD $0x4e7fbfdf // addp v31.8h, v30.8h, v31.8h
+	WORD $0x6e606bec // uadalp v12.4s, v31.8h
+	WORD $0x6e3176ff // uabd v31.16b, v23.16b, v17.16b
+	WORD $0x2e3fc3fe // umull v30.8h, v31.8b, v31.8b
+	WORD $0x6e3fc3ff // umull2 v31.8h, v31.16b, v31.16b
+	WORD $0x4e7fbfdf // addp v31.8h, v30.8h, v31.8h
+	WORD $0x6e606bed // uadalp v13.4s, v31.8h
+	WORD $0x6e3276ff // uabd v31.16b, v23.16b, v18.16b
+	WORD $0x2e3fc3fe // umull v30.8h, v31.8b, v31.8b
+	WORD $0x6e3fc3ff // umull2 v31.8h, v31.16b, v31.16b
+	WORD $0x4e7fbfdf // addp v31.8h, v30.8h, v31.8h
+	WORD $0x6e606bee // uadalp v14.4s, v31.8h
+	WORD $0x6e3376ff // uabd v31.16b, v23.16b, v19.16b
+	WORD $0x2e3fc3fe // umull v30.8h, v31.8b, v31.8b
+	WORD $0x6e3fc3ff // umull2 v31.8h, v31.16b, v31.16b
+	WORD $0x4e7fbfdf // addp v31.8h, v30.8h, v31.8h
+	WORD $0x6e606bef // uadalp v15.4s, v31.8h
+	SUBS $1, R14
+	BGT loop3
+	WORD $0x4ea2bc00 // addp v0.4s, v0.4s, v2.4s
+	WORD $0x6e21d800 // ucvtf v0.4s, v0.4s
+	WORD $0x4ea3bc21 // addp v1.4s, v1.4s, v3.4s
+	WORD $0x6e21d821 // ucvtf v1.4s, v1.4s
+	VST1.P [V0.S4, V1.S4], 32(R2)
+	SUB R6<<3, R8, R8
+	WORD $0x4ea6bc84 // addp v4.4s, v4.4s, v6.4s
+	WORD $0x6e21d884 // ucvtf v4.4s, v4.4s
+	WORD $0x4ea7bca5 // addp v5.4s, v5.4s, v7.4s
+	WORD $0x6e21d8a5 // ucvtf v5.4s, v5.4s
+	VST1.P [V4.S4, V5.S4], 32(R3)
+	SUB R6<<3, R9, R9
+	WORD $0x4eaabd08 // addp v8.4s, v8.4s, v10.4s
+	WORD $0x6e21d908 // ucvtf v8.4s, v8.4s
+	WORD $0x4eabbd29 // addp v9.4s, v9.4s, v11.4s
+	WORD $0x6e21d929 // ucvtf v9.4s, v9.4s
+	VST1.P [V8.S4, V9.S4], 32(R4)
+	SUB R6<<3, R10, R10
+	WORD $0x4eaebd8c // addp v12.4s, v12.4s, v14.4s
+	WORD $0x6e21d98c // ucvtf v12.4s, v12.4s
+	WORD $0x4eafbdad // addp v13.4s, v13.4s, v15.4s
+	WORD $0x6e21d9ad // ucvtf v13.4s, v13.4s
+	VST1.P [V12.S4, V13.S4], 32(R5)
+	SUB R6<<3, R11, R11
+	ADD $128, R12, R7
 	SUBS $16, R1
 	BGT loop1
 	RET

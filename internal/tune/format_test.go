@@ -94,3 +94,28 @@ func memberships(t *testing.T, m *model.Model, rows *table.Table) []float64 {
 	}
 	return result.Membership
 }
+
+func TestFullWideRowsGetANarrowGridUnlessTheFitIsExact(t *testing.T) {
+	random := rand.New(rand.NewPCG(1, 1))
+	rows := &table.Table{Columns: make([]table.Column, 300)}
+	for row := range 150 {
+		values := make([]float64, len(rows.Columns))
+		for f := range values {
+			values[f] = random.NormFloat64() + float64((row+f)%3)/4
+		}
+		addRow(rows, label(row%3), values...)
+	}
+	exact := fit(t, rows, &options{Cost: new(4.0), Gamma: new(0.01)})
+	trained := fit(t, rows, &options{Cost: new(4.0), Gamma: new(0.01), Budget: "needed"})
+	encoded, err := trained.Marshal()
+	if err != nil {
+		t.Fatal(err)
+	}
+	loaded, err := model.Unmarshal(encoded)
+	if err != nil || loaded.Kernel.Grid == nil || exact.Kernel.Grid != nil {
+		t.Fatalf("the wrong model has a grid: %v", err)
+	}
+	if !slices.Equal(memberships(t, loaded, rows), memberships(t, trained, rows)) || accuracy(t, loaded, rows) < accuracy(t, exact, rows) {
+		t.Error("the loaded model answers differently, or less well than the exact one")
+	}
+}

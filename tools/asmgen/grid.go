@@ -8,38 +8,87 @@ import (
 	"github.com/mmcloughlin/avo/reg"
 )
 
-// round makes one word of eight values at a time, so both instruction sets share it.
+// round makes four words at a time, and then the last few one by one. Both instruction sets share it.
 func (s isa) round() {
+	const together = 4
 	s.function("round", "func(words []uint64, x []float32, scale float32)")
-	words, x, scale := base(Param("words")), base(Param("x")), s.argument("scale")
-	highest, eight, signs := s.constant(127), s.constant(8), s.bits(0x80808080)
-	width, column := s.zero(), s.load(laneNumbers)
-	VCVTSI2SSQ(length(Param("x")), width.AsX(), width.AsX())
-	VBROADCASTSS(width.AsX(), width)
-	loop("next", length(Param("words")), 1, func(i reg.Register) {
-		v, upper := s.vector(), XMM()
-		VCMPPS(less, width, column, v)
-		VMASKMOVPS(Mem{Base: x}, v, v)
-		VMULPS(scale, v, v)
-		VMINPS(highest, v, v)
-		VCVTPS2DQ(v, v)
-		VEXTRACTI128(U8(1), v, upper)
-		VPACKSSDW(upper, v.AsX(), upper)
-		VPACKSSWB(upper, upper, upper)
-		VPXOR(signs.AsX(), upper, upper)
-		VMOVQ(upper, at(words, i, 8))
-		VADDPS(eight, column, column)
-		ADDQ(U8(32), x)
-	})
+	words, x, left, scale := base(Param("words")), base(Param("x")), length(Param("x")), s.argument("scale")
+	highest, signs, order := s.constant(127), s.bits(0x80808080), s.vector()
+	VPMOVZXBD(ConstData("packOrder", U64(0x0703060205010400)), order)
+	store := func(vs vectors, into func(bytes reg.VecVirtual)) {
+		vs.each(func(_ int, v reg.VecVirtual) {
+			VMULPS(scale, v, v)
+			VMINPS(highest, v, v)
+			VCVTPS2DQ(v, v)
+		})
+		n, low, high := len(vs), s.vector(), s.vector()
+		VPACKSSDW(vs[1%n], vs[0], low)
+		VPACKSSDW(vs[3%n], vs[2%n], high)
+		VPACKSSWB(high, low, low)
+		VPERMD(low, order, low)
+		VPXOR(signs, low, low)
+		into(low)
+		ADDQ(U32(n*s.bytes()), x)
+		ADDQ(U8(8*n), words)
+		SUBQ(U8(n*s.lanes), left)
+	}
+	Label("four")
+	CMPQ(left, U8(together*s.lanes))
+	JLT(LabelRef("one"))
+	var four vectors
+	for v := range together {
+		four = append(four, s.load(Mem{Base: x, Disp: v * s.bytes()}))
+	}
+	store(four, func(bytes reg.VecVirtual) { VMOVUPS(bytes, Mem{Base: words}) })
+	JMP(LabelRef("four"))
+
+	Label("one")
+	CMPQ(left, U8(0))
+	JLE(LabelRef("done"))
+	store(vectors{s.loadFirst(Mem{Base: x}, left)}, func(bytes reg.VecVirtual) { VMOVQ(bytes.AsX(), Mem{Base: words}) })
+	JMP(LabelRef("one"))
+	Label("done")
 	finish()
 }
 
-// steps generates the L1 distances of rows of bytes to panels of them. VPSADBW sums
-// the differences of each word, and a strip has its words in the order that
-// lets one shuffle gather the sums of two vectors.
-func (s isa) steps(rows int) {
-	s.function(fmt.Sprint("steps", rows), "func(x, panels []uint64, words int, out *[4][]float32)")
-	const stripBytes = 8 * stripLanes
+// loadFirst loads a vector that has zeros after so many values.
+func (s isa) loadFirst(from Mem, count reg.Register) reg.VecVirtual {
+	v, lanes := s.vector(), s.vector()
+	VMOVQ(count, v.AsX())
+	VPBROADCASTD(v.AsX(), v)
+	VCVTPS2DQ(laneNumbers, lanes)
+	VPCMPGTD(lanes, v, v)
+	VMASKMOVPS(from, v, v)
+	return v
+}
+
+// narrow takes one group of words at a time, so both instruction sets share it.
+func (s isa) narrow() {
+	s.function("narrow", "func(words []uint64) (length uint32)")
+	words, lowest, highest, ones, sum := base(Param("words")), s.bits(0x60606060), s.bits(0x3f3f3f3f), s.bits(0x00010001), s.zero()
+	loop("next", length(Param("words")), narrowWords, func(i reg.Register) {
+		v := s.load(at(words, i, 8))
+		VPSUBUSB(lowest, v, v)
+		VPMINUB(highest, v, v)
+		VMOVUPS(v, at(words, i, 8))
+		VPMADDUBSW(v, v, v)
+		VPMADDWD(ones, v, v)
+		VPADDD(v, sum, sum)
+	})
+	VMOVSS(s.fold(sum, func(a, b, into Op) { VPADDD(a, b, into) }).AsX(), address(Return("length")))
+	finish()
+}
+
+const narrowWords, stripBytes = 4, 8 * stripLanes
+
+// wordSums adds up the words of the rows x against two vectors of a strip, which lie half
+// a strip apart from cursor on. It leaves each sum in the low half of its word, and moves cursor past the strip.
+type wordSums func(label string, x []reg.Register, words reg.Register, cursor Mem, sums vectors)
+
+// wordProducts generates the distances of rows of bytes to panels of them. A strip
+// has its words in the order that lets one shuffle gather the sums of two vectors.
+func (s isa) wordProducts(name string, rows int, add wordSums) {
+	s.function(fmt.Sprint(name, rows), "func(x, panels []uint64, words int, out *[4][]float32)")
 	outs, words, strip := Dereference(Param("out")), Load(Param("words"), GP64()), base(Param("panels"))
 	x, cursor := []reg.Register{base(Param("x"))}, GP64()
 	for r := 1; r < rows; r++ {
@@ -50,19 +99,7 @@ func (s isa) steps(rows int) {
 		for offset := 0; offset < stripBytes/2; offset += s.bytes() {
 			sums := s.zeros(2 * rows)
 			MOVQ(strip, cursor)
-			loop(fmt.Sprint("word", offset), words, 1, func(word reg.Register) {
-				halves := vectors{s.load(Mem{Base: cursor, Disp: offset}), s.load(Mem{Base: cursor, Disp: offset + stripBytes/2})}
-				for r := range x {
-					own := s.vector()
-					VPBROADCASTQ(at(x[r], word, 8), own)
-					halves.each(func(h int, half reg.VecVirtual) {
-						sum := s.vector()
-						VPSADBW(half, own, sum)
-						VPADDD(sum, sums[2*r+h], sums[2*r+h])
-					})
-				}
-				ADDQ(U32(stripBytes), cursor)
-			})
+			add(fmt.Sprint("word", offset), x, words, Mem{Base: cursor, Disp: offset}, sums)
 			for r := range x {
 				VSHUFPS(U8(0x88), sums[2*r+1], sums[2*r], sums[2*r])
 				VCVTDQ2PS(sums[2*r], sums[2*r])
@@ -72,4 +109,59 @@ func (s isa) steps(rows int) {
 		MOVQ(cursor, strip)
 	})
 	finish()
+}
+
+func (s isa) broadcastWord(from Mem) reg.VecVirtual {
+	v := s.vector()
+	VPBROADCASTQ(from, v)
+	return v
+}
+
+func (s isa) sumSteps(label string, x []reg.Register, words reg.Register, cursor Mem, sums vectors) {
+	loop(label, words, 1, func(word reg.Register) {
+		halves := vectors{s.load(cursor), s.load(cursor.Offset(stripBytes / 2))}
+		for r := range x {
+			own := s.broadcastWord(at(x[r], word, 8))
+			halves.each(func(h int, half reg.VecVirtual) {
+				sum := s.vector()
+				VPSADBW(half, own, sum)
+				VPADDD(sum, sums[2*r+h], sums[2*r+h])
+			})
+		}
+		ADDQ(U32(stripBytes), cursor.Base)
+	})
+}
+
+// sumSquares computes ‖x‖² + ‖z‖² - 2x·z, with the lengths from the rows' last words.
+func (s isa) sumSquares(label string, x []reg.Register, words reg.Register, cursor Mem, sums vectors) {
+	minusTwo, last := s.bits(0xfffefffe), GP64()
+	LEAQ(Mem{Base: words, Disp: -1}, last)
+	loop(label, last, narrowWords, func(word reg.Register) {
+		for h := range 2 {
+			var z vectors
+			for w := range narrowWords {
+				z = append(z, s.load(cursor.Offset(w*stripBytes+h*stripBytes/2)))
+			}
+			for r := range x {
+				var products vectors
+				for w := range z {
+					products = append(products, s.broadcastWord(at(x[r], word, 8).Offset(8*w)))
+					if VPMADDUBSW(z[w], products[w], products[w]); w > 0 {
+						VPADDW(products[w], products[0], products[0])
+					}
+				}
+				VPMADDWD(minusTwo, products[0], products[0])
+				VPADDD(products[0], sums[2*r+h], sums[2*r+h])
+			}
+		}
+		ADDQ(U32(narrowWords*stripBytes), cursor.Base)
+	})
+	sums.each(func(i int, sum reg.VecVirtual) {
+		upper := s.vector()
+		VPSRLQ(U8(32), sum, upper)
+		VPADDD(cursor.Offset(i%2*stripBytes/2), sum, sum)
+		VPADDD(s.broadcastWord(at(x[i/2], last, 8)), upper, upper)
+		VPADDD(upper, sum, sum)
+	})
+	ADDQ(U32(stripBytes), cursor.Base)
 }

@@ -14,7 +14,8 @@ func main() {
 			s.products("distances", rows, s.squaredDifferences)
 			s.products("manhattan", rows, s.absoluteDifferences)
 			s.products("dots", rows, s.plainProducts)
-			s.steps(rows)
+			s.wordProducts("steps", rows, s.sumSteps)
+			s.wordProducts("squares", rows, s.sumSquares)
 		}
 		s.exponential()
 		s.power()
@@ -37,5 +38,6 @@ func main() {
 	isa{"AVX2", 8}.roundPairs()
 	isa{"AVX2", 8}.listLines()
 	isa{"AVX2", 8}.listTerms()
+	isa{"AVX2", 8}.narrow()
 	Generate()
 }

@@ -16,7 +16,8 @@ func main() {
 		p.products("distances", rows, p.addSquaredDifference)
 		p.products("manhattan", rows, p.addAbsoluteDifference)
 		p.products("dots", rows, func(x, z, sum vector) { p.op(fmla, sum, x, z) })
-		p.steps(rows)
+		p.wordProducts("steps", rows, 0, p.pairDifferences)
+		p.wordProducts("squares", rows, 1, p.pairSquares)
 	}
 	p.roundWords()
 	p.addTerms()
