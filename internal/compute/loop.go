@@ -50,6 +50,11 @@ func (b *Budget) For(ctx context.Context, workers, parts int, work func(worker, 
 	return l.err
 }
 
+// Together is For with a part for each task.
+func (b *Budget) Together(ctx context.Context, tasks ...func() error) error {
+	return b.For(ctx, len(tasks), len(tasks), func(_, i int) error { return tasks[i]() })
+}
+
 type loop struct {
 	budget *Budget
 	parts  int64

@@ -41,17 +41,14 @@ func (b *Budget) Allocate(floats int, overdraft int64) (*Block, error) {
 		release()
 		return nil, nil //nolint:nilnil // a full budget is no failure
 	}
-	m, found := b.spares.take(mappedFloats(floats))
+	spare := b.spares.take(mappedFloats(floats))
 	b.spares.trim(b.memoryLeft.Load())
-	var err error
-	if !found {
-		m, err = newMapping(mappedFloats(floats))
-	}
+	m, err := spare.resize(mappedFloats(floats))
 	if err != nil {
 		release()
 		return nil, fmt.Errorf("the system has less memory than training may use, so lower that limit: %w", err)
 	}
-	return &Block{m.values[:floats:floats], func() {
+	return &Block{m[:floats:floats], func() {
 		release()
 		b.spares.put(m, b.memoryLeft.Load())
 	}}, nil

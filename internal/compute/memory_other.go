@@ -2,4 +2,11 @@
 
 package compute
 
-func newMapping(floats int) (mapping, error) { return mapping{make([]float32, floats), func() {}}, nil }
+func (m mapping) resize(floats int) (mapping, error) {
+	if len(m) == floats {
+		return m, nil
+	}
+	return make(mapping, floats), nil
+}
+
+func (m mapping) unmap() {}

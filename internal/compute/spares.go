@@ -6,10 +6,7 @@ import (
 )
 
 // mapping is memory from the system.
-type mapping struct {
-	values []float32
-	unmap  func()
-}
+type mapping []float32
 
 // mappedFloats rounds a large count up to whole huge pages, as the system aligns no others.
 func mappedFloats(count int) int {
@@ -41,19 +38,25 @@ func (s *spares) addJobs(count int) {
 	}
 }
 
-func (s *spares) take(floats int) (m mapping, found bool) {
+// take returns the spare that is nearest in size, or nil.
+func (s *spares) take(floats int) mapping {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	i := slices.IndexFunc(s.kept, func(m mapping) bool { return len(m.values) == floats })
-	if i < 0 {
-		return m, false
+	if len(s.kept) == 0 {
+		return nil
 	}
-	return s.remove(i), true
+	nearest, misfit := 0, func(m mapping) int { return max(len(m)-floats, floats-len(m)) }
+	for i, m := range s.kept {
+		if misfit(m) < misfit(s.kept[nearest]) {
+			nearest = i
+		}
+	}
+	return s.remove(nearest)
 }
 
 func (s *spares) put(m mapping, room int64) {
 	s.mu.Lock()
-	s.kept, s.bytes = append(s.kept, m), s.bytes+4*int64(len(m.values))
+	s.kept, s.bytes = append(s.kept, m), s.bytes+4*int64(len(m))
 	s.mu.Unlock()
 	s.trim(room)
 }
@@ -69,6 +72,6 @@ func (s *spares) trim(room int64) {
 
 func (s *spares) remove(i int) mapping {
 	m := s.kept[i]
-	s.kept, s.bytes = slices.Delete(s.kept, i, i+1), s.bytes-4*int64(len(m.values))
+	s.kept, s.bytes = slices.Delete(s.kept, i, i+1), s.bytes-4*int64(len(m))
 	return m
 }
