@@ -87,12 +87,12 @@ func TestOnlyColumnsThatMatterPutRowsOutOfRange(t *testing.T) {
 
 func TestGroups(t *testing.T) {
 	rows := beside(words("who", "a", "b", " a", "", ""), numbers("x", 1, 2, 3, 4, 6))
-	c, err := features.Survey(t.Context(), rows, &modelv1.TrainOptions{GroupColumn: "Who"}, table.Limits{})
+	c, err := features.Survey(t.Context(), nil, rows, &modelv1.TrainOptions{GroupColumn: "Who"}, table.Limits{})
 	if err != nil {
 		t.Fatal(err)
 	}
 	checkEqual(t, c.Groups(), []int32{0, 1, 0, 2, 3})
 	checkEqual(t, fit(t, rows, &modelv1.TrainOptions{GroupColumn: "who"}).Sources(), []int32{1})
-	_, err = features.Survey(t.Context(), rows, &modelv1.TrainOptions{GroupColumn: "whom"}, table.Limits{})
+	_, err = features.Survey(t.Context(), nil, rows, &modelv1.TrainOptions{GroupColumn: "whom"}, table.Limits{})
 	checkError(t, err, problem.Invalid, `missing column "whom"`)
 }

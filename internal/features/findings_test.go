@@ -17,7 +17,7 @@ import (
 // findings returns the kind and column of each finding under rank scaling.
 func findings(t *testing.T, rows *table.Table) (found []string) {
 	t.Helper()
-	c, err := features.Survey(t.Context(), rows, nil, table.Limits{})
+	c, err := features.Survey(t.Context(), nil, rows, nil, table.Limits{})
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -14,7 +14,7 @@ import (
 
 // Fit surveys a training table and fits the scale of the options, which may be nil.
 func Fit(ctx context.Context, t *table.Table, o *modelv1.TrainOptions, limits table.Limits) (*Schema, error) {
-	c, err := Survey(ctx, t, o, limits)
+	c, err := Survey(ctx, nil, t, o, limits)
 	if err != nil {
 		return nil, err
 	}

@@ -6,6 +6,7 @@ import (
 	"math"
 	"slices"
 
+	"github.com/svmtree/svmtree/internal/compute"
 	"github.com/svmtree/svmtree/internal/problem"
 	"github.com/svmtree/svmtree/internal/table"
 	modelv1 "github.com/svmtree/svmtree/proto/svmtree/model/v1"
@@ -54,7 +55,7 @@ const surveyRows = 512
 
 // Survey checks every cell of a training table and decides what each column is.
 // The options may be nil.
-func Survey(ctx context.Context, t *table.Table, o *modelv1.TrainOptions, limits table.Limits) (*Columns, error) {
+func Survey(ctx context.Context, budget *compute.Budget, t *table.Table, o *modelv1.TrainOptions, limits table.Limits) (*Columns, error) {
 	c := &Columns{table: t, options: o, limits: limits, group: -1}
 	if err := c.takeTable(); err != nil {
 		return nil, err
@@ -70,15 +71,17 @@ func Survey(ctx context.Context, t *table.Table, o *modelv1.TrainOptions, limits
 		return nil, err
 	}
 	c.columns = make([]column, len(extents))
-	sample := sampleRows(t.Rows, surveyRows)
 	for j, given := range c.table.Columns {
 		c.columns[j] = column{extent: extents[j], name: table.Normalise(given.Name), stated: given.Stated, date: given.Kind == modelv1.ColumnKind_COLUMN_KIND_DATE}
-		if err := c.decide(ctx, j, sample); err != nil {
+		if err := c.decide(ctx, j); err != nil {
 			return nil, err
 		}
 	}
 	if !slices.ContainsFunc(c.columns, func(col column) bool { return col.use != leftOut }) {
 		return nil, c.nothingLeft()
+	}
+	if err := c.sampleNumbers(ctx, budget); err != nil {
+		return nil, err
 	}
 	c.far = c.findFarDistance()
 	return c, nil
@@ -127,7 +130,7 @@ func (c *Columns) takeTable() error {
 }
 
 // decide is the one place where a column's use is chosen.
-func (c *Columns) decide(ctx context.Context, j int, sample []int) error {
+func (c *Columns) decide(ctx context.Context, j int) error {
 	if decided, err := c.decideWords(ctx, j); decided || err != nil {
 		return err
 	}
@@ -140,7 +143,7 @@ func (c *Columns) decide(ctx context.Context, j int, sample []int) error {
 	case c.table.Columns[j].Text, c.table.Columns[j].Kind == modelv1.ColumnKind_COLUMN_KIND_CATEGORY:
 		c.decideText(j)
 	default:
-		c.decideNumber(j, sample)
+		c.decideNumber(j)
 	}
 	return nil
 }
@@ -166,7 +169,7 @@ func (c *Columns) decideText(j int) {
 	}
 }
 
-func (c *Columns) decideNumber(j int, sample []int) {
+func (c *Columns) decideNumber(j int) {
 	col := &c.columns[j]
 	if col.span() < 1/maxRaw && !c.indicatesGaps(j) {
 		col.use = asConstant
@@ -175,10 +178,22 @@ func (c *Columns) decideNumber(j int, sample []int) {
 	}
 	if what := c.identifies(j); what != "" {
 		c.leaveOut(j, "identifier", "number", what+", so it could leak the labels and says nothing of new rows")
-		return
 	}
-	col.sample = c.sortedValues(j, sample)
-	col.tame = c.findTameRange(j)
+}
+
+// sampleNumbers gives each numeric column its sample and its tame range.
+func (c *Columns) sampleNumbers(ctx context.Context, budget *compute.Budget) error {
+	const together = 32 // columns, whose cells share the processor's cache lines
+	rows, parts := sampleRows(c.table.Rows, surveyRows), (len(c.columns)+together-1)/together
+	return budget.For(ctx, parts, parts, func(_, part int) error {
+		for j := part * together; j < min((part+1)*together, len(c.columns)); j++ {
+			if col := &c.columns[j]; col.use == asNumber {
+				col.sample = c.sortedValues(j, rows)
+				col.tame = c.findTameRange(j)
+			}
+		}
+		return nil
+	})
 }
 
 // indicatesGaps reports whether column j's missing values get an indicator.

@@ -4,6 +4,7 @@ import (
 	"context"
 	"slices"
 
+	"github.com/svmtree/svmtree/internal/compute"
 	"github.com/svmtree/svmtree/internal/features"
 	"github.com/svmtree/svmtree/internal/kernel"
 	"github.com/svmtree/svmtree/internal/problem"
@@ -38,7 +39,7 @@ type Examples struct {
 }
 
 // Prepare checks a table, leaving out the rows that weigh nothing.
-func Prepare(ctx context.Context, t *table.Table, o *modelv1.TrainOptions, limits table.Limits) (*Examples, error) {
+func Prepare(ctx context.Context, budget *compute.Budget, t *table.Table, o *modelv1.TrainOptions, limits table.Limits) (*Examples, error) {
 	switch {
 	case t.Rows == 0:
 		return nil, problem.Invalid.Errorf("there are no rows to train on")
@@ -48,7 +49,7 @@ func Prepare(ctx context.Context, t *table.Table, o *modelv1.TrainOptions, limit
 		return nil, problem.Invalid.Errorf("there are %d rows and %d weights", t.Rows, len(t.Weights))
 	}
 	// Rows that weigh nothing are checked too.
-	columns, err := features.Survey(ctx, t, o, limits)
+	columns, err := features.Survey(ctx, budget, t, o, limits)
 	if err != nil {
 		return nil, err
 	}
@@ -61,7 +62,7 @@ func Prepare(ctx context.Context, t *table.Table, o *modelv1.TrainOptions, limit
 	}
 	if slices.Contains(t.Weights, 0) {
 		e.tableRows = rowsWithWeight(t.Weights)
-		kept, err := Prepare(ctx, t.Select(e.tableRows), o, limits)
+		kept, err := Prepare(ctx, budget, t.Select(e.tableRows), o, limits)
 		if err != nil {
 			return nil, e.Locate(err)
 		}

@@ -73,10 +73,10 @@ func newJob(ctx context.Context, t *table.Table, options *modelv1.TrainOptions, 
 	progress.Begin(train.PhaseScaling, 0)
 	reading := cmp.Or(proto.CloneOf(options), &modelv1.TrainOptions{})
 	reading.Kernel = readFor
-	e, err := train.Prepare(ctx, t, reading, env.Limits)
+	e, err := train.Prepare(ctx, env.Budget, t, reading, env.Limits)
 	if err == nil && e.Sparse() && t.Sparse != nil && structure.NeedsDenseRows(options.GetStructure()) {
 		reading.Kernel = modelv1.Kernel_KERNEL_RBF // under which rows are held densely, if they fit
-		if dense, err := train.Prepare(ctx, t, reading, env.Limits); err == nil {
+		if dense, err := train.Prepare(ctx, env.Budget, t, reading, env.Limits); err == nil {
 			e = dense
 		}
 	}
@@ -159,17 +159,20 @@ func (j *job) run(ctx context.Context) (*model.Model, error) {
 
 // design plans the machines, and meanwhile looks the rows over.
 func (j *job) design(ctx context.Context) (plan train.Plan, err error) {
-	if err := j.Kernel.Check(j.X); err != nil {
-		return plan, j.Locate(err)
-	}
-	var planErr error
-	tasks := []func(){
-		func() { plan, planErr = train.NewPlan(ctx, j.Compute, j.Recipe, j.Examples) },
-		func() { j.KernelInSpace() }, // which every machine would otherwise wait for
-		func() { j.record.Findings = append(j.Findings(), j.record.Findings...) },
-	}
-	err = j.Compute.For(ctx, len(tasks), len(tasks), func(_, i int) error { tasks[i](); return nil })
-	return plan, cmp.Or(planErr, err)
+	err = j.Compute.Together(ctx, func() error {
+		if err := j.Kernel.Check(j.X); err != nil {
+			return j.Locate(err)
+		}
+		j.KernelInSpace() // which every machine would otherwise wait for
+		return nil
+	}, func() (err error) {
+		plan, err = train.NewPlan(ctx, j.Compute, j.Recipe, j.Examples)
+		return err
+	}, func() error {
+		j.record.Findings = append(j.Findings(), j.record.Findings...)
+		return nil
+	})
+	return plan, err
 }
 
 // choose readies the cross-validation, and settles the open parts of the recipe.
