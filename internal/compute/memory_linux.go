@@ -24,6 +24,8 @@ func (m mapping) resize(floats int) (_ mapping, err error) {
 	return unsafe.Slice((*float32)(unsafe.Pointer(&bytes[0])), floats), nil
 }
 
-func (m mapping) bytes() []byte { return unsafe.Slice((*byte)(unsafe.Pointer(unsafe.SliceData(m))), 4*len(m)) }
+func (m mapping) bytes() []byte {
+	return unsafe.Slice((*byte)(unsafe.Pointer(unsafe.SliceData(m))), 4*len(m))
+}
 
 func (m mapping) unmap() { _ = unix.Munmap(m.bytes()) }

@@ -41,6 +41,9 @@ func roundWordsNEON(words []uint64, x []float32, scale float32)
 func addTermsNEON(out, start *[64]float32, terms []uint64, panel []float32, shift, scale float32)
 
 //go:noescape
+func addLinesNEON(out, start *[64]float32, lines []uint32, panel []byte, shift, scale float32)
+
+//go:noescape
 func exp2NEON(values []float32, scale float32)
 
 //go:noescape

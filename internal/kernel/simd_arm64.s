@@ -1134,6 +1134,122 @@ loop2:
 	BGT loop1
 	RET
 
+TEXT ·addLinesNEON(SB), NOSPLIT, $0-72
+	MOVD out+0(FP), R1
+	MOVD start+8(FP), R2
+	MOVD lines_base+16(FP), R3
+	MOVD panel_base+40(FP), R4
+	FMOVS shift+64(FP), F0
+	WORD $0x4e040400 // dup v0.4s, v0.s[0]
+	FMOVS scale+68(FP), F1
+	WORD $0x4e040421 // dup v1.4s, v1.s[0]
+	MOVD $0xff, R0
+	VDUP R0, V2.S4
+	WORD $0x6e231c63 // eor v3.16b, v3.16b, v3.16b
+	WORD $0x6e241c84 // eor v4.16b, v4.16b, v4.16b
+	WORD $0x6e251ca5 // eor v5.16b, v5.16b, v5.16b
+	WORD $0x6e261cc6 // eor v6.16b, v6.16b, v6.16b
+	MOVD lines_len+24(FP), R6
+loop1:
+	MOVWU.P 4(R3), R5
+	ADD R5, R4, R5
+	VLD1.P 64(R5), [V7.S4, V8.S4, V9.S4, V10.S4]
+	WORD $0x4ea78463 // add v3.4s, v3.4s, v7.4s
+	WORD $0x4ea88484 // add v4.4s, v4.4s, v8.4s
+	WORD $0x4ea984a5 // add v5.4s, v5.4s, v9.4s
+	WORD $0x4eaa84c6 // add v6.4s, v6.4s, v10.4s
+	SUBS $1, R6
+	BGT loop1
+	VLD1.P 64(R2), [V11.S4, V12.S4, V13.S4, V14.S4]
+	VAND V2.B16, V3.B16, V31.B16
+	VUSHR $8, V3.S4, V3.S4
+	WORD $0x6e21dbff // ucvtf v31.4s, v31.4s
+	WORD $0x4e20d56b // fadd v11.4s, v11.4s, v0.4s
+	WORD $0x4e21cfeb // fmla v11.4s, v31.4s, v1.4s
+	VAND V2.B16, V4.B16, V31.B16
+	VUSHR $8, V4.S4, V4.S4
+	WORD $0x6e21dbff // ucvtf v31.4s, v31.4s
+	WORD $0x4e20d58c // fadd v12.4s, v12.4s, v0.4s
+	WORD $0x4e21cfec // fmla v12.4s, v31.4s, v1.4s
+	VAND V2.B16, V5.B16, V31.B16
+	VUSHR $8, V5.S4, V5.S4
+	WORD $0x6e21dbff // ucvtf v31.4s, v31.4s
+	WORD $0x4e20d5ad // fadd v13.4s, v13.4s, v0.4s
+	WORD $0x4e21cfed // fmla v13.4s, v31.4s, v1.4s
+	VAND V2.B16, V6.B16, V31.B16
+	VUSHR $8, V6.S4, V6.S4
+	WORD $0x6e21dbff // ucvtf v31.4s, v31.4s
+	WORD $0x4e20d5ce // fadd v14.4s, v14.4s, v0.4s
+	WORD $0x4e21cfee // fmla v14.4s, v31.4s, v1.4s
+	VST1.P [V11.S4, V12.S4, V13.S4, V14.S4], 64(R1)
+	VLD1.P 64(R2), [V15.S4, V16.S4, V17.S4, V18.S4]
+	VAND V2.B16, V3.B16, V31.B16
+	VUSHR $8, V3.S4, V3.S4
+	WORD $0x6e21dbff // ucvtf v31.4s, v31.4s
+	WORD $0x4e20d5ef // fadd v15.4s, v15.4s, v0.4s
+	WORD $0x4e21cfef // fmla v15.4s, v31.4s, v1.4s
+	VAND V2.B16, V4.B16, V31.B16
+	VUSHR $8, V4.S4, V4.S4
+	WORD $0x6e21dbff // ucvtf v31.4s, v31.4s
+	WORD $0x4e20d610 // fadd v16.4s, v16.4s, v0.4s
+	WORD $0x4e21cff0 // fmla v16.4s, v31.4s, v1.4s
+	VAND V2.B16, V5.B16, V31.B16
+	VUSHR $8, V5.S4, V5.S4
+	WORD $0x6e21dbff // ucvtf v31.4s, v31.4s
+	WORD $0x4e20d631 // fadd v17.4s, v17.4s, v0.4s
+	WORD $0x4e21cff1 // fmla v17.4s, v31.4s, v1.4s
+	VAND V2.B16, V6.B16, V31.B16
+	VUSHR $8, V6.S4, V6.S4
+	WORD $0x6e21dbff // ucvtf v31.4s, v31.4s
+	WORD $0x4e20d652 // fadd v18.4s, v18.4s, v0.4s
+	WORD $0x4e21cff2 // fmla v18.4s, v31.4s, v1.4s
+	VST1.P [V15.S4, V16.S4, V17.S4, V18.S4], 64(R1)
+	VLD1.P 64(R2), [V19.S4, V20.S4, V21.S4, V22.S4]
+	VAND V2.B16, V3.B16, V31.B16
+	VUSHR $8, V3.S4, V3.S4
+	WORD $0x6e21dbff // ucvtf v31.4s, v31.4s
+	WORD $0x4e20d673 // fadd v19.4s, v19.4s, v0.4s
+	WORD $0x4e21cff3 // fmla v19.4s, v31.4s, v1.4s
+	VAND V2.B16, V4.B16, V31.B16
+	VUSHR $8, V4.S4, V4.S4
+	WORD $0x6e21dbff // ucvtf v31.4s, v31.4s
+	WORD $0x4e20d694 // fadd v20.4s, v20.4s, v0.4s
+	WORD $0x4e21cff4 // fmla v20.4s, v31.4s, v1.4s
+	VAND V2.B16, V5.B16, V31.B16
+	VUSHR $8, V5.S4, V5.S4
+	WORD $0x6e21dbff // ucvtf v31.4s, v31.4s
+	WORD $0x4e20d6b5 // fadd v21.4s, v21.4s, v0.4s
+	WORD $0x4e21cff5 // fmla v21.4s, v31.4s, v1.4s
+	VAND V2.B16, V6.B16, V31.B16
+	VUSHR $8, V6.S4, V6.S4
+	WORD $0x6e21dbff // ucvtf v31.4s, v31.4s
+	WORD $0x4e20d6d6 // fadd v22.4s, v22.4s, v0.4s
+	WORD $0x4e21cff6 // fmla v22.4s, v31.4s, v1.4s
+	VST1.P [V19.S4, V20.S4, V21.S4, V22.S4], 64(R1)
+	VLD1.P 64(R2), [V23.S4, V24.S4, V25.S4, V26.S4]
+	VAND V2.B16, V3.B16, V31.B16
+	VUSHR $8, V3.S4, V3.S4
+	WORD $0x6e21dbff // ucvtf v31.4s, v31.4s
+	WORD $0x4e20d6f7 // fadd v23.4s, v23.4s, v0.4s
+	WORD $0x4e21cff7 // fmla v23.4s, v31.4s, v1.4s
+	VAND V2.B16, V4.B16, V31.B16
+	VUSHR $8, V4.S4, V4.S4
+	WORD $0x6e21dbff // ucvtf v31.4s, v31.4s
+	WORD $0x4e20d718 // fadd v24.4s, v24.4s, v0.4s
+	WORD $0x4e21cff8 // fmla v24.4s, v31.4s, v1.4s
+	VAND V2.B16, V5.B16, V31.B16
+	VUSHR $8, V5.S4, V5.S4
+	WORD $0x6e21dbff // ucvtf v31.4s, v31.4s
+	WORD $0x4e20d739 // fadd v25.4s, v25.4s, v0.4s
+	WORD $0x4e21cff9 // fmla v25.4s, v31.4s, v1.4s
+	VAND V2.B16, V6.B16, V31.B16
+	VUSHR $8, V6.S4, V6.S4
+	WORD $0x6e21dbff // ucvtf v31.4s, v31.4s
+	WORD $0x4e20d75a // fadd v26.4s, v26.4s, v0.4s
+	WORD $0x4e21cffa // fmla v26.4s, v31.4s, v1.4s
+	VST1.P [V23.S4, V24.S4, V25.S4, V26.S4], 64(R1)
+	RET
+
 TEXT ·exp2NEON(SB), NOSPLIT, $0-28
 	MOVD values_base+0(FP), R1
 	FMOVS scale+24(FP), F0

@@ -21,6 +21,7 @@ func main() {
 	}
 	p.roundWords()
 	p.addTerms()
+	p.addLines()
 	p.exp2()
 	p.weightedSum()
 	p.addScaled()
