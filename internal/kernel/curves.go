@@ -46,7 +46,7 @@ func (c *Curves) Add(knots, heights []float32, weight float32) {
 		if k < last {
 			run := knots[k+1] - knots[k]
 			p[slopesAt+k][lane] = (heights[k+1] - heights[k]) * weight / run
-			height = rise(height, p[slopesAt+k][lane], run)
+			height += float32(p[slopesAt+k][lane] * run) // as the assembly sums it
 		}
 	}
 }
@@ -74,14 +74,9 @@ func bendGo(values []float32, stride int, p *curvePoints, _ int) {
 			k += 4 * oneIf(x >= p[knotsAt+k+4][lane])
 			k += 2 * oneIf(x >= p[knotsAt+k+2][lane])
 			k += oneIf(x >= p[knotsAt+k+1][lane])
-			values[i] = rise(p[heightsAt+k][lane], p[slopesAt+k][lane], x-p[knotsAt+k][lane])
+			values[i] = p[heightsAt+k][lane] + float32(p[slopesAt+k][lane]*(x-p[knotsAt+k][lane]))
 		}
 	}
-}
-
-// rise does not round its product, as the assembly does not.
-func rise(height, slope, run float32) float32 {
-	return float32(float64(height) + float64(slope)*float64(run))
 }
 
 // oneIf compiles to no branch.

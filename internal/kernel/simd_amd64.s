@@ -3911,7 +3911,7 @@ done:
 	RET
 
 // func bendAVX2(values []float32, stride int, points *[49][8]float32, pieces int)
-// Requires: AVX, FMA3
+// Requires: AVX
 TEXT ·bendAVX2(SB), NOSPLIT, $0-48
 	MOVQ    values_base+0(FP), AX
 	MOVQ    values_len+8(FP), CX
@@ -3945,41 +3945,45 @@ four:
 	XORQ    R11, R11
 
 pieces:
-	VMOVUPS     32(BX)(R11*1), Y13
-	VMOVUPS     512(BX)(R11*1), Y14
-	VMINPS      Y13, Y1, Y15
-	VSUBPS      Y5, Y15, Y5
-	VFMADD231PS Y14, Y5, Y9
-	VMOVAPS     Y15, Y5
-	VMINPS      Y13, Y2, Y15
-	VSUBPS      Y6, Y15, Y6
-	VFMADD231PS Y14, Y6, Y10
-	VMOVAPS     Y15, Y6
-	VMINPS      Y13, Y3, Y15
-	VSUBPS      Y7, Y15, Y7
-	VFMADD231PS Y14, Y7, Y11
-	VMOVAPS     Y15, Y7
-	VMINPS      Y13, Y4, Y13
-	VSUBPS      Y8, Y13, Y8
-	VFMADD231PS Y14, Y8, Y12
-	VMOVAPS     Y13, Y8
-	ADDQ        $0x00000020, R11
-	CMPQ        R11, SI
-	JLT         pieces
-	VMOVUPS     (R10), Y1
-	VBLENDVPS   Y0, Y9, Y1, Y1
-	VMOVUPS     Y1, (R10)
-	VMOVUPS     (R10)(DX*4), Y1
-	VBLENDVPS   Y0, Y10, Y1, Y1
-	VMOVUPS     Y1, (R10)(DX*4)
-	VMOVUPS     (R10)(DX*8), Y1
-	VBLENDVPS   Y0, Y11, Y1, Y1
-	VMOVUPS     Y1, (R10)(DX*8)
-	VMOVUPS     (R10)(R9*4), Y1
-	VBLENDVPS   Y0, Y12, Y1, Y1
-	VMOVUPS     Y1, (R10)(R9*4)
-	LEAQ        (DI)(DX*4), DI
-	JMP         four
+	VMOVUPS   32(BX)(R11*1), Y13
+	VMOVUPS   512(BX)(R11*1), Y14
+	VMINPS    Y13, Y1, Y15
+	VSUBPS    Y5, Y15, Y5
+	VMULPS    Y14, Y5, Y5
+	VADDPS    Y5, Y9, Y9
+	VMOVAPS   Y15, Y5
+	VMINPS    Y13, Y2, Y15
+	VSUBPS    Y6, Y15, Y6
+	VMULPS    Y14, Y6, Y6
+	VADDPS    Y6, Y10, Y10
+	VMOVAPS   Y15, Y6
+	VMINPS    Y13, Y3, Y15
+	VSUBPS    Y7, Y15, Y7
+	VMULPS    Y14, Y7, Y7
+	VADDPS    Y7, Y11, Y11
+	VMOVAPS   Y15, Y7
+	VMINPS    Y13, Y4, Y13
+	VSUBPS    Y8, Y13, Y8
+	VMULPS    Y14, Y8, Y8
+	VADDPS    Y8, Y12, Y12
+	VMOVAPS   Y13, Y8
+	ADDQ      $0x00000020, R11
+	CMPQ      R11, SI
+	JLT       pieces
+	VMOVUPS   (R10), Y1
+	VBLENDVPS Y0, Y9, Y1, Y1
+	VMOVUPS   Y1, (R10)
+	VMOVUPS   (R10)(DX*4), Y1
+	VBLENDVPS Y0, Y10, Y1, Y1
+	VMOVUPS   Y1, (R10)(DX*4)
+	VMOVUPS   (R10)(DX*8), Y1
+	VBLENDVPS Y0, Y11, Y1, Y1
+	VMOVUPS   Y1, (R10)(DX*8)
+	VMOVUPS   (R10)(R9*4), Y1
+	VBLENDVPS Y0, Y12, Y1, Y1
+	VMOVUPS   Y1, (R10)(R9*4)
+	LEAQ      (DI)(DX*4), DI
+	JMP       four
 
 row:
 	CMPQ       DI, CX
@@ -3990,18 +3994,19 @@ row:
 	XORQ       R8, R8
 
 piece:
-	VMOVUPS     32(BX)(R8*1), Y4
-	VMOVUPS     512(BX)(R8*1), Y5
-	VMINPS      Y4, Y1, Y4
-	VSUBPS      Y2, Y4, Y2
-	VFMADD231PS Y5, Y2, Y3
-	VMOVAPS     Y4, Y2
-	ADDQ        $0x00000020, R8
-	CMPQ        R8, SI
-	JLT         piece
-	VMASKMOVPS  Y3, Y0, (AX)(DI*4)
-	ADDQ        DX, DI
-	JMP         row
+	VMOVUPS    32(BX)(R8*1), Y4
+	VMOVUPS    512(BX)(R8*1), Y5
+	VMINPS     Y4, Y1, Y4
+	VSUBPS     Y2, Y4, Y2
+	VMULPS     Y5, Y2, Y2
+	VADDPS     Y2, Y3, Y3
+	VMOVAPS    Y4, Y2
+	ADDQ       $0x00000020, R8
+	CMPQ       R8, SI
+	JLT        piece
+	VMASKMOVPS Y3, Y0, (AX)(DI*4)
+	ADDQ       DX, DI
+	JMP        row
 
 done:
 	VZEROUPPER

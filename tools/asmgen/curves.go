@@ -35,7 +35,8 @@ func (s isa) bend() {
 				to := s.vector()
 				VMINPS(knot, x[r], to)
 				VSUBPS(from[r], to, from[r])
-				VFMADD231PS(slope, from[r], height[r])
+				VMULPS(slope, from[r], from[r])
+				VADDPS(from[r], height[r], height[r])
 				VMOVAPS(to, from[r])
 			}
 		})
