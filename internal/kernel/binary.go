@@ -61,7 +61,7 @@ func (b *Binary) Suits(gamma float64) bool {
 	return b != nil && gamma*b.height*b.height > 1e-15 && gamma*b.height*b.height < 1e6
 }
 
-// ForCentres returns the kernel at its quickest for panels that hold only rows of m.
+// ForCentres returns the kernel at its quickest for panels that hold only rows of m. One that rounds goes on doing so.
 func (p Params) ForCentres(m Matrix) Params {
 	if p.Binary = nil; p.Kind == RBF && !p.rounds() {
 		if b := FindBinary(m); b.Suits(p.Gamma) {

@@ -8,10 +8,11 @@ import (
 
 // Grid makes the Laplace kernel see each value as a byte: its number of steps from
 // zero, from -128 to 127. Distances are then exact, and several times as quick.
+// A narrow grid does the same for the RBF kernel, from -32 to 31.
 type Grid struct {
 	Step       float64
 	Extensions []Extension
-	Narrow     bool   // it is for the RBF kernel, and has fewer steps and no extensions
+	Narrow     bool   // then it has no extensions
 	flags      *flags // nil unless there are many
 }
 

@@ -16,19 +16,13 @@ const (
 	MostNarrow = 1 << 18
 )
 
-// FitNarrow returns a narrow grid that reaches every value of m, the rows of this origin. It returns nil
-// if many values lie at the origin, where they cost nothing, or if a step is not small beside
-// the spread of the columns and the distance between neighbours.
+// FitNarrow returns a narrow grid that reaches every value of m, the rows of this origin.
+// It returns nil if many values lie at the origin, where they cost nothing already.
 func (o *Origin) FitNarrow(m Matrix) *Grid {
-	if o == nil || m.Width < leastNarrow || m.Width > MostNarrow || o.filled < 0.75 {
+	if m.Width < leastNarrow || m.Width > MostNarrow || o.filled < 0.75 {
 		return nil
 	}
-	step := float64(max(slices.Max(m.Data), -slices.Min(m.Data))) / (narrowReach - 1)
-	// Rounding adds step²/6 to each column's squared difference: here at most a fiftieth.
-	if o.weakest < 4*step*step || crowded(sampleOf(m), float32(8*step*step*float64(m.Width))) {
-		return nil
-	}
-	return &Grid{Step: step, Narrow: true}
+	return &Grid{Step: float64(max(slices.Max(m.Data), -slices.Min(m.Data))) / (narrowReach - 1), Narrow: true}
 }
 
 // narrowDistance is the definition of the squared distance on a narrow grid.

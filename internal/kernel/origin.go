@@ -11,13 +11,10 @@ import (
 // Each row has its own step, the least power of two of which it is under mostSteps
 // long. So no row is out of reach, and values on a binary lattice are not changed.
 type Origin struct {
-	point []float32 // padded with zeros
-	width int
-
-	// Of the rows that it was fitted to:
-	longest float64 // the greatest squared length
-	weakest float64 // the mean square offset that all but a twentieth of the columns reach
-	filled  float64 // the share of values that are not at the point
+	point   []float32 // padded with zeros
+	width   int
+	longest float64 // the greatest squared length among the rows that it was fitted to
+	filled  float64 // the share of their values that are not at the point
 }
 
 // leastWide is the width from which whole steps are clearly quicker than float32.
@@ -45,7 +42,11 @@ func FitOrigin(m Matrix) *Origin {
 	if m.Width < leastWide || m.Sparse != nil {
 		return nil
 	}
-	o, sample := NewOrigin(m.Row(0)), sampleOf(m)
+	const sampled = 31
+	o, sample := NewOrigin(m.Row(0)), make([][]float32, min(sampled, m.Rows))
+	for i := range sample {
+		sample[i] = m.Row(i * m.Rows / len(sample))
+	}
 	column := make([]float32, len(sample))
 	for f := range m.Width {
 		for i, row := range sample {
@@ -53,22 +54,13 @@ func FitOrigin(m Matrix) *Origin {
 		}
 		o.point[f] = commonest(column)
 	}
-	if offsets := o.measure(m); o.blursColumns(offsets) || crowded(sample, float32(o.longest/(32*32))) {
+	if offsets := o.measure(m); o.blursColumns(offsets) || o.blursNeighbours(sample) {
 		return nil
 	}
 	return o
 }
 
-func sampleOf(m Matrix) [][]float32 {
-	const sampled = 31
-	sample := make([][]float32, min(sampled, m.Rows))
-	for i := range sample {
-		sample[i] = m.Row(i * m.Rows / len(sample))
-	}
-	return sample
-}
-
-// measure looks the rows over, and returns the mean square of each column's offsets that are not 0, rising.
+// measure looks the rows over, and returns the mean square of each column's offsets that are not 0.
 func (o *Origin) measure(m Matrix) []float32 {
 	squares, counts := make([]float32, m.Width), make([]int32, m.Width)
 	for i := range m.Rows {
@@ -85,9 +77,6 @@ func (o *Origin) measure(m Matrix) []float32 {
 			offsets = append(offsets, squares[f]/float32(count))
 		}
 	}
-	if slices.Sort(offsets); len(offsets) > 0 {
-		o.weakest = float64(offsets[len(offsets)/20])
-	}
 	return offsets
 }
 
@@ -95,15 +84,16 @@ func (o *Origin) measure(m Matrix) []float32 {
 // 60 steps and well above float32's noise. One in twenty may make do with an eighth of that.
 func (o *Origin) blursColumns(offsets []float32) bool {
 	least := float32(max(o.longest/(256*256), 1e6*leastSquaredStep))
-	return len(offsets) == 0 || float32(o.weakest) < least || offsets[0] < least/(8*8)
+	slices.Sort(offsets)
+	return len(offsets) == 0 || offsets[len(offsets)/20] < least || offsets[0] < least/(8*8)
 }
 
-// crowded reports whether the rows lie in tight clusters: a quarter of them
-// have another, which is no copy, within a squared distance.
-func crowded(sample [][]float32, near float32) bool {
-	count := 0
+// blursNeighbours reports whether the rows lie in tight clusters: a quarter of them
+// have another, which is no copy, within a 32nd of the longest row's length.
+func (o *Origin) blursNeighbours(sample [][]float32) bool {
+	near, crowded := float32(o.longest/(32*32)), 0
 	for _, row := range sample {
-		count += int(oneIf(slices.ContainsFunc(sample, func(other []float32) bool {
+		crowded += int(oneIf(slices.ContainsFunc(sample, func(other []float32) bool {
 			var distance float32
 			for f := 0; f < len(row) && distance < near; f++ {
 				distance += (row[f] - other[f]) * (row[f] - other[f])
@@ -111,7 +101,7 @@ func crowded(sample [][]float32, near float32) bool {
 			return distance > 0 && distance < near
 		})))
 	}
-	return 4*count >= len(sample)
+	return 4*crowded >= len(sample)
 }
 
 func commonest(values []float32) float32 {

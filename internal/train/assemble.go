@@ -13,7 +13,6 @@ func (s Fitter) Assemble(p Plan, machines []Machine) *model.Model {
 	m := &model.Model{Schema: s.Schema, Classes: s.Classes, Kernel: s.KernelInSpace(), Scheme: p.Scheme, Tree: p.Tree}
 	rows, position := s.uniqueCentres(machines)
 	m.Centres, m.FoldedVectors = s.X.Select(rows), max(s.SupportVectors(machines)-len(rows), 0)
-	m.Kernel = m.Kernel.ForCentres(m.Centres) // as it will be once it is loaded
 
 	firstPair := cmp.Or(len(p.Tree), len(machines))
 	if p.Scheme == model.OneVsOne || p.Scheme == model.OneVsOneDAG {
@@ -25,6 +24,7 @@ func (s Fitter) Assemble(p Plan, machines []Machine) *model.Model {
 	for _, f := range machines[firstPair:] {
 		m.Pairs = append(m.Pairs, model.Pair{Left: f.Left[0], Right: f.Right[0], Machine: f.placed(position)})
 	}
+	m.Kernel = s.narrowed(m).ForCentres(m.Centres) // the second as when it is loaded
 	return m
 }
 

@@ -29,7 +29,6 @@ type Examples struct {
 	X      kernel.Matrix
 	grid   func() *kernel.Grid   // that suits X, or nil
 	origin func() *kernel.Origin // likewise
-	narrow func() *kernel.Grid   // likewise
 	binary func() *kernel.Binary // likewise
 
 	table     *table.Table

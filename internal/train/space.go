@@ -53,12 +53,11 @@ func (e *Examples) Weighted(ctx context.Context) (*Examples, error) {
 func (e *Examples) fitRoundingsLazily() {
 	e.grid = sync.OnceValue(func() *kernel.Grid { return kernel.FitGrid(e.X) })
 	e.origin = sync.OnceValue(func() *kernel.Origin { return kernel.FitOrigin(e.X) })
-	e.narrow = sync.OnceValue(func() *kernel.Grid { return e.origin().FitNarrow(e.X) })
 	e.binary = sync.OnceValue(func() *kernel.Binary { return kernel.FindBinary(e.X) })
 }
 
 // KernelInSpace returns the kernel that the machines use, in whole numbers where the rows
-// allow it. Grids round the most, so they are not for machines that are to be exact.
+// allow it. A grid rounds the most, so it is not for machines that are to be exact.
 func (s Fitter) KernelInSpace() kernel.Params {
 	k := s.Kernel
 	switch {
@@ -66,8 +65,6 @@ func (s Fitter) KernelInSpace() kernel.Params {
 		k.Grid = s.grid()
 	case k.Kind == kernel.RBF && s.binary().Suits(k.Gamma):
 		k.Binary = s.binary()
-	case k.Kind == kernel.RBF && s.Budget != All && s.narrow() != nil && s.origin().Suits(k.Gamma):
-		k.Grid = s.narrow()
 	case k.Kind == kernel.RBF && s.origin().Suits(k.Gamma):
 		k.Origin = s.origin()
 	}

@@ -95,27 +95,42 @@ func memberships(t *testing.T, m *model.Model, rows *table.Table) []float64 {
 	return result.Membership
 }
 
-func TestFullWideRowsGetANarrowGridUnlessTheFitIsExact(t *testing.T) {
-	random := rand.New(rand.NewPCG(1, 1))
-	rows := &table.Table{Columns: make([]table.Column, 300)}
-	for row := range 150 {
-		values := make([]float64, len(rows.Columns))
-		for f := range values {
-			values[f] = random.NormFloat64() + float64((row+f)%3)/4
+func TestOnlyAModelThatDoesNotMindGetsANarrowGrid(t *testing.T) {
+	// The classes differ by a shift along every column, beside noise that is their own or common to many.
+	rowsWith := func(shift, own, common float64) *table.Table {
+		random, rows := rand.New(rand.NewPCG(1, 1)), &table.Table{Columns: make([]table.Column, 300)}
+		for row := range 150 {
+			values, levels := make([]float64, len(rows.Columns)), make([]float64, 10)
+			for i := range levels {
+				levels[i] = common * random.NormFloat64()
+			}
+			for f := range values {
+				values[f] = levels[f%len(levels)] + own*random.NormFloat64() + shift*float64((row+f)%3)
+			}
+			addRow(rows, label(row%3), values...)
 		}
-		addRow(rows, label(row%3), values...)
+		return rows
 	}
-	exact := fit(t, rows, &options{Cost: new(4.0), Gamma: new(0.01)})
-	trained := fit(t, rows, &options{Cost: new(4.0), Gamma: new(0.01), Budget: "needed"})
-	encoded, err := trained.Marshal()
-	if err != nil {
-		t.Fatal(err)
-	}
-	loaded, err := model.Unmarshal(encoded)
-	if err != nil || loaded.Kernel.Grid == nil || exact.Kernel.Grid != nil {
-		t.Fatalf("the wrong model has a grid: %v", err)
-	}
-	if !slices.Equal(memberships(t, loaded, rows), memberships(t, trained, rows)) || accuracy(t, loaded, rows) < accuracy(t, exact, rows) {
-		t.Error("the loaded model answers differently, or less well than the exact one")
+	plain, faint := rowsWith(0.25, 1, 0), rowsWith(0.004, 0.01, 1)
+	for name, c := range map[string]struct {
+		rows       *table.Table
+		cost       float64
+		budget     string
+		wantNarrow bool
+	}{
+		"embeddings": {plain, 4, "needed", true}, "an exact fit": {plain, 4, "all", false}, "a faint signal": {faint, 1e5, "needed", false},
+	} {
+		trained := fit(t, c.rows, &options{Cost: &c.cost, Gamma: new(0.002), Budget: c.budget})
+		encoded, err := trained.Marshal()
+		if err != nil {
+			t.Fatal(err)
+		}
+		loaded, err := model.Unmarshal(encoded)
+		if err != nil || (loaded.Kernel.Grid != nil) != c.wantNarrow || (loaded.Kernel.Origin != nil) == c.wantNarrow {
+			t.Fatalf("%s: the kernel is %+v: %v", name, trained.Kernel, err)
+		}
+		if !slices.Equal(memberships(t, loaded, c.rows), memberships(t, trained, c.rows)) || accuracy(t, loaded, c.rows) < 99 {
+			t.Errorf("%s: the loaded model answers differently, or scores %v", name, accuracy(t, loaded, c.rows))
+		}
 	}
 }
