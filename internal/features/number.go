@@ -88,6 +88,9 @@ func (n *number) scaleUnusual(value float64, out []float32, v *verdict) float32 
 	if n.factor == 0 {
 		return 0
 	}
+	if scaled := n.scale(value); math.Abs(scaled) <= clampScaled {
+		return float32(scaled)
+	}
 	limit := max(clampScaled, 2*math.Abs(n.scale(low)), 2*math.Abs(n.scale(high)))
 	return float32(max(-limit, min(limit, n.scale(value))))
 }

@@ -65,7 +65,7 @@ func (c *Curves) Apply(m Matrix) {
 
 // bendGo maps the values that start each stride through the curves in use. It
 // searches for the piece that a value is on, where the assembly adds up how far
-// the value has risen on each of the first pieces, to the same bits.
+// the value has risen on each of half the pieces, to the same bits.
 func bendGo(values []float32, stride int, p *curvePoints, _ int) {
 	for lane := 0; lane < curveLanes && p[inUse][lane] < 0; lane++ {
 		for i := lane; i < len(values); i += stride {

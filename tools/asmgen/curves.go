@@ -13,28 +13,41 @@ func (s isa) bend() {
 	s.function("bend", "func(values []float32, stride int, points *[49][8]float32, pieces int)")
 	values, end := base(Param("values")), length(Param("values"))
 	stride, points, pieces := Load(Param("stride"), GP64()), Load(Param("points"), GP64()), Load(Param("pieces"), GP64())
-	IMUL3Q(U32(s.bytes()), pieces, pieces)
+	// Each value goes through the lower half of the pieces or the upper. A piece too many has no slope.
+	half, upper := pieces, GP64()
+	INCQ(half)
+	SHRQ(U8(1), half)
+	IMUL3Q(U32(s.bytes()), half, half)
+	LEAQ(at(points, half, 1), upper)
 	part := func(vector int) Mem { return Mem{Base: points, Disp: vector * s.bytes()} }
-	i, last, three := GP64(), GP64(), GP64()
+	i, last := GP64(), GP64()
 	XORQ(i, i)
-	LEAQ(at(stride, stride, 2), three)
 	MOVQ(end, last)
-	SUBQ(three, last)
+	SUBQ(stride, last)
 	SUBQ(U8(s.lanes), last)
 	mask := s.load(part(inUse))
 	bend := func(label string, rows []Mem, load, store func(at Mem, v reg.VecVirtual)) {
-		x, from, height := s.vectors(len(rows)), s.vectors(len(rows)), s.vectors(len(rows))
+		x, isUpper, from, height := s.vectors(len(rows)), s.vectors(len(rows)), s.vectors(len(rows)), s.vectors(len(rows))
+		choose := func(r int, lower reg.VecVirtual, higher Op, into reg.VecVirtual) { VBLENDVPS(isUpper[r], higher, lower, into) }
 		for r, row := range rows {
 			load(row, x[r])
-			VMINPS(part(0), x[r], from[r])
-			VMOVUPS(part(heights), height[r])
+			VCMPPS(atLeast, Mem{Base: upper}, x[r], isUpper[r])
+			choose(r, s.load(part(0)), Mem{Base: upper}, from[r])
+			VMINPS(from[r], x[r], from[r])
+			choose(r, s.load(part(heights)), Mem{Base: upper, Disp: heights * s.bytes()}, height[r])
 		}
-		loop(label, pieces, s.bytes(), func(k reg.Register) {
-			knot, slope := s.load(part(1).Idx(k, 1)), s.load(part(slopes).Idx(k, 1))
+		loop(label, half, s.bytes(), func(k reg.Register) {
+			both := func(vector int) (lower, higher reg.VecVirtual) {
+				return s.load(part(vector).Idx(k, 1)), s.load(at(upper, k, 1).Offset(vector * s.bytes()))
+			}
+			lowKnot, highKnot := both(1)
+			lowSlope, highSlope := both(slopes)
 			for r := range rows {
-				to := s.vector()
-				VMINPS(knot, x[r], to)
+				to, slope := s.vector(), s.vector()
+				choose(r, lowKnot, highKnot, to)
+				VMINPS(to, x[r], to)
 				VSUBPS(from[r], to, from[r])
+				choose(r, lowSlope, highSlope, slope)
 				VMULPS(slope, from[r], from[r])
 				VADDPS(from[r], height[r], height[r])
 				VMOVAPS(to, from[r])
@@ -45,21 +58,21 @@ func (s isa) bend() {
 		}
 	}
 
-	// Four rows at a time, where whole vectors lie within values. A masked store is slow.
-	Label("four")
+	// Two rows at a time, where whole vectors lie within values. A masked store is slow.
+	Label("two")
 	CMPQ(i, last)
 	JGT(LabelRef("row"))
 	first := GP64()
 	LEAQ(at(values, i, 4), first)
-	bend("pieces", []Mem{{Base: first}, at(first, stride, 4), at(first, stride, 8), at(first, three, 4)},
+	bend("pieces", []Mem{{Base: first}, at(first, stride, 4)},
 		func(at Mem, v reg.VecVirtual) { VMOVUPS(at, v) },
 		func(at Mem, v reg.VecVirtual) {
 			kept := s.load(at)
 			VBLENDVPS(mask, v, kept, kept)
 			VMOVUPS(kept, at)
 		})
-	LEAQ(at(i, stride, 4), i)
-	JMP(LabelRef("four"))
+	LEAQ(at(i, stride, 2), i)
+	JMP(LabelRef("two"))
 
 	Label("row")
 	CMPQ(i, end)
