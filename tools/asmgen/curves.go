@@ -28,7 +28,9 @@ func (s isa) bend() {
 	mask := s.load(part(inUse))
 	bend := func(label string, rows []Mem, load, store func(at Mem, v reg.VecVirtual)) {
 		x, isUpper, from, height := s.vectors(len(rows)), s.vectors(len(rows)), s.vectors(len(rows)), s.vectors(len(rows))
-		choose := func(r int, lower reg.VecVirtual, higher Op, into reg.VecVirtual) { VBLENDVPS(isUpper[r], higher, lower, into) }
+		choose := func(r int, lower reg.VecVirtual, higher Op, into reg.VecVirtual) {
+			VBLENDVPS(isUpper[r], higher, lower, into)
+		}
 		for r, row := range rows {
 			load(row, x[r])
 			VCMPPS(atLeast, Mem{Base: upper}, x[r], isUpper[r])
