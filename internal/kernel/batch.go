@@ -52,10 +52,13 @@ func sized[T any](slice []T, n int) []T {
 // block is a batch's rows from first up to end, against the panels' rows from up to to.
 type block struct{ first, end, from, to int }
 
+// RoundedAtOnce returns the most rows of this width that a Batch holds in rounded form.
+func RoundedAtOnce(width int) int { return max(1<<19/max(width, 1)/Group, 1) * Group }
+
 // blocks cuts the work on n rows of panels into pieces that suit the processor's
 // caches. A kernel that rounds does so once for each row.
 func (k Params) blocks(b *Batch, width, n, tile int) iter.Seq[block] {
-	const roundedAtOnce, valuesAtOnce = 1 << 19, 2048
+	const valuesAtOnce = 2048
 	for _, x := range b.x {
 		if len(x) != width || width == 0 {
 			panic("kernel: a row is not as wide as the panels")
@@ -65,7 +68,7 @@ func (k Params) blocks(b *Batch, width, n, tile int) iter.Seq[block] {
 		part := len(b.x)
 		group := max(valuesAtOnce/max(min(tile, n), Lanes)/Group, 1) * Group
 		if k.rounds() {
-			part = max(roundedAtOnce/width/Group, 1) * Group
+			part = RoundedAtOnce(width)
 		}
 		if k.Origin != nil {
 			group = pairGroup
