@@ -17,8 +17,12 @@ func valuesOf(k Params, x, z Matrix) Matrix {
 func TestWholeStepsAreExactOnFlags(t *testing.T) {
 	forEachImplementation(t, func(t *testing.T, random *rand.Rand) {
 		m := NewMatrix(pairGroup+5, 2*blockPairs+41)
+		// A row is new, or nearly the one before it, so that some lists are coupled and some are not.
 		for i := range m.Data {
-			m.Data[i] = []float32{1, -1, -1, -1, -1, -1}[random.IntN(6)]
+			m.Data[i] = []float32{1, -1, -1, -1, -1, -1, -1, -1, -1}[random.IntN(9)]
+			if changed := []int{1, 6, 300}[i/m.Width%3]; random.IntN(changed) > 0 {
+				m.Data[i] = m.Data[i-m.Width]
+			}
 		}
 		origin := FitOrigin(m)
 		if slices.Max(origin.Point()) != -1 {

@@ -108,69 +108,6 @@ func (p *Panels) repackPairs(o *Origin, m Matrix, rows []int32) {
 	}
 }
 
-// term is a pair that is not at the origin. The pair is its high half, and the low
-// half is the place in a panel of the same pair of other rows.
-type term = uint64
-
-// pairRows is rounded rows, as lists of terms. A row has a list for each blockPairs,
-// which is padded to an even length that is not 0.
-type pairRows struct {
-	pairRounder
-	blocks []pairBlock
-}
-
-type pairBlock struct {
-	terms   []term  // the lists, row after row
-	tallies []tally // by row
-}
-
-func (r *pairRows) round(o *Origin, rows [][]float32) {
-	r.blocks = sized(r.blocks, (pairsOf(o.width)+blockPairs-1)/blockPairs)
-	for b, block := range r.blocks {
-		r.blocks[b] = pairBlock{sized(block.terms, len(rows)*(blockPairs+2)), sized(block.tallies, len(rows))}
-	}
-	for i, x := range rows {
-		prefetchRow(rows[min(i+2, len(rows)-1)])
-		size := r.pairRounder.round(o, x)
-		for b, block := range r.blocks {
-			t := tally{row: int32(i), continues: int32(min(b, 1)), scale: -2 * size.step}
-			if b == 0 {
-				t.shift = size.length
-			}
-			if i > 0 {
-				t.from = block.tallies[i-1].to
-			}
-			first, terms := b*blockPairs, block.terms[t.from:][:blockPairs+2]
-			count := use.listTerms(terms, r.pairs[first:min(first+blockPairs, len(r.pairs))], uint32(pairsAt+first*Lanes))
-			terms[count], terms[count+1] = 0, 0
-			t.to = t.from + int32(max(count+count%2, 2))
-			block.tallies[i] = t
-		}
-	}
-}
-
-// distances sets outs to the squared distances of the rows from first on to one panel.
-// The processor cannot foresee their scattered reads, so if the panels are too large
-// for its caches, each row fetches a share of the next block.
-func (r *pairRows) distances(first int, panel []float32, outs [][]float32, large bool) {
-	const blockFloats, perLine = blockPairs * Lanes, 16
-	share := (blockFloats/perLine/len(outs) + 1) * perLine * int(oneIf(large))
-	for b, block := range r.blocks {
-		use.addTerms(outs, block.tallies[first:][:len(outs)], block.terms, panel, first, 0, min(pairsAt+(b+1)*blockFloats, len(panel)), share)
-	}
-}
-
-// listTermsGo lists the pairs that are not 0, the first of which has its place at. It may write a term for every pair.
-func listTermsGo(terms []term, pairs []pair, at uint32) int {
-	var count uint
-	for _, both := range pairs {
-		terms[count] = term(both)<<32 | term(at)
-		count += oneIf(both != 0)
-		at += Lanes
-	}
-	return int(count)
-}
-
 // roundPairsGo rounds (x - origin) × scale. It returns the squared length before
 // scaling, and that of the steps. Neither those nor pairs mean anything if the scale is too large.
 func roundPairsGo(pairs []pair, x, origin []float32, scale float32) (length float32, inSteps int32) {
@@ -182,22 +119,4 @@ func roundPairsGo(pairs []pair, x, origin []float32, scale float32) (length floa
 		inSteps += rounded * rounded
 	}
 	return length, inSteps
-}
-
-// addTermsGo sets out to start + shift + scale × the terms' product with each row of a panel.
-func addTermsGo(out, start *[Lanes]float32, terms []term, panel []float32, shift, scale float32) {
-	all := asPairs(panel)
-	for j := 0; j < Lanes; j += 4 {
-		var a, b, c, d int32
-		for _, t := range terms {
-			z, first, second := (*[4]pair)(all[int(uint32(t))+j:]), half(pair(t>>32), 0), half(pair(t>>32), 1)
-			a += first*half(z[0], 0) + second*half(z[0], 1)
-			b += first*half(z[1], 0) + second*half(z[1], 1)
-			c += first*half(z[2], 0) + second*half(z[2], 1)
-			d += first*half(z[3], 0) + second*half(z[3], 1)
-		}
-		for r, product := range [4]int32{a, b, c, d} {
-			out[j+r] = start[j+r] + shift + scale*panel[stepsAt+j+r]*float32(product)
-		}
-	}
 }

@@ -73,6 +73,7 @@ func addTermsAVX2(outs [][]float32, tallies []struct {
 	from      int32
 	to        int32
 	continues int32
+	coupled   int32
 	shift     float32
 	scale     float32
 }, terms []uint64, panel []float32, first int, at int, ahead int, share int)
@@ -83,6 +84,7 @@ func addLinesAVX2(outs [][]float32, tallies []struct {
 	from      int32
 	to        int32
 	continues int32
+	coupled   int32
 	shift     float32
 	scale     float32
 }, lines []uint32, panels []byte, counts []float32, first int, stride int)
@@ -156,6 +158,7 @@ func addTermsAVX512(outs [][]float32, tallies []struct {
 	from      int32
 	to        int32
 	continues int32
+	coupled   int32
 	shift     float32
 	scale     float32
 }, terms []uint64, panel []float32, first int, at int, ahead int, share int)
@@ -166,6 +169,7 @@ func addLinesAVX512(outs [][]float32, tallies []struct {
 	from      int32
 	to        int32
 	continues int32
+	coupled   int32
 	shift     float32
 	scale     float32
 }, lines []uint32, panels []byte, counts []float32, first int, stride int)
@@ -189,7 +193,7 @@ func roundPairsAVX2(pairs []uint32, x []float32, origin []float32, scale float32
 func listLinesAVX2(lines []uint32, x []float32, common []float32, rare []float32) (count int, strays bool)
 
 //go:noescape
-func listTermsAVX2(terms []uint64, pairs []uint32, at uint32) int
+func listTermsAVX2(terms []uint64, pairs []uint32, partner []uint32, at uint32) int
 
 //go:noescape
 func narrowAVX2(words []uint64) (length uint32)

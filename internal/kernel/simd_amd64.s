@@ -1800,143 +1800,148 @@ row:
 	VZEROUPPER
 	RET
 
-// func addTermsAVX2(outs [][]float32, tallies []struct{row int32; from int32; to int32; continues int32; shift float32; scale float32}, terms []uint64, panel []float32, first int, at int, ahead int, share int)
+// func addTermsAVX2(outs [][]float32, tallies []struct{row int32; from int32; to int32; continues int32; coupled int32; shift float32; scale float32}, terms []uint64, panel []float32, first int, at int, ahead int, share int)
 // Requires: AVX, AVX2, CMOV, FMA3, MMX+
 TEXT ·addTermsAVX2(SB), NOSPLIT, $0-128
-	MOVQ terms_base+48(FP), AX
-	MOVQ panel_base+72(FP), CX
-	MOVQ ahead+112(FP), DX
-	LEAQ (CX)(DX*4), DX
-	MOVQ tallies_base+24(FP), BX
-	MOVQ tallies_len+32(FP), SI
+	MOVQ   terms_base+48(FP), AX
+	MOVQ   panel_base+72(FP), CX
+	MOVQ   ahead+112(FP), DX
+	LEAQ   (CX)(DX*4), DX
+	MOVQ   tallies_base+24(FP), BX
+	MOVQ   tallies_len+32(FP), SI
+	IMUL3Q $0x0000001c, SI, SI
+	ADDQ   BX, SI
 
 tally:
-	MOVL         (BX), DI
-	SUBQ         first+96(FP), DI
-	LEAQ         (DI)(DI*2), DI
-	MOVQ         outs_base+0(FP), R8
-	MOVQ         (R8)(DI*8), R8
-	VBROADCASTSS 16(BX), Y0
-	VBROADCASTSS 20(BX), Y1
-	MOVQ         share+120(FP), DI
-	XORQ         R9, R9
+	MOVQ   share+120(FP), DI
+	IMUL3Q $0x00000001, DI, DI
+	XORQ   R8, R8
 
-line:
-	PREFETCHT1 (DX)(R9*4)
-	ADDQ       $0x00000010, R9
-	CMPQ       R9, DI
-	JLT        line
+line1:
+	PREFETCHT1 (DX)(R8*4)
+	ADDQ       $0x00000010, R8
+	CMPQ       R8, DI
+	JLT        line1
 	LEAQ       (DX)(DI*4), DX
+	VXORPS     Y0, Y0, Y0
+	VXORPS     Y1, Y1, Y1
 	VXORPS     Y2, Y2, Y2
 	VXORPS     Y3, Y3, Y3
 	VXORPS     Y4, Y4, Y4
 	VXORPS     Y5, Y5, Y5
 	VXORPS     Y6, Y6, Y6
 	VXORPS     Y7, Y7, Y7
-	VXORPS     Y8, Y8, Y8
-	VXORPS     Y9, Y9, Y9
 	MOVL       4(BX), DI
 
-next:
-	MOVL         (AX)(DI*8), R9
-	LEAQ         (CX)(R9*4), R9
-	VPBROADCASTD 4(AX)(DI*8), Y10
-	VPMADDWD     (R9), Y10, Y11
-	VPADDD       Y11, Y2, Y2
-	VPMADDWD     32(R9), Y10, Y11
-	VPADDD       Y11, Y3, Y3
-	VPMADDWD     64(R9), Y10, Y11
-	VPADDD       Y11, Y4, Y4
-	VPMADDWD     96(R9), Y10, Y11
-	VPADDD       Y11, Y5, Y5
-	VPMADDWD     128(R9), Y10, Y11
-	VPADDD       Y11, Y6, Y6
-	VPMADDWD     160(R9), Y10, Y11
-	VPADDD       Y11, Y7, Y7
-	VPMADDWD     192(R9), Y10, Y11
-	VPADDD       Y11, Y8, Y8
-	VPMADDWD     224(R9), Y10, Y10
-	VPADDD       Y10, Y9, Y9
-	MOVL         8(AX)(DI*8), R9
-	LEAQ         (CX)(R9*4), R9
-	VPBROADCASTD 12(AX)(DI*8), Y10
-	VPMADDWD     (R9), Y10, Y11
-	VPADDD       Y11, Y2, Y2
-	VPMADDWD     32(R9), Y10, Y11
-	VPADDD       Y11, Y3, Y3
-	VPMADDWD     64(R9), Y10, Y11
-	VPADDD       Y11, Y4, Y4
-	VPMADDWD     96(R9), Y10, Y11
-	VPADDD       Y11, Y5, Y5
-	VPMADDWD     128(R9), Y10, Y11
-	VPADDD       Y11, Y6, Y6
-	VPMADDWD     160(R9), Y10, Y11
-	VPADDD       Y11, Y7, Y7
-	VPMADDWD     192(R9), Y10, Y11
-	VPADDD       Y11, Y8, Y8
-	VPMADDWD     224(R9), Y10, Y10
-	VPADDD       Y10, Y9, Y9
+terms1:
+	MOVL         (AX)(DI*8), R8
+	LEAQ         (CX)(R8*4), R8
+	VPBROADCASTD 4(AX)(DI*8), Y8
+	VPMADDWD     (R8), Y8, Y9
+	VPADDD       Y9, Y0, Y0
+	VPMADDWD     32(R8), Y8, Y9
+	VPADDD       Y9, Y1, Y1
+	VPMADDWD     64(R8), Y8, Y9
+	VPADDD       Y9, Y2, Y2
+	VPMADDWD     96(R8), Y8, Y9
+	VPADDD       Y9, Y3, Y3
+	VPMADDWD     128(R8), Y8, Y9
+	VPADDD       Y9, Y4, Y4
+	VPMADDWD     160(R8), Y8, Y9
+	VPADDD       Y9, Y5, Y5
+	VPMADDWD     192(R8), Y8, Y9
+	VPADDD       Y9, Y6, Y6
+	VPMADDWD     224(R8), Y8, Y8
+	VPADDD       Y8, Y7, Y7
+	MOVL         8(AX)(DI*8), R8
+	LEAQ         (CX)(R8*4), R8
+	VPBROADCASTD 12(AX)(DI*8), Y8
+	VPMADDWD     (R8), Y8, Y9
+	VPADDD       Y9, Y0, Y0
+	VPMADDWD     32(R8), Y8, Y9
+	VPADDD       Y9, Y1, Y1
+	VPMADDWD     64(R8), Y8, Y9
+	VPADDD       Y9, Y2, Y2
+	VPMADDWD     96(R8), Y8, Y9
+	VPADDD       Y9, Y3, Y3
+	VPMADDWD     128(R8), Y8, Y9
+	VPADDD       Y9, Y4, Y4
+	VPMADDWD     160(R8), Y8, Y9
+	VPADDD       Y9, Y5, Y5
+	VPMADDWD     192(R8), Y8, Y9
+	VPADDD       Y9, Y6, Y6
+	VPMADDWD     224(R8), Y8, Y8
+	VPADDD       Y8, Y7, Y7
 	ADDQ         $0x02, DI
 	CMPL         DI, 8(BX)
-	JLT          next
+	JLT          terms1
+	MOVL         (BX), DI
+	SUBQ         first+96(FP), DI
+	LEAQ         (DI)(DI*2), DI
+	MOVQ         outs_base+0(FP), R8
+	MOVQ         (R8)(DI*8), R8
+	VBROADCASTSS 20(BX), Y8
+	VBROADCASTSS 24(BX), Y9
 	MOVQ         at+104(FP), DI
 	LEAQ         (R8)(DI*4), R8
 	MOVQ         CX, DI
 	CMPL         12(BX), $0x00
 	CMOVQNE      R8, DI
-	VCVTDQ2PS    Y2, Y2
-	VMULPS       256(CX), Y2, Y2
-	VADDPS       (DI), Y0, Y10
-	VFMADD231PS  Y1, Y2, Y10
+	VCVTDQ2PS    Y0, Y0
+	VMULPS       256(CX), Y0, Y0
+	VADDPS       (DI), Y8, Y10
+	VFMADD231PS  Y9, Y0, Y10
 	VMOVUPS      Y10, (R8)
+	VCVTDQ2PS    Y1, Y1
+	VMULPS       288(CX), Y1, Y1
+	VADDPS       32(DI), Y8, Y0
+	VFMADD231PS  Y9, Y1, Y0
+	VMOVUPS      Y0, 32(R8)
+	VCVTDQ2PS    Y2, Y2
+	VMULPS       320(CX), Y2, Y2
+	VADDPS       64(DI), Y8, Y0
+	VFMADD231PS  Y9, Y2, Y0
+	VMOVUPS      Y0, 64(R8)
 	VCVTDQ2PS    Y3, Y3
-	VMULPS       288(CX), Y3, Y3
-	VADDPS       32(DI), Y0, Y2
-	VFMADD231PS  Y1, Y3, Y2
-	VMOVUPS      Y2, 32(R8)
+	VMULPS       352(CX), Y3, Y3
+	VADDPS       96(DI), Y8, Y0
+	VFMADD231PS  Y9, Y3, Y0
+	VMOVUPS      Y0, 96(R8)
 	VCVTDQ2PS    Y4, Y4
-	VMULPS       320(CX), Y4, Y4
-	VADDPS       64(DI), Y0, Y2
-	VFMADD231PS  Y1, Y4, Y2
-	VMOVUPS      Y2, 64(R8)
+	VMULPS       384(CX), Y4, Y4
+	VADDPS       128(DI), Y8, Y0
+	VFMADD231PS  Y9, Y4, Y0
+	VMOVUPS      Y0, 128(R8)
 	VCVTDQ2PS    Y5, Y5
-	VMULPS       352(CX), Y5, Y5
-	VADDPS       96(DI), Y0, Y2
-	VFMADD231PS  Y1, Y5, Y2
-	VMOVUPS      Y2, 96(R8)
+	VMULPS       416(CX), Y5, Y5
+	VADDPS       160(DI), Y8, Y0
+	VFMADD231PS  Y9, Y5, Y0
+	VMOVUPS      Y0, 160(R8)
 	VCVTDQ2PS    Y6, Y6
-	VMULPS       384(CX), Y6, Y6
-	VADDPS       128(DI), Y0, Y2
-	VFMADD231PS  Y1, Y6, Y2
-	VMOVUPS      Y2, 128(R8)
+	VMULPS       448(CX), Y6, Y6
+	VADDPS       192(DI), Y8, Y0
+	VFMADD231PS  Y9, Y6, Y0
+	VMOVUPS      Y0, 192(R8)
 	VCVTDQ2PS    Y7, Y7
-	VMULPS       416(CX), Y7, Y7
-	VADDPS       160(DI), Y0, Y2
-	VFMADD231PS  Y1, Y7, Y2
-	VMOVUPS      Y2, 160(R8)
-	VCVTDQ2PS    Y8, Y8
-	VMULPS       448(CX), Y8, Y8
-	VADDPS       192(DI), Y0, Y2
-	VFMADD231PS  Y1, Y8, Y2
-	VMOVUPS      Y2, 192(R8)
-	VCVTDQ2PS    Y9, Y9
-	VMULPS       480(CX), Y9, Y9
-	VADDPS       224(DI), Y0, Y0
-	VFMADD231PS  Y1, Y9, Y0
+	VMULPS       480(CX), Y7, Y7
+	VADDPS       224(DI), Y8, Y0
+	VFMADD231PS  Y9, Y7, Y0
 	VMOVUPS      Y0, 224(R8)
-	ADDQ         $0x18, BX
-	DECQ         SI
-	JGT          tally
+	ADDQ         $0x1c, BX
+	CMPQ         BX, SI
+	JCS          tally
 	VZEROUPPER
 	RET
 
-// func addLinesAVX2(outs [][]float32, tallies []struct{row int32; from int32; to int32; continues int32; shift float32; scale float32}, lines []uint32, panels []byte, counts []float32, first int, stride int)
+// func addLinesAVX2(outs [][]float32, tallies []struct{row int32; from int32; to int32; continues int32; coupled int32; shift float32; scale float32}, lines []uint32, panels []byte, counts []float32, first int, stride int)
 // Requires: AVX, AVX2, CMOV, FMA3
 TEXT ·addLinesAVX2(SB), NOSPLIT, $0-136
 	MOVQ         lines_base+48(FP), AX
 	VBROADCASTSS bits000000ff<>+0(SB), Y0
 	MOVQ         tallies_base+24(FP), CX
 	MOVQ         tallies_len+32(FP), DX
+	IMUL3Q       $0x0000001c, DX, DX
+	ADDQ         CX, DX
 
 tally:
 	MOVL         (CX), BX
@@ -1944,8 +1949,8 @@ tally:
 	LEAQ         (BX)(BX*2), BX
 	MOVQ         outs_base+0(FP), SI
 	MOVQ         (SI)(BX*8), SI
-	VBROADCASTSS 16(CX), Y1
-	VBROADCASTSS 20(CX), Y2
+	VBROADCASTSS 20(CX), Y1
+	VBROADCASTSS 24(CX), Y2
 	MOVQ         panels_base+72(FP), BX
 	MOVQ         counts_base+96(FP), DI
 	CMPL         12(CX), $0x00
@@ -2160,9 +2165,9 @@ lines1:
 
 done1:
 	ADDQ $0x00000040, R8
-	ADDQ $0x18, CX
-	DECQ DX
-	JGT  tally
+	ADDQ $0x1c, CX
+	CMPQ CX, DX
+	JCS  tally
 	VZEROUPPER
 	RET
 
@@ -3627,103 +3632,240 @@ row:
 	VZEROUPPER
 	RET
 
-// func addTermsAVX512(outs [][]float32, tallies []struct{row int32; from int32; to int32; continues int32; shift float32; scale float32}, terms []uint64, panel []float32, first int, at int, ahead int, share int)
+// func addTermsAVX512(outs [][]float32, tallies []struct{row int32; from int32; to int32; continues int32; coupled int32; shift float32; scale float32}, terms []uint64, panel []float32, first int, at int, ahead int, share int)
 // Requires: AVX, AVX512DQ, AVX512F, AVX512VNNI, CMOV, MMX+
 TEXT ·addTermsAVX512(SB), NOSPLIT, $0-128
-	MOVQ terms_base+48(FP), AX
-	MOVQ panel_base+72(FP), CX
-	MOVQ ahead+112(FP), DX
-	LEAQ (CX)(DX*4), DX
-	MOVQ tallies_base+24(FP), BX
-	MOVQ tallies_len+32(FP), SI
+	MOVQ   terms_base+48(FP), AX
+	MOVQ   panel_base+72(FP), CX
+	MOVQ   ahead+112(FP), DX
+	LEAQ   (CX)(DX*4), DX
+	MOVQ   tallies_base+24(FP), BX
+	MOVQ   tallies_len+32(FP), SI
+	IMUL3Q $0x0000001c, SI, SI
+	ADDQ   BX, SI
 
 tally:
-	MOVL         (BX), DI
-	SUBQ         first+96(FP), DI
-	LEAQ         (DI)(DI*2), DI
-	MOVQ         outs_base+0(FP), R8
-	MOVQ         (R8)(DI*8), R8
-	VBROADCASTSS 16(BX), Z0
-	VBROADCASTSS 20(BX), Z1
-	MOVQ         share+120(FP), DI
-	XORQ         R9, R9
+	CMPL   16(BX), $0x00
+	JEQ    alone
+	MOVL   8(BX), DI
+	MOVL   4(BX), R8
+	SUBQ   R8, DI
+	LEAQ   (AX)(DI*8), DI
+	MOVQ   share+120(FP), R8
+	IMUL3Q $0x00000002, R8, R8
+	XORQ   R9, R9
 
-line:
+line2:
 	PREFETCHT1 (DX)(R9*4)
 	ADDQ       $0x00000010, R9
-	CMPQ       R9, DI
-	JLT        line
-	LEAQ       (DX)(DI*4), DX
+	CMPQ       R9, R8
+	JLT        line2
+	LEAQ       (DX)(R8*4), DX
+	VXORPS     Z0, Z0, Z0
+	VXORPS     Z1, Z1, Z1
 	VXORPS     Z2, Z2, Z2
 	VXORPS     Z3, Z3, Z3
 	VXORPS     Z4, Z4, Z4
 	VXORPS     Z5, Z5, Z5
 	VXORPS     Z6, Z6, Z6
 	VXORPS     Z7, Z7, Z7
-	VXORPS     Z8, Z8, Z8
-	VXORPS     Z9, Z9, Z9
-	MOVL       4(BX), DI
+	MOVL       4(BX), R8
 
-next:
-	MOVL         (AX)(DI*8), R9
+terms2:
+	MOVL         (AX)(R8*8), R9
 	LEAQ         (CX)(R9*4), R9
-	VPBROADCASTD 4(AX)(DI*8), Z10
-	VPDPWSSD     (R9), Z10, Z2
-	VPDPWSSD     64(R9), Z10, Z3
-	VPDPWSSD     128(R9), Z10, Z4
-	VPDPWSSD     192(R9), Z10, Z5
-	MOVL         8(AX)(DI*8), R9
+	VPBROADCASTD 4(AX)(R8*8), Z8
+	VPBROADCASTD 4(DI)(R8*8), Z9
+	VMOVUPS      (R9), Z10
+	VPDPWSSD     Z10, Z8, Z0
+	VPDPWSSD     Z10, Z9, Z4
+	VMOVUPS      64(R9), Z10
+	VPDPWSSD     Z10, Z8, Z1
+	VPDPWSSD     Z10, Z9, Z5
+	VMOVUPS      128(R9), Z10
+	VPDPWSSD     Z10, Z8, Z2
+	VPDPWSSD     Z10, Z9, Z6
+	VMOVUPS      192(R9), Z10
+	VPDPWSSD     Z10, Z8, Z3
+	VPDPWSSD     Z10, Z9, Z7
+	MOVL         8(AX)(R8*8), R9
 	LEAQ         (CX)(R9*4), R9
-	VPBROADCASTD 12(AX)(DI*8), Z10
-	VPDPWSSD     (R9), Z10, Z6
-	VPDPWSSD     64(R9), Z10, Z7
-	VPDPWSSD     128(R9), Z10, Z8
-	VPDPWSSD     192(R9), Z10, Z9
-	ADDQ         $0x02, DI
-	CMPL         DI, 8(BX)
-	JLT          next
-	VPADDD       Z6, Z2, Z2
-	VPADDD       Z7, Z3, Z3
-	VPADDD       Z8, Z4, Z4
-	VPADDD       Z9, Z5, Z5
+	VPBROADCASTD 12(AX)(R8*8), Z8
+	VPBROADCASTD 12(DI)(R8*8), Z9
+	VMOVUPS      (R9), Z10
+	VPDPWSSD     Z10, Z8, Z0
+	VPDPWSSD     Z10, Z9, Z4
+	VMOVUPS      64(R9), Z10
+	VPDPWSSD     Z10, Z8, Z1
+	VPDPWSSD     Z10, Z9, Z5
+	VMOVUPS      128(R9), Z10
+	VPDPWSSD     Z10, Z8, Z2
+	VPDPWSSD     Z10, Z9, Z6
+	VMOVUPS      192(R9), Z10
+	VPDPWSSD     Z10, Z8, Z3
+	VPDPWSSD     Z10, Z9, Z7
+	ADDQ         $0x02, R8
+	CMPL         R8, 8(BX)
+	JLT          terms2
+	MOVL         (BX), DI
+	SUBQ         first+96(FP), DI
+	LEAQ         (DI)(DI*2), DI
+	MOVQ         outs_base+0(FP), R8
+	MOVQ         (R8)(DI*8), R8
+	VBROADCASTSS 20(BX), Z8
+	VBROADCASTSS 24(BX), Z9
 	MOVQ         at+104(FP), DI
 	LEAQ         (R8)(DI*4), R8
 	MOVQ         CX, DI
 	CMPL         12(BX), $0x00
 	CMOVQNE      R8, DI
+	VCVTDQ2PS    Z0, Z0
+	VMULPS       256(CX), Z0, Z0
+	VADDPS       (DI), Z8, Z10
+	VFMADD231PS  Z9, Z0, Z10
+	VMOVUPS      Z10, (R8)
+	VCVTDQ2PS    Z1, Z1
+	VMULPS       320(CX), Z1, Z1
+	VADDPS       64(DI), Z8, Z0
+	VFMADD231PS  Z9, Z1, Z0
+	VMOVUPS      Z0, 64(R8)
 	VCVTDQ2PS    Z2, Z2
-	VMULPS       256(CX), Z2, Z2
-	VADDPS       (DI), Z0, Z6
-	VFMADD231PS  Z1, Z2, Z6
-	VMOVUPS      Z6, (R8)
+	VMULPS       384(CX), Z2, Z2
+	VADDPS       128(DI), Z8, Z0
+	VFMADD231PS  Z9, Z2, Z0
+	VMOVUPS      Z0, 128(R8)
 	VCVTDQ2PS    Z3, Z3
-	VMULPS       320(CX), Z3, Z3
-	VADDPS       64(DI), Z0, Z2
-	VFMADD231PS  Z1, Z3, Z2
-	VMOVUPS      Z2, 64(R8)
-	VCVTDQ2PS    Z4, Z4
-	VMULPS       384(CX), Z4, Z4
-	VADDPS       128(DI), Z0, Z2
-	VFMADD231PS  Z1, Z4, Z2
-	VMOVUPS      Z2, 128(R8)
-	VCVTDQ2PS    Z5, Z5
-	VMULPS       448(CX), Z5, Z5
-	VADDPS       192(DI), Z0, Z0
-	VFMADD231PS  Z1, Z5, Z0
+	VMULPS       448(CX), Z3, Z3
+	VADDPS       192(DI), Z8, Z0
+	VFMADD231PS  Z9, Z3, Z0
 	VMOVUPS      Z0, 192(R8)
-	ADDQ         $0x18, BX
-	DECQ         SI
-	JGT          tally
+	ADDQ         $0x1c, BX
+	MOVL         (BX), DI
+	SUBQ         first+96(FP), DI
+	LEAQ         (DI)(DI*2), DI
+	MOVQ         outs_base+0(FP), R8
+	MOVQ         (R8)(DI*8), R8
+	VBROADCASTSS 20(BX), Z0
+	VBROADCASTSS 24(BX), Z1
+	MOVQ         at+104(FP), DI
+	LEAQ         (R8)(DI*4), R8
+	MOVQ         CX, DI
+	CMPL         12(BX), $0x00
+	CMOVQNE      R8, DI
+	VCVTDQ2PS    Z4, Z4
+	VMULPS       256(CX), Z4, Z4
+	VADDPS       (DI), Z0, Z2
+	VFMADD231PS  Z1, Z4, Z2
+	VMOVUPS      Z2, (R8)
+	VCVTDQ2PS    Z5, Z5
+	VMULPS       320(CX), Z5, Z5
+	VADDPS       64(DI), Z0, Z2
+	VFMADD231PS  Z1, Z5, Z2
+	VMOVUPS      Z2, 64(R8)
+	VCVTDQ2PS    Z6, Z6
+	VMULPS       384(CX), Z6, Z6
+	VADDPS       128(DI), Z0, Z2
+	VFMADD231PS  Z1, Z6, Z2
+	VMOVUPS      Z2, 128(R8)
+	VCVTDQ2PS    Z7, Z7
+	VMULPS       448(CX), Z7, Z7
+	VADDPS       192(DI), Z0, Z0
+	VFMADD231PS  Z1, Z7, Z0
+	VMOVUPS      Z0, 192(R8)
+	JMP          added
+
+alone:
+	MOVQ   share+120(FP), DI
+	IMUL3Q $0x00000001, DI, DI
+	XORQ   R8, R8
+
+line1:
+	PREFETCHT1 (DX)(R8*4)
+	ADDQ       $0x00000010, R8
+	CMPQ       R8, DI
+	JLT        line1
+	LEAQ       (DX)(DI*4), DX
+	VXORPS     Z0, Z0, Z0
+	VXORPS     Z1, Z1, Z1
+	VXORPS     Z2, Z2, Z2
+	VXORPS     Z3, Z3, Z3
+	VXORPS     Z4, Z4, Z4
+	VXORPS     Z5, Z5, Z5
+	VXORPS     Z6, Z6, Z6
+	VXORPS     Z7, Z7, Z7
+	MOVL       4(BX), DI
+
+terms1:
+	MOVL         (AX)(DI*8), R8
+	LEAQ         (CX)(R8*4), R8
+	VPBROADCASTD 4(AX)(DI*8), Z8
+	VPDPWSSD     (R8), Z8, Z0
+	VPDPWSSD     64(R8), Z8, Z1
+	VPDPWSSD     128(R8), Z8, Z2
+	VPDPWSSD     192(R8), Z8, Z3
+	MOVL         8(AX)(DI*8), R8
+	LEAQ         (CX)(R8*4), R8
+	VPBROADCASTD 12(AX)(DI*8), Z8
+	VPDPWSSD     (R8), Z8, Z4
+	VPDPWSSD     64(R8), Z8, Z5
+	VPDPWSSD     128(R8), Z8, Z6
+	VPDPWSSD     192(R8), Z8, Z7
+	ADDQ         $0x02, DI
+	CMPL         DI, 8(BX)
+	JLT          terms1
+	VPADDD       Z4, Z0, Z0
+	VPADDD       Z5, Z1, Z1
+	VPADDD       Z6, Z2, Z2
+	VPADDD       Z7, Z3, Z3
+	MOVL         (BX), DI
+	SUBQ         first+96(FP), DI
+	LEAQ         (DI)(DI*2), DI
+	MOVQ         outs_base+0(FP), R8
+	MOVQ         (R8)(DI*8), R8
+	VBROADCASTSS 20(BX), Z4
+	VBROADCASTSS 24(BX), Z5
+	MOVQ         at+104(FP), DI
+	LEAQ         (R8)(DI*4), R8
+	MOVQ         CX, DI
+	CMPL         12(BX), $0x00
+	CMOVQNE      R8, DI
+	VCVTDQ2PS    Z0, Z0
+	VMULPS       256(CX), Z0, Z0
+	VADDPS       (DI), Z4, Z6
+	VFMADD231PS  Z5, Z0, Z6
+	VMOVUPS      Z6, (R8)
+	VCVTDQ2PS    Z1, Z1
+	VMULPS       320(CX), Z1, Z1
+	VADDPS       64(DI), Z4, Z0
+	VFMADD231PS  Z5, Z1, Z0
+	VMOVUPS      Z0, 64(R8)
+	VCVTDQ2PS    Z2, Z2
+	VMULPS       384(CX), Z2, Z2
+	VADDPS       128(DI), Z4, Z0
+	VFMADD231PS  Z5, Z2, Z0
+	VMOVUPS      Z0, 128(R8)
+	VCVTDQ2PS    Z3, Z3
+	VMULPS       448(CX), Z3, Z3
+	VADDPS       192(DI), Z4, Z0
+	VFMADD231PS  Z5, Z3, Z0
+	VMOVUPS      Z0, 192(R8)
+
+added:
+	ADDQ $0x1c, BX
+	CMPQ BX, SI
+	JCS  tally
 	VZEROUPPER
 	RET
 
-// func addLinesAVX512(outs [][]float32, tallies []struct{row int32; from int32; to int32; continues int32; shift float32; scale float32}, lines []uint32, panels []byte, counts []float32, first int, stride int)
+// func addLinesAVX512(outs [][]float32, tallies []struct{row int32; from int32; to int32; continues int32; coupled int32; shift float32; scale float32}, lines []uint32, panels []byte, counts []float32, first int, stride int)
 // Requires: AVX, AVX512BW, AVX512DQ, AVX512F, CMOV
 TEXT ·addLinesAVX512(SB), NOSPLIT, $0-136
 	MOVQ         lines_base+48(FP), AX
 	VBROADCASTSS bits000000ff<>+0(SB), Z0
 	MOVQ         tallies_base+24(FP), CX
 	MOVQ         tallies_len+32(FP), DX
+	IMUL3Q       $0x0000001c, DX, DX
+	ADDQ         CX, DX
 
 tally:
 	MOVL         (CX), BX
@@ -3731,8 +3873,8 @@ tally:
 	LEAQ         (BX)(BX*2), BX
 	MOVQ         outs_base+0(FP), SI
 	MOVQ         (SI)(BX*8), SI
-	VBROADCASTSS 16(CX), Z1
-	VBROADCASTSS 20(CX), Z2
+	VBROADCASTSS 20(CX), Z1
+	VBROADCASTSS 24(CX), Z2
 	MOVQ         panels_base+72(FP), BX
 	MOVQ         counts_base+96(FP), DI
 	CMPL         12(CX), $0x00
@@ -3866,9 +4008,9 @@ lines1:
 
 done1:
 	ADDQ $0x00000040, R8
-	ADDQ $0x18, CX
-	DECQ DX
-	JGT  tally
+	ADDQ $0x1c, CX
+	CMPQ CX, DX
+	JCS  tally
 	VZEROUPPER
 	RET
 
@@ -4462,38 +4604,40 @@ GLOBL lineOrders<>(SB), RODATA|NOPTR, $2048
 DATA bits00000008<>+0(SB)/4, $0x00000008
 GLOBL bits00000008<>(SB), RODATA|NOPTR, $4
 
-// func listTermsAVX2(terms []uint64, pairs []uint32, at uint32) int
+// func listTermsAVX2(terms []uint64, pairs []uint32, partner []uint32, at uint32) int
 // Requires: AVX, AVX2, POPCNT
-TEXT ·listTermsAVX2(SB), NOSPLIT, $0-64
+TEXT ·listTermsAVX2(SB), NOSPLIT, $0-88
 	LEAQ         termOrders<>+0(SB), AX
 	MOVQ         terms_base+0(FP), CX
 	MOVQ         pairs_base+24(FP), DX
-	XORQ         BX, BX
+	MOVQ         partner_base+48(FP), BX
+	XORQ         SI, SI
 	VBROADCASTSS bits00000100<>+0(SB), Y1
 	VXORPS       Y2, Y2, Y2
 	VCVTPS2DQ    laneNumbers<>+0(SB), Y0
 	VPSLLD       $0x06, Y0, Y0
-	VBROADCASTSS at+48(FP), Y3
+	VBROADCASTSS at+72(FP), Y3
 	VPADDD       Y3, Y0, Y0
-	MOVQ         pairs_len+32(FP), SI
-	XORQ         DI, DI
+	MOVQ         pairs_len+32(FP), DI
+	XORQ         R8, R8
 
 next:
-	VMOVUPS     (DX)(DI*4), X4
-	VPCMPEQD    X4, X2, X3
-	VMOVMSKPS   X3, R8
-	XORL        $0x0f, R8
+	VMOVUPS     (DX)(R8*4), X4
+	VPOR        (BX)(R8*4), X4, X3
+	VPCMPEQD    X3, X2, X3
+	VMOVMSKPS   X3, R9
+	XORL        $0x0f, R9
 	VINSERTI128 $0x01, X0, Y4, Y4
-	VPMOVZXBD   (AX)(R8*8), Y3
+	VPMOVZXBD   (AX)(R9*8), Y3
 	VPERMD      Y4, Y3, Y4
-	VMOVUPS     Y4, (CX)(BX*8)
+	VMOVUPS     Y4, (CX)(SI*8)
 	VPADDD      Y1, Y0, Y0
-	POPCNTL     R8, R8
-	ADDQ        R8, BX
-	ADDQ        $0x00000004, DI
-	CMPQ        DI, SI
+	POPCNTL     R9, R9
+	ADDQ        R9, SI
+	ADDQ        $0x00000004, R8
+	CMPQ        R8, DI
 	JLT         next
-	MOVQ        BX, ret+56(FP)
+	MOVQ        SI, ret+80(FP)
 	VZEROUPPER
 	RET
 

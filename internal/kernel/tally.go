@@ -5,7 +5,9 @@ package kernel
 type tally = struct {
 	row, from, to int32
 	// continues is 1 if start is out itself, and 0 if it is the squared lengths of the panels' rows.
-	continues    int32
+	continues int32
+	// coupled is 1 if the next tally's terms follow these, and have the same places.
+	coupled      int32
 	shift, scale float32
 }
 

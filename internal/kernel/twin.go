@@ -5,7 +5,7 @@ import "math"
 // twin is the routines in plain Go: their definition, and what runs where there
 // is no assembly.
 var twin = routines{
-	"go", true, eachRow(1, distancesGo), eachRow(Group, distancesGo), eachRow(1, manhattanGo), eachRow(Group, manhattanGo),
+	"go", true, false, eachRow(1, distancesGo), eachRow(Group, distancesGo), eachRow(1, manhattanGo), eachRow(Group, manhattanGo),
 	eachRow(1, dotsGo), eachRow(Group, dotsGo), stepsGo(1, byteDifferences, 0), stepsGo(Group, byteDifferences, 0),
 	stepsGo(1, squaredByteDifferences, 1), stepsGo(Group, squaredByteDifferences, 1), narrowGo, roundGo,
 	roundPairsGo, listTermsGo, eachTally(addTermsGo), listLinesGo, eachLineTally(addLinesGo),

@@ -48,7 +48,8 @@ func (s isa) listLines() {
 func (s isa) addLines() {
 	s.function("addLines", "func(outs [][]float32, tallies []"+tallyType+", lines []uint32, panels []byte, counts []float32, first, stride int)")
 	lines, low := base(Param("lines")), s.bits(0xff)
-	s.eachTally(func(t tally) {
+	s.eachTally(func(next reg.Register) {
+		t := s.loadTally(next)
 		panel, start, left := base(Param("panels")), t.start(base(Param("counts"))), length(Param("counts"))
 		for _, together := range []int{2, 1} {
 			again, done := fmt.Sprint("panels", together), fmt.Sprint("done", together)

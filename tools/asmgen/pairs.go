@@ -1,6 +1,7 @@
 package main
 
 import (
+	"fmt"
 	"math/bits"
 
 	. "github.com/mmcloughlin/avo/build"
@@ -38,9 +39,9 @@ func (s isa) roundPairs() {
 // listTerms takes four pairs at a time, and moves the terms that it keeps to the front.
 func (s isa) listTerms() {
 	const together = 4
-	s.function("listTerms", "func(terms []uint64, pairs []uint32, at uint32) int")
+	s.function("listTerms", "func(terms []uint64, pairs, partner []uint32, at uint32) int")
 	table := keptOrders("termOrders", together, func(item byte) []byte { return []byte{together + item, item} })
-	terms, pairs, count := base(Param("terms")), base(Param("pairs")), GP64()
+	terms, pairs, partner, count := base(Param("terms")), base(Param("pairs")), base(Param("partner")), GP64()
 	XORQ(count, count)
 	places, stride, zero := s.vector(), s.bits(together*panelLanes), s.zero()
 	VCVTPS2DQ(laneNumbers, places)
@@ -49,7 +50,8 @@ func (s isa) listTerms() {
 	loop("next", length(Param("pairs")), together, func(i reg.Register) {
 		both, order, kept := s.vector(), s.vector(), GP64()
 		VMOVUPS(at(pairs, i, 4), both.AsX())
-		VPCMPEQD(both.AsX(), zero.AsX(), order.AsX())
+		VPOR(at(partner, i, 4), both.AsX(), order.AsX())
+		VPCMPEQD(order.AsX(), zero.AsX(), order.AsX())
 		VMOVMSKPS(order.AsX(), kept.As32())
 		XORL(U8(1<<together-1), kept.As32())
 		VINSERTI128(U8(1), places.AsX(), both, both)
@@ -64,41 +66,74 @@ func (s isa) listTerms() {
 	finish()
 }
 
-// addTerms takes two terms at a time. Its AVX-512 form needs VNNI, whose sums take
-// so long that each of the two has its own.
+// addTerms needs VNNI in its AVX-512 form, which is so quick that reading the panel
+// sets the pace. So that form takes coupled tallies together.
 func (s isa) addTerms() {
-	const perLine = 16
 	s.function("addTerms", "func(outs [][]float32, tallies []"+tallyType+", terms []uint64, panel []float32, first, at, ahead, share int)")
 	terms, panel, ahead := base(Param("terms")), base(Param("panel")), Load(Param("ahead"), GP64())
 	LEAQ(at(panel, ahead, 4), ahead)
-	s.eachTally(func(t tally) {
-		share := Load(Param("share"), GP64())
-		loop("line", share, perLine, func(i reg.Register) { PREFETCHT1(at(ahead, i, 4)) })
-		LEAQ(at(ahead, share, 4), ahead)
-		count, sums := panelLanes/s.lanes, s.zeros(8)
-		t.eachItem("next", 2, func(i reg.Register) {
-			for n := range 2 {
-				theirs, own := GP64(), s.vector()
-				MOVL(at(terms, i, 8).Offset(8*n), theirs.As32())
-				LEAQ(at(panel, theirs, 4), theirs)
-				VPBROADCASTD(at(terms, i, 8).Offset(8*n+4), own)
-				for v := range count {
-					s.addPairProducts(Mem{Base: theirs, Disp: v * s.bytes()}, own, sums[(n*count+v)%len(sums)])
+	s.eachTally(func(next reg.Register) {
+		if !s.hasMasks() {
+			s.addLists(next, []reg.Register{terms}, panel, ahead)
+			return
+		}
+		t := tally{at: next}
+		CMPL(t.field(coupledField), U8(0))
+		JEQ(LabelRef("alone"))
+		partner := t.index(toField)
+		SUBQ(t.index(fromField), partner)
+		LEAQ(at(terms, partner, 8), partner)
+		s.addLists(next, []reg.Register{terms, partner}, panel, ahead)
+		JMP(LabelRef("added"))
+		Label("alone")
+		s.addLists(next, []reg.Register{terms}, panel, ahead)
+		Label("added")
+	})
+}
+
+// addLists works on a tally for each of lists, two terms at a time, and leaves next at the last of them.
+// Eight sums hide the time that one takes.
+func (s isa) addLists(next reg.Register, lists []reg.Register, panel, ahead reg.Register) {
+	const perLine = 16
+	share := Load(Param("share"), GP64())
+	IMUL3Q(U32(len(lists)), share, share)
+	loop(fmt.Sprint("line", len(lists)), share, perLine, func(i reg.Register) { PREFETCHT1(at(ahead, i, 4)) })
+	LEAQ(at(ahead, share, 4), ahead)
+	count, sums := panelLanes/s.lanes, s.zeros(8)
+	tally{at: next}.eachItem(fmt.Sprint("terms", len(lists)), 2, func(i reg.Register) {
+		for n := range 2 {
+			theirs, own := GP64(), s.vectors(len(lists))
+			MOVL(at(lists[0], i, 8).Offset(8*n), theirs.As32())
+			LEAQ(at(panel, theirs, 4), theirs)
+			own.each(func(r int, pair reg.VecVirtual) { VPBROADCASTD(at(lists[r], i, 8).Offset(8*n+4), pair) })
+			for v := range count {
+				var z Op = Mem{Base: theirs, Disp: v * s.bytes()}
+				if len(lists) > 1 {
+					z = s.load(z)
 				}
+				own.each(func(r int, pair reg.VecVirtual) {
+					s.addPairProducts(z, pair, sums[((n*len(lists)+r)*count+v)%len(sums)])
+				})
 			}
-		})
-		sums[count:].each(func(v int, sum reg.VecVirtual) { VPADDD(sum, sums[v], sums[v]) })
+		}
+	})
+	sums[len(lists)*count:].each(func(v int, sum reg.VecVirtual) { VPADDD(sum, sums[v], sums[v]) })
+	for r := range lists {
+		if r > 0 {
+			ADDQ(U8(tallyBytes), next)
+		}
+		t := s.loadTally(next)
 		LEAQ(at(t.out, Load(Param("at"), GP64()), 4), t.out)
 		start := t.start(panel)
-		sums[:count].each(func(v int, sum reg.VecVirtual) {
+		sums[r*count:][:count].each(func(v int, sum reg.VecVirtual) {
 			VCVTDQ2PS(sum, sum)
 			VMULPS(Mem{Base: panel, Disp: 4*panelLanes + v*s.bytes()}, sum, sum)
 			s.store(t, sum, Mem{Base: start, Disp: v * s.bytes()}, Mem{Base: t.out, Disp: v * s.bytes()})
 		})
-	})
+	}
 }
 
-func (s isa) addPairProducts(z Mem, own, sum reg.VecVirtual) {
+func (s isa) addPairProducts(z Op, own, sum reg.VecVirtual) {
 	if s.hasMasks() {
 		VPDPWSSD(z, own, sum)
 		return

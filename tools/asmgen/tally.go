@@ -9,7 +9,7 @@ import (
 )
 
 // tallyType spells kernel's tally, since avo knows no named types.
-const tallyType = "struct{row, from, to, continues int32; shift, scale float32}"
+const tallyType = "struct{row, from, to, continues, coupled int32; shift, scale float32}"
 
 // tally is the registers of one of the parameter "tallies".
 type tally struct {
@@ -23,6 +23,7 @@ const (
 	fromField
 	toField
 	continuesField
+	coupledField
 	shiftField
 	scaleField
 	tallyBytes
@@ -55,20 +56,27 @@ func (t tally) eachItem(label string, stride int, body func(i reg.Register)) {
 	JLT(LabelRef(label))
 }
 
-func (s isa) eachTally(body func(t tally)) {
-	t, left := tally{at: base(Param("tallies"))}, length(Param("tallies"))
+func (s isa) eachTally(body func(at reg.Register)) {
+	next, end := base(Param("tallies")), length(Param("tallies"))
+	IMUL3Q(U32(tallyBytes), end, end)
+	ADDQ(next, end)
 	Label("tally")
+	body(next)
+	ADDQ(U8(tallyBytes), next)
+	CMPQ(next, end)
+	JCS(LabelRef("tally"))
+	finish()
+}
+
+func (s isa) loadTally(from reg.Register) tally {
+	t := tally{at: from}
 	row := t.index(rowField)
 	SUBQ(address(Param("first")), row)
 	LEAQ(at(row, row, 2), row)
 	t.out = base(Param("outs"))
 	MOVQ(at(t.out, row, 8), t.out)
 	t.shift, t.scale = s.broadcast(t.field(shiftField)), s.broadcast(t.field(scaleField))
-	body(t)
-	ADDQ(U8(tallyBytes), t.at)
-	DECQ(left)
-	JGT(LabelRef("tally"))
-	finish()
+	return t
 }
 
 // store sets a vector of the tally's out from its sums, which are float32.
