@@ -12,7 +12,7 @@ func vectorised() []routines {
 			steps1AVX512, steps4AVX512, squares1AVX512, squares4AVX512, narrowAVX2,
 			roundAVX2, roundPairsAVX2, listTermsAVX2, addTermsAVX512, listLinesAVX2, addLinesAVX512,
 			exp2AVX512, powerAVX512, tanhAVX512, weightedSumAVX512, addWeightedSumsAVX512, addScaledAVX512,
-			stepAVX512, partnerAVX512, firstBelowAVX512, scaleAVX2, addProductAVX512, addDifferencesAVX512, bendAVX2,
+			stepAVX512, partnerAVX512, firstBelowAVX512, scaleAVX2, addProductAVX512, addDifferencesAVX512, bendAVX512,
 			prefetchAVX2,
 		})
 		if !cpu.X86.HasAVX512VNNI {

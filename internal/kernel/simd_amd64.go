@@ -90,6 +90,9 @@ func addLinesAVX2(outs [][]float32, tallies []struct {
 }, lines []uint32, panels []byte, counts []float32, first int, stride int)
 
 //go:noescape
+func bendAVX2(values []float32, stride int, points *[49][8]float32, pieces int)
+
+//go:noescape
 func distances1AVX512(x *[4][]float32, panels []float32, out *[4][]float32)
 
 //go:noescape
@@ -175,10 +178,10 @@ func addLinesAVX512(outs [][]float32, tallies []struct {
 }, lines []uint32, panels []byte, counts []float32, first int, stride int)
 
 //go:noescape
-func scaleAVX2(out []float32, row []float64, columns *[4][]float64, from int) int
+func bendAVX512(values []float32, stride int, points *[49][8]float32, pieces int)
 
 //go:noescape
-func bendAVX2(values []float32, stride int, points *[49][8]float32, pieces int)
+func scaleAVX2(out []float32, row []float64, columns *[4][]float64, from int) int
 
 //go:noescape
 func prefetchAVX2(columns []int32, values []float32)

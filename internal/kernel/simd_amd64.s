@@ -2174,6 +2174,114 @@ done1:
 DATA bits000000ff<>+0(SB)/4, $0x000000ff
 GLOBL bits000000ff<>(SB), RODATA|NOPTR, $4
 
+// func bendAVX2(values []float32, stride int, points *[49][8]float32, pieces int)
+// Requires: AVX
+TEXT ·bendAVX2(SB), NOSPLIT, $0-48
+	MOVQ    values_base+0(FP), AX
+	MOVQ    values_len+8(FP), CX
+	MOVQ    stride+24(FP), DX
+	MOVQ    points+32(FP), BX
+	MOVQ    pieces+40(FP), DI
+	INCQ    DI
+	SHRQ    $0x01, DI
+	IMUL3Q  $0x00000020, DI, DI
+	LEAQ    (BX)(DI*1), SI
+	VMOVUPS 1536(BX), Y0
+	XORQ    R8, R8
+	IMUL3Q  $0x00000001, DX, R9
+	NEGQ    R9
+	LEAQ    -8(CX)(R9*1), R9
+
+two:
+	CMPQ      R8, R9
+	JGT       row
+	LEAQ      (AX)(R8*4), R10
+	ADDQ      DX, R8
+	VMOVUPS   (R10), Y1
+	LEAQ      (AX)(R8*4), R11
+	ADDQ      DX, R8
+	VMOVUPS   (R11), Y2
+	VMOVUPS   (BX), Y4
+	VMOVUPS   (SI), Y10
+	VMOVUPS   1024(BX), Y6
+	VMOVUPS   1024(SI), Y9
+	VCMPPS    $0x1d, Y10, Y1, Y7
+	VBLENDVPS Y7, Y10, Y4, Y3
+	VMINPS    Y3, Y1, Y3
+	VBLENDVPS Y7, Y9, Y6, Y5
+	VCMPPS    $0x1d, Y10, Y2, Y8
+	VBLENDVPS Y8, Y10, Y4, Y4
+	VMINPS    Y4, Y2, Y4
+	VBLENDVPS Y8, Y9, Y6, Y6
+	XORQ      R12, R12
+
+pieces2:
+	VMOVUPS   32(BX)(R12*1), Y9
+	VMOVUPS   32(SI)(R12*1), Y10
+	VMOVUPS   512(BX)(R12*1), Y11
+	VMOVUPS   512(SI)(R12*1), Y12
+	VBLENDVPS Y7, Y10, Y9, Y13
+	VMINPS    Y13, Y1, Y13
+	VSUBPS    Y3, Y13, Y3
+	VBLENDVPS Y7, Y12, Y11, Y14
+	VMULPS    Y14, Y3, Y3
+	VADDPS    Y3, Y5, Y5
+	VMOVAPS   Y13, Y3
+	VBLENDVPS Y8, Y10, Y9, Y9
+	VMINPS    Y9, Y2, Y9
+	VSUBPS    Y4, Y9, Y4
+	VBLENDVPS Y8, Y12, Y11, Y10
+	VMULPS    Y10, Y4, Y4
+	VADDPS    Y4, Y6, Y6
+	VMOVAPS   Y9, Y4
+	ADDQ      $0x00000020, R12
+	CMPQ      R12, DI
+	JLT       pieces2
+	VMOVUPS   (R10), Y1
+	VBLENDVPS Y0, Y5, Y1, Y1
+	VMOVUPS   Y1, (R10)
+	VMOVUPS   (R11), Y1
+	VBLENDVPS Y0, Y6, Y1, Y1
+	VMOVUPS   Y1, (R11)
+	JMP       two
+
+row:
+	CMPQ       R8, CX
+	JGE        done
+	VMASKMOVPS (AX)(R8*4), Y0, Y1
+	VMOVUPS    (BX), Y2
+	VMOVUPS    (SI), Y6
+	VMOVUPS    1024(BX), Y3
+	VMOVUPS    1024(SI), Y5
+	VCMPPS     $0x1d, Y6, Y1, Y4
+	VBLENDVPS  Y4, Y6, Y2, Y2
+	VMINPS     Y2, Y1, Y2
+	VBLENDVPS  Y4, Y5, Y3, Y3
+	XORQ       R9, R9
+
+pieces1:
+	VMOVUPS    32(BX)(R9*1), Y5
+	VMOVUPS    32(SI)(R9*1), Y6
+	VMOVUPS    512(BX)(R9*1), Y7
+	VMOVUPS    512(SI)(R9*1), Y8
+	VBLENDVPS  Y4, Y6, Y5, Y5
+	VMINPS     Y5, Y1, Y5
+	VSUBPS     Y2, Y5, Y2
+	VBLENDVPS  Y4, Y8, Y7, Y6
+	VMULPS     Y6, Y2, Y2
+	VADDPS     Y2, Y3, Y3
+	VMOVAPS    Y5, Y2
+	ADDQ       $0x00000020, R9
+	CMPQ       R9, DI
+	JLT        pieces1
+	VMASKMOVPS Y3, Y0, (AX)(R8*4)
+	ADDQ       DX, R8
+	JMP        row
+
+done:
+	VZEROUPPER
+	RET
+
 // func distances1AVX512(x *[4][]float32, panels []float32, out *[4][]float32)
 // Requires: AVX, AVX512DQ, AVX512F
 TEXT ·distances1AVX512(SB), NOSPLIT, $0-40
@@ -3367,7 +3475,7 @@ next:
 	VMOVUPS      Z5, (AX)(DI*4)
 	VSUBPS       (CX)(DI*4), Z5, Z5
 	VCMPPS       $0x11, Z5, Z1, K1
-	VMOVAPS      Z3, K1, Z2
+	VBLENDMPS    Z3, Z2, K1, Z2
 	VMAXPS       Z1, Z5, Z1
 	VADDPS       Z4, Z3, Z3
 	ADDQ         $0x00000010, DI
@@ -3383,7 +3491,7 @@ next:
 	VPERMILPS    $0xb1, Z0, Z4
 	VMAXPS       Z4, Z0, Z0
 	VCMPPS       $0x00, Z1, Z0, K1
-	VMOVAPS      Z2, K1, Z3
+	VBLENDMPS    Z2, Z3, K1, Z3
 	VMOVUPS      Z3, Z0
 	VSHUFF32X4   $0x4e, Z0, Z0, Z1
 	VMINPS       Z1, Z0, Z0
@@ -3432,7 +3540,7 @@ next:
 	VMULPS       Z10, Z10, Z10
 	VDIVPS       Z11, Z10, Z10
 	VCMPPS       $0x11, Z10, Z6, K1
-	VMOVAPS      Z8, K1, Z7
+	VBLENDMPS    Z8, Z7, K1, Z7
 	VMAXPS       Z6, Z10, Z6
 	VADDPS       Z9, Z8, Z8
 	ADDQ         $0x00000010, DI
@@ -3448,7 +3556,7 @@ next:
 	VPERMILPS    $0xb1, Z0, Z1
 	VMAXPS       Z1, Z0, Z0
 	VCMPPS       $0x00, Z6, Z0, K1
-	VMOVAPS      Z7, K1, Z8
+	VBLENDMPS    Z7, Z8, K1, Z8
 	VMOVUPS      Z8, Z0
 	VSHUFF32X4   $0x4e, Z0, Z0, Z1
 	VMINPS       Z1, Z0, Z0
@@ -4014,6 +4122,128 @@ done1:
 	VZEROUPPER
 	RET
 
+// func bendAVX512(values []float32, stride int, points *[49][8]float32, pieces int)
+// Requires: AVX, AVX512DQ, AVX512F
+TEXT ·bendAVX512(SB), NOSPLIT, $0-48
+	MOVQ    values_base+0(FP), AX
+	MOVQ    values_len+8(FP), CX
+	MOVQ    stride+24(FP), DX
+	MOVQ    points+32(FP), BX
+	MOVQ    pieces+40(FP), DI
+	INCQ    DI
+	SHRQ    $0x01, DI
+	IMUL3Q  $0x00000020, DI, DI
+	LEAQ    (BX)(DI*1), SI
+	VMOVUPS 1536(BX), Y0
+	XORQ    R8, R8
+	IMUL3Q  $0x00000003, DX, R9
+	NEGQ    R9
+	LEAQ    -8(CX)(R9*1), R9
+
+two:
+	CMPQ            R8, R9
+	JGT             row
+	LEAQ            (AX)(R8*4), R10
+	ADDQ            DX, R8
+	VMOVUPS         (R10), Y1
+	LEAQ            (AX)(R8*4), R11
+	ADDQ            DX, R8
+	VINSERTF32X8    $0x01, (R11), Z1, Z1
+	LEAQ            (AX)(R8*4), R12
+	ADDQ            DX, R8
+	VMOVUPS         (R12), Y2
+	LEAQ            (AX)(R8*4), R13
+	ADDQ            DX, R8
+	VINSERTF32X8    $0x01, (R13), Z2, Z2
+	VBROADCASTF32X8 (BX), Z7
+	VBROADCASTF32X8 (SI), Z8
+	VBROADCASTF32X8 1024(BX), Z9
+	VBROADCASTF32X8 1024(SI), Z10
+	VCMPPS          $0x1d, Z8, Z1, K1
+	VBLENDMPS       Z8, Z7, K1, Z3
+	VMINPS          Z3, Z1, Z3
+	VBLENDMPS       Z10, Z9, K1, Z5
+	VCMPPS          $0x1d, Z8, Z2, K2
+	VBLENDMPS       Z8, Z7, K2, Z4
+	VMINPS          Z4, Z2, Z4
+	VBLENDMPS       Z10, Z9, K2, Z6
+	XORQ            R14, R14
+
+pieces2:
+	VBROADCASTF32X8 32(BX)(R14*1), Z7
+	VBROADCASTF32X8 32(SI)(R14*1), Z8
+	VBROADCASTF32X8 512(BX)(R14*1), Z9
+	VBROADCASTF32X8 512(SI)(R14*1), Z10
+	VBLENDMPS       Z8, Z7, K1, Z11
+	VMINPS          Z11, Z1, Z11
+	VSUBPS          Z3, Z11, Z3
+	VBLENDMPS       Z10, Z9, K1, Z12
+	VMULPS          Z12, Z3, Z3
+	VADDPS          Z3, Z5, Z5
+	VMOVAPS         Z11, Z3
+	VBLENDMPS       Z8, Z7, K2, Z13
+	VMINPS          Z13, Z2, Z13
+	VSUBPS          Z4, Z13, Z4
+	VBLENDMPS       Z10, Z9, K2, Z14
+	VMULPS          Z14, Z4, Z4
+	VADDPS          Z4, Z6, Z6
+	VMOVAPS         Z13, Z4
+	ADDQ            $0x00000020, R14
+	CMPQ            R14, DI
+	JLT             pieces2
+	VMOVUPS         (R10), Y1
+	VBLENDVPS       Y0, Y5, Y1, Y1
+	VMOVUPS         Y1, (R10)
+	VMOVUPS         (R11), Y1
+	VEXTRACTF32X8   $0x01, Z5, Y5
+	VBLENDVPS       Y0, Y5, Y1, Y1
+	VMOVUPS         Y1, (R11)
+	VMOVUPS         (R12), Y1
+	VBLENDVPS       Y0, Y6, Y1, Y1
+	VMOVUPS         Y1, (R12)
+	VMOVUPS         (R13), Y1
+	VEXTRACTF32X8   $0x01, Z6, Y6
+	VBLENDVPS       Y0, Y6, Y1, Y1
+	VMOVUPS         Y1, (R13)
+	JMP             two
+
+row:
+	CMPQ       R8, CX
+	JGE        done
+	VMASKMOVPS (AX)(R8*4), Y0, Y1
+	VMOVUPS    (BX), Y2
+	VMOVUPS    (SI), Y6
+	VMOVUPS    1024(BX), Y3
+	VMOVUPS    1024(SI), Y5
+	VCMPPS     $0x1d, Y6, Y1, Y4
+	VBLENDVPS  Y4, Y6, Y2, Y2
+	VMINPS     Y2, Y1, Y2
+	VBLENDVPS  Y4, Y5, Y3, Y3
+	XORQ       R9, R9
+
+pieces1:
+	VMOVUPS    32(BX)(R9*1), Y5
+	VMOVUPS    32(SI)(R9*1), Y6
+	VMOVUPS    512(BX)(R9*1), Y7
+	VMOVUPS    512(SI)(R9*1), Y8
+	VBLENDVPS  Y4, Y6, Y5, Y5
+	VMINPS     Y5, Y1, Y5
+	VSUBPS     Y2, Y5, Y2
+	VBLENDVPS  Y4, Y8, Y7, Y6
+	VMULPS     Y6, Y2, Y2
+	VADDPS     Y2, Y3, Y3
+	VMOVAPS    Y5, Y2
+	ADDQ       $0x00000020, R9
+	CMPQ       R9, DI
+	JLT        pieces1
+	VMASKMOVPS Y3, Y0, (AX)(R8*4)
+	ADDQ       DX, R8
+	JMP        row
+
+done:
+	VZEROUPPER
+	RET
+
 // func scaleAVX2(out []float32, row []float64, columns *[4][]float64, from int) int
 // Requires: AVX, MMX+
 TEXT ·scaleAVX2(SB), NOSPLIT, $0-72
@@ -4049,110 +4279,6 @@ next:
 
 done:
 	MOVQ R8, ret+64(FP)
-	VZEROUPPER
-	RET
-
-// func bendAVX2(values []float32, stride int, points *[49][8]float32, pieces int)
-// Requires: AVX
-TEXT ·bendAVX2(SB), NOSPLIT, $0-48
-	MOVQ    values_base+0(FP), AX
-	MOVQ    values_len+8(FP), CX
-	MOVQ    stride+24(FP), DX
-	MOVQ    points+32(FP), BX
-	MOVQ    pieces+40(FP), SI
-	INCQ    SI
-	SHRQ    $0x01, SI
-	IMUL3Q  $0x00000020, SI, SI
-	LEAQ    (BX)(SI*1), DI
-	XORQ    R8, R8
-	MOVQ    CX, R9
-	SUBQ    DX, R9
-	SUBQ    $0x08, R9
-	VMOVUPS 1536(BX), Y0
-
-two:
-	CMPQ      R8, R9
-	JGT       row
-	LEAQ      (AX)(R8*4), R10
-	VMOVUPS   (R10), Y1
-	VCMPPS    $0x1d, (DI), Y1, Y3
-	VMOVUPS   (BX), Y2
-	VBLENDVPS Y3, (DI), Y2, Y5
-	VMINPS    Y5, Y1, Y5
-	VMOVUPS   1024(BX), Y2
-	VBLENDVPS Y3, 1024(DI), Y2, Y7
-	VMOVUPS   (R10)(DX*4), Y2
-	VCMPPS    $0x1d, (DI), Y2, Y4
-	VMOVUPS   (BX), Y6
-	VBLENDVPS Y4, (DI), Y6, Y6
-	VMINPS    Y6, Y2, Y6
-	VMOVUPS   1024(BX), Y8
-	VBLENDVPS Y4, 1024(DI), Y8, Y8
-	XORQ      R11, R11
-
-pieces:
-	VMOVUPS   32(BX)(R11*1), Y9
-	VMOVUPS   32(DI)(R11*1), Y10
-	VMOVUPS   512(BX)(R11*1), Y11
-	VMOVUPS   512(DI)(R11*1), Y12
-	VBLENDVPS Y3, Y10, Y9, Y13
-	VMINPS    Y13, Y1, Y13
-	VSUBPS    Y5, Y13, Y5
-	VBLENDVPS Y3, Y12, Y11, Y14
-	VMULPS    Y14, Y5, Y5
-	VADDPS    Y5, Y7, Y7
-	VMOVAPS   Y13, Y5
-	VBLENDVPS Y4, Y10, Y9, Y9
-	VMINPS    Y9, Y2, Y9
-	VSUBPS    Y6, Y9, Y6
-	VBLENDVPS Y4, Y12, Y11, Y10
-	VMULPS    Y10, Y6, Y6
-	VADDPS    Y6, Y8, Y8
-	VMOVAPS   Y9, Y6
-	ADDQ      $0x00000020, R11
-	CMPQ      R11, SI
-	JLT       pieces
-	VMOVUPS   (R10), Y1
-	VBLENDVPS Y0, Y7, Y1, Y1
-	VMOVUPS   Y1, (R10)
-	VMOVUPS   (R10)(DX*4), Y1
-	VBLENDVPS Y0, Y8, Y1, Y1
-	VMOVUPS   Y1, (R10)(DX*4)
-	LEAQ      (R8)(DX*2), R8
-	JMP       two
-
-row:
-	CMPQ       R8, CX
-	JGE        done
-	VMASKMOVPS (AX)(R8*4), Y0, Y1
-	VCMPPS     $0x1d, (DI), Y1, Y2
-	VMOVUPS    (BX), Y3
-	VBLENDVPS  Y2, (DI), Y3, Y3
-	VMINPS     Y3, Y1, Y3
-	VMOVUPS    1024(BX), Y4
-	VBLENDVPS  Y2, 1024(DI), Y4, Y4
-	XORQ       R9, R9
-
-piece:
-	VMOVUPS    32(BX)(R9*1), Y5
-	VMOVUPS    32(DI)(R9*1), Y6
-	VMOVUPS    512(BX)(R9*1), Y7
-	VMOVUPS    512(DI)(R9*1), Y8
-	VBLENDVPS  Y2, Y6, Y5, Y5
-	VMINPS     Y5, Y1, Y5
-	VSUBPS     Y3, Y5, Y3
-	VBLENDVPS  Y2, Y8, Y7, Y6
-	VMULPS     Y6, Y3, Y3
-	VADDPS     Y3, Y4, Y4
-	VMOVAPS    Y5, Y3
-	ADDQ       $0x00000020, R9
-	CMPQ       R9, SI
-	JLT        piece
-	VMASKMOVPS Y4, Y0, (AX)(R8*4)
-	ADDQ       DX, R8
-	JMP        row
-
-done:
 	VZEROUPPER
 	RET
 

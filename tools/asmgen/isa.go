@@ -24,6 +24,8 @@ type isa struct {
 	lanes int
 }
 
+var avx2, avx512 = isa{"AVX2", 8}, isa{"AVX512", 16}
+
 func (s isa) hasMasks() bool { return s.lanes == 16 }
 
 func (s isa) bytes() int { return 4 * s.lanes }
@@ -91,17 +93,28 @@ func (s isa) fold(v reg.VecVirtual, combine func(a, b, into Op)) reg.VecVirtual 
 	return all
 }
 
-// takeWhere copies from's lanes to into where a compares with b as predicate says.
-func (s isa) takeWhere(a reg.VecVirtual, predicate U8, b, from, into reg.VecVirtual) {
+// compare returns a mask of the lanes where a compares with b as predicate says.
+func (s isa) compare(a reg.VecVirtual, predicate U8, b Op) reg.Register {
+	var mask reg.Register = s.vector()
 	if s.hasMasks() {
-		mask := K()
-		VCMPPS(predicate, b, a, mask)
-		VMOVAPS(from, mask, into)
+		mask = K()
+	}
+	VCMPPS(predicate, b, a, mask)
+	return mask
+}
+
+// choose takes the lanes of yes that a mask has, and the others from no.
+func (s isa) choose(mask reg.Register, yes, no, into reg.VecVirtual) {
+	if s.hasMasks() {
+		VBLENDMPS(yes, no, mask, into)
 		return
 	}
-	mask := s.vector()
-	VCMPPS(predicate, b, a, mask)
-	VBLENDVPS(mask, from, into, into)
+	VBLENDVPS(mask, yes, no, into)
+}
+
+// takeWhere copies from's lanes to into where a compares with b as predicate says.
+func (s isa) takeWhere(a reg.VecVirtual, predicate U8, b, from, into reg.VecVirtual) {
+	s.choose(s.compare(a, predicate, b), from, into, into)
 }
 
 func base(slice gotypes.Component) reg.Register { return Load(slice.Base(), GP64()) }

@@ -9,7 +9,7 @@ import (
 
 func main() {
 	ConstraintExpr("amd64,!purego")
-	for _, s := range []isa{{"AVX2", 8}, {"AVX512", 16}} {
+	for _, s := range []isa{avx2, avx512} {
 		for _, rows := range []int{1, 4} {
 			s.products("distances", rows, s.squaredDifferences)
 			s.products("manhattan", rows, s.absoluteDifferences)
@@ -30,14 +30,14 @@ func main() {
 		s.addDifferences()
 		s.addTerms()
 		s.addLines()
+		s.bend()
 	}
-	isa{"AVX2", 8}.scale()
-	isa{"AVX2", 8}.bend()
-	isa{"AVX2", 8}.prefetch()
-	isa{"AVX2", 8}.round()
-	isa{"AVX2", 8}.roundPairs()
-	isa{"AVX2", 8}.listLines()
-	isa{"AVX2", 8}.listTerms()
-	isa{"AVX2", 8}.narrow()
+	avx2.scale()
+	avx2.prefetch()
+	avx2.round()
+	avx2.roundPairs()
+	avx2.listLines()
+	avx2.listTerms()
+	avx2.narrow()
 	Generate()
 }
