@@ -15,8 +15,8 @@ func vectorised() []routines {
 			stepAVX512, partnerAVX512, firstBelowAVX512, scaleAVX2, addProductAVX512, addDifferencesAVX512, bendAVX512,
 			prefetchAVX2,
 		})
-		if !cpu.X86.HasAVX512VNNI {
-			found[0].addTerms, found[0].couples = addTermsAVX2, false
+		if r := &found[0]; !cpu.X86.HasAVX512VNNI {
+			r.squares1, r.squares4, r.addTerms, r.couples = squares1AVX2, squares4AVX2, addTermsAVX2, false
 		}
 	}
 	if cpu.X86.HasAVX2 && cpu.X86.HasFMA {

@@ -117,26 +117,49 @@ func (s isa) broadcastWord(from Mem) reg.VecVirtual {
 	return v
 }
 
-func (s isa) sumSteps(label string, x []reg.Register, words reg.Register, cursor Mem, sums vectors) {
-	loop(label, words, 1, func(word reg.Register) {
-		halves := vectors{s.load(cursor), s.load(cursor.Offset(stripBytes / 2))}
-		for r := range x {
-			own := s.broadcastWord(at(x[r], word, 8))
-			halves.each(func(h int, half reg.VecVirtual) {
-				sum := s.vector()
-				VPSADBW(half, own, sum)
-				VPADDD(sum, sums[2*r+h], sums[2*r+h])
-			})
-		}
-		ADDQ(U32(stripBytes), cursor.Base)
-	})
+// wordByWord returns the sums that take one word at a time.
+func (s isa) wordByWord(add func(theirs, own, sum reg.VecVirtual)) wordSums {
+	return func(label string, x []reg.Register, words reg.Register, cursor Mem, sums vectors) {
+		loop(label, words, 1, func(word reg.Register) {
+			halves := vectors{s.load(cursor), s.load(cursor.Offset(stripBytes / 2))}
+			for r := range x {
+				own := s.broadcastWord(at(x[r], word, 8))
+				halves.each(func(h int, half reg.VecVirtual) { add(half, own, sums[2*r+h]) })
+			}
+			ADDQ(U32(stripBytes), cursor.Base)
+		})
+	}
 }
 
-// sumSquares computes ‖x‖² + ‖z‖² - 2x·z, with the lengths from the rows' last words.
+func (s isa) addSteps(theirs, own, sum reg.VecVirtual) {
+	steps := s.vector()
+	VPSADBW(theirs, own, steps)
+	VPADDD(steps, sum, sum)
+}
+
+// sumSquares computes ‖x‖² + ‖z‖² - 2x·z, with the lengths from the rows' last words. Its AVX-512 form needs VNNI.
 func (s isa) sumSquares(label string, x []reg.Register, words reg.Register, cursor Mem, sums vectors) {
-	minusTwo, last := s.bits(0xfffefffe), GP64()
+	products, last := s.sumNarrowProducts, GP64()
+	if s.hasMasks() {
+		products = s.wordByWord(func(theirs, own, sum reg.VecVirtual) { VPDPBUSD(theirs, own, sum) })
+	}
 	LEAQ(Mem{Base: words, Disp: -1}, last)
-	loop(label, last, narrowWords, func(word reg.Register) {
+	products(label, x, last, cursor, sums)
+	sums.each(func(i int, sum reg.VecVirtual) {
+		upper, lengths := s.vector(), s.broadcastWord(at(x[i/2], last, 8))
+		VPADDD(cursor.Offset(i%2*stripBytes/2), lengths, lengths)
+		VPSRLQ(U8(32), sum, upper)
+		VPADDD(upper, sum, sum)
+		VPADDD(sum, sum, sum)
+		VPSUBD(sum, lengths, sum)
+	})
+	ADDQ(U32(stripBytes), cursor.Base)
+}
+
+// sumNarrowProducts adds up narrowWords in 16 bits before it widens them.
+func (s isa) sumNarrowProducts(label string, x []reg.Register, words reg.Register, cursor Mem, sums vectors) {
+	ones := s.bits(0x00010001)
+	loop(label, words, narrowWords, func(word reg.Register) {
 		for h := range 2 {
 			var z vectors
 			for w := range narrowWords {
@@ -150,18 +173,10 @@ func (s isa) sumSquares(label string, x []reg.Register, words reg.Register, curs
 						VPADDW(products[w], products[0], products[0])
 					}
 				}
-				VPMADDWD(minusTwo, products[0], products[0])
+				VPMADDWD(ones, products[0], products[0])
 				VPADDD(products[0], sums[2*r+h], sums[2*r+h])
 			}
 		}
 		ADDQ(U32(narrowWords*stripBytes), cursor.Base)
 	})
-	sums.each(func(i int, sum reg.VecVirtual) {
-		upper := s.vector()
-		VPSRLQ(U8(32), sum, upper)
-		VPADDD(cursor.Offset(i%2*stripBytes/2), sum, sum)
-		VPADDD(s.broadcastWord(at(x[i/2], last, 8)), upper, upper)
-		VPADDD(upper, sum, sum)
-	})
-	ADDQ(U32(stripBytes), cursor.Base)
 }

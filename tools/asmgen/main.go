@@ -14,7 +14,7 @@ func main() {
 			s.products("distances", rows, s.squaredDifferences)
 			s.products("manhattan", rows, s.absoluteDifferences)
 			s.products("dots", rows, s.plainProducts)
-			s.wordProducts("steps", rows, s.sumSteps)
+			s.wordProducts("steps", rows, s.wordByWord(s.addSteps))
 			s.wordProducts("squares", rows, s.sumSquares)
 		}
 		s.exponential()
