@@ -2,6 +2,7 @@ package main
 
 import (
 	"context"
+	"slices"
 
 	"github.com/svmtree/svmtree/bench/internal/markdown"
 	"github.com/svmtree/svmtree/bench/internal/product"
@@ -55,23 +56,31 @@ func tuningLine(ctx context.Context, job string, ours measurement, peerName stri
 	return err
 }
 
-// runoff measures what runoff costs over the plain tree.
+// runoff measures what runoff costs over the plain tree. That is little beside
+// the changes in a machine's pace, so the two take turns and the median counts.
 func (*bench) runoff(ctx context.Context) error {
+	const turns = 5
 	markdown.Header("set", "training, against the plain tree", "classifying, against the plain tree")
 	for _, t := range referenceTasks[:4] {
 		trainRows, testRows, err := readSet(ctx, t.Set)
 		if err != nil {
 			return err
 		}
-		var plain, runoff measurement
-		for _, result := range []*measurement{&plain, &runoff} {
-			o := t.options()
-			o.Runoff = result == &runoff
-			if *result, _, err = measure(ctx, trainRows, testRows, o, t.CacheMiB); err != nil {
-				return err
+		var training, classifying []float64
+		for range turns {
+			var plain, runoff measurement
+			for _, result := range []*measurement{&plain, &runoff} {
+				o := t.options()
+				o.Runoff = result == &runoff
+				if *result, _, err = measure(ctx, trainRows, testRows, o, t.CacheMiB); err != nil {
+					return err
+				}
 			}
+			training, classifying = append(training, runoff.TrainSeconds/plain.TrainSeconds), append(classifying, runoff.RowSeconds/plain.RowSeconds)
 		}
-		markdown.Line(t.name(), atMost(runoff.TrainSeconds/plain.TrainSeconds, 2), atMost(runoff.RowSeconds/plain.RowSeconds, 1.2))
+		slices.Sort(training)
+		slices.Sort(classifying)
+		markdown.Line(t.name(), atMost(training[turns/2], 2), atMost(classifying[turns/2], 1.2))
 	}
 	return nil
 }
