@@ -8,11 +8,9 @@ import (
 
 // Grid makes the Laplace kernel see each value as a byte: its number of steps from
 // zero, from -128 to 127. Distances are then exact, and several times as quick.
-// A narrow grid does the same for the RBF kernel, from -32 to 31.
 type Grid struct {
 	Step       float64
 	Extensions []Extension
-	Narrow     bool   // then it has no extensions
 	flags      *flags // nil unless there are many
 }
 
@@ -28,12 +26,7 @@ const bytesPerWord = 8
 
 func wordsOf(values int) int { return (values + bytesPerWord - 1) / bytesPerWord }
 
-func (g *Grid) words(width int) int {
-	if g.Narrow {
-		return narrowRowWords(width)
-	}
-	return wordsOf(width) + wordsOf(len(g.Extensions))
-}
+func (g *Grid) words(width int) int { return wordsOf(width) + wordsOf(len(g.Extensions)) }
 
 // plainWords counts the words that are compared byte by byte.
 func (g *Grid) plainWords(width int) int {
@@ -107,20 +100,12 @@ func stepsOf(steps float32) float64 {
 	return math.RoundToEven(float64(min(max(steps, math.MinInt8), math.MaxInt8)))
 }
 
-// stepsTo returns the steps that the grid holds for a value.
-func (g *Grid) stepsTo(value float32) float64 {
-	if g.Narrow {
-		return min(max(stepsOf(value*g.scale()), -narrowReach), narrowReach-1)
-	}
-	return stepsOf(value * g.scale())
-}
-
 func (e Extension) of(value, scale float32) float32 { return float32(value*scale) - float32(e.Offset) }
 
 // snap moves each value to the nearest that the grid can hold.
 func (g *Grid) snap(out, x []float32) {
 	for f, value := range x {
-		out[f] = float32(g.stepsTo(value) * g.Step)
+		out[f] = float32(stepsOf(value*g.scale()) * g.Step)
 	}
 	for _, e := range g.Extensions {
 		out[e.Column] += float32((stepsOf(e.of(x[e.Column], g.scale())) - stepsOf(e.of(0, 1))) * g.Step)
@@ -146,9 +131,7 @@ type rounder struct{ beyond [MaxExtensions]float32 }
 
 func (r *rounder) round(g *Grid, words []uint64, x []float32) {
 	n, scale := wordsOf(len(x)), g.scale()
-	if use.round(words[:n], x, scale); g.Narrow {
-		narrowRow(words, len(x))
-	}
+	use.round(words[:n], x, scale)
 	if len(g.Extensions) > 0 {
 		for i, e := range g.Extensions {
 			r.beyond[i] = e.of(x[e.Column], scale)
@@ -203,20 +186,16 @@ func (r *byteRows) round(g *Grid, rows [][]float32) {
 	}
 }
 
-// steps is compare for rounded rows. It counts the steps between rows, or on a narrow grid their squares.
+// steps is compare for rounded rows. It counts the steps between rows.
 func (b *Batch) steps(g *Grid, first int, p *Panels, from int, outs [][]float32) {
 	n, r := g.plainWords(p.width), 0
 	x, panels := b.bytes.words[first*n:][:len(outs)*n], asWords(p.data)[from*n:][:len(outs[0])*n]
-	single, group := use.steps1, use.steps4
-	if g.Narrow {
-		single, group = use.squares1, use.squares4
-	}
 	for ; r+Group <= len(outs); r += Group {
-		group(x[r*n:], panels, n, (*[Group][]float32)(outs[r:]))
+		use.steps4(x[r*n:], panels, n, (*[Group][]float32)(outs[r:]))
 	}
 	for ; r < len(outs); r++ {
 		b.oneOut[0] = outs[r]
-		single(x[r*n:], panels, n, &b.oneOut)
+		use.steps1(x[r*n:], panels, n, &b.oneOut)
 	}
 	if g.flags != nil {
 		b.bytes.flags.addDistances(first, p.flagPanels(g, from), g.flags.packedWidth(), outs)
@@ -233,14 +212,14 @@ func roundGo(words []uint64, x []float32, scale float32) {
 	}
 }
 
-// stepsGo returns the routine for so many rows, which lie end to end in x. It leaves out the last few of a row's words.
-func stepsGo(rows int, distance func(a, b uint64) uint64, leftOut int) wordProducts {
+// stepsGo returns the routine for so many rows, which lie end to end in x.
+func stepsGo(rows int) func(x, panels []uint64, words int, out *[Group][]float32) {
 	return func(x, panels []uint64, words int, out *[Group][]float32) {
 		for r := range rows {
 			for j := range out[r] {
 				theirs, sum := panels[j/strip*strip*words+wordAt(j):], uint64(0)
-				for w, own := range x[r*words:][:words-leftOut] {
-					sum += distance(own, theirs[w*strip])
+				for w, own := range x[r*words:][:words] {
+					sum += byteDifferences(own, theirs[w*strip])
 				}
 				out[r][j] = float32(sum)
 			}

@@ -27,7 +27,7 @@ type Params struct {
 	Gamma  float64
 	Coef0  float64
 	Degree int
-	Grid   *Grid   // optional, for the Laplace kernel, or in place of an origin if it is narrow
+	Grid   *Grid   // optional, for the Laplace kernel
 	Origin *Origin // optional, for the RBF kernel
 	Binary *Binary // optional, in place of an origin
 }
@@ -43,12 +43,10 @@ func (p Params) unit() float64 {
 	switch {
 	case p.Binary != nil:
 		return p.Binary.height * p.Binary.height
-	case p.Grid == nil:
-		return 1
-	case p.Grid.Narrow:
-		return p.Grid.Step * p.Grid.Step
+	case p.Grid != nil:
+		return p.Grid.Step
 	}
-	return p.Grid.Step
+	return 1
 }
 
 // Exact returns K(x, z) in float64: the definition that the fast paths follow.
@@ -67,8 +65,6 @@ func Exact[T float32 | float64](p Params, x, z []T) float64 {
 	case RBF:
 		if p.Origin != nil {
 			distance = originDistance(p.Origin, x, z)
-		} else if p.Grid != nil {
-			distance = narrowDistance(p.Grid, x, z)
 		}
 		return math.Exp(-p.Gamma * distance)
 	case Laplace:

@@ -14,7 +14,6 @@ type Origin struct {
 	point   []float32 // padded with zeros
 	width   int
 	longest float64 // the greatest squared length among the rows that it was fitted to
-	filled  float64 // the share of their values that are not at the point
 }
 
 // leastWide is the width from which whole steps are clearly quicker than float32.
@@ -60,7 +59,7 @@ func FitOrigin(m Matrix) *Origin {
 	return o
 }
 
-// measure looks the rows over, and returns the mean square of each column's offsets that are not 0.
+// measure finds the longest row, and returns the mean square of each column's offsets that are not 0.
 func (o *Origin) measure(m Matrix) []float32 {
 	squares, counts := make([]float32, m.Width), make([]int32, m.Width)
 	for i := range m.Rows {
@@ -73,7 +72,7 @@ func (o *Origin) measure(m Matrix) []float32 {
 	}
 	offsets := squares[:0]
 	for f, count := range counts {
-		if o.filled += float64(count) / float64(len(m.Data)); count > 0 {
+		if count > 0 {
 			offsets = append(offsets, squares[f]/float32(count))
 		}
 	}

@@ -16,9 +16,6 @@ func Padded(n int) int { return (n + Lanes - 1) / Lanes * Lanes }
 // products fills out[r] from x[r], for one row or for a Group.
 type products func(x *[Group][]float32, panels []float32, out *[Group][]float32)
 
-// wordProducts is products for rows on a grid, of so many words each.
-type wordProducts func(x, panels []uint64, words int, out *[Group][]float32)
-
 // routines is one implementation of the hot loops; twin.go documents them. The
 // assembly checks no lengths, so its callers slice each argument first.
 type routines struct {
@@ -30,9 +27,7 @@ type routines struct {
 	distances1, distances4 products
 	manhattan1, manhattan4 products
 	dots1, dots4           products
-	steps1, steps4         wordProducts
-	squares1, squares4     wordProducts
-	narrow                 func(words []uint64) (length uint32)
+	steps1, steps4         func(x, panels []uint64, words int, out *[Group][]float32)
 	round                  func(words []uint64, x []float32, scale float32)
 	roundPairs             func(pairs []pair, x, origin []float32, scale float32) (length float32, inSteps int32)
 	listTerms              func(terms []term, pairs, partner []pair, at uint32) int

@@ -9,7 +9,7 @@ func vectorised() []routines {
 	r.name = "neon"
 	r.distances1, r.distances4, r.manhattan1, r.manhattan4 = distances1NEON, distances4NEON, manhattan1NEON, manhattan4NEON
 	r.dots1, r.dots4, r.steps1, r.steps4, r.round = dots1NEON, dots4NEON, steps1NEON, steps4NEON, roundNEON
-	r.squares1, r.squares4, r.addTerms, r.addLines = squares1NEON, squares4NEON, eachTally(addTermsNEON), eachLineTally(addLinesNEON)
+	r.addTerms, r.addLines = eachTally(addTermsNEON), eachLineTally(addLinesNEON)
 	r.exp2, r.weightedSum, r.addWeightedSums, r.addScaled = exp2NEON, weightedSumNEON, addWeightedSumsNEON, addScaledNEON
 	r.step, r.partner, r.addProduct, r.addDifferences = stepNEON, partnerNEON, addProductNEON, addDifferencesNEON
 	return []routines{r}

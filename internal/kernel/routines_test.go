@@ -55,7 +55,6 @@ func kernels(width int) []Params {
 	return []Params{
 		{Kind: RBF, Gamma: gamma}, {Kind: Linear}, {Kind: Laplace, Gamma: gamma}, {Kind: Laplace, Gamma: gamma, Grid: &Grid{Step: 0.004, Extensions: []Extension{{0, 255}, {int32(width) - 1, -255}}}},
 		{Kind: RBF, Gamma: gamma, Origin: NewOrigin(slices.Repeat([]float32{0.25}, width))},
-		{Kind: RBF, Gamma: gamma, Grid: &Grid{Step: 0.025, Narrow: true}},
 		{Kind: Poly, Gamma: gamma, Coef0: 1, Degree: 3}, {Kind: Poly, Gamma: gamma, Degree: 1}, {Kind: Sigmoid, Gamma: gamma, Coef0: -0.5},
 	}
 }

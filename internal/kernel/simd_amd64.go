@@ -17,9 +17,6 @@ func dots1AVX2(x *[4][]float32, panels []float32, out *[4][]float32)
 func steps1AVX2(x []uint64, panels []uint64, words int, out *[4][]float32)
 
 //go:noescape
-func squares1AVX2(x []uint64, panels []uint64, words int, out *[4][]float32)
-
-//go:noescape
 func distances4AVX2(x *[4][]float32, panels []float32, out *[4][]float32)
 
 //go:noescape
@@ -30,9 +27,6 @@ func dots4AVX2(x *[4][]float32, panels []float32, out *[4][]float32)
 
 //go:noescape
 func steps4AVX2(x []uint64, panels []uint64, words int, out *[4][]float32)
-
-//go:noescape
-func squares4AVX2(x []uint64, panels []uint64, words int, out *[4][]float32)
 
 //go:noescape
 func exp2AVX2(values []float32, scale float32)
@@ -105,9 +99,6 @@ func dots1AVX512(x *[4][]float32, panels []float32, out *[4][]float32)
 func steps1AVX512(x []uint64, panels []uint64, words int, out *[4][]float32)
 
 //go:noescape
-func squares1AVX512(x []uint64, panels []uint64, words int, out *[4][]float32)
-
-//go:noescape
 func distances4AVX512(x *[4][]float32, panels []float32, out *[4][]float32)
 
 //go:noescape
@@ -118,9 +109,6 @@ func dots4AVX512(x *[4][]float32, panels []float32, out *[4][]float32)
 
 //go:noescape
 func steps4AVX512(x []uint64, panels []uint64, words int, out *[4][]float32)
-
-//go:noescape
-func squares4AVX512(x []uint64, panels []uint64, words int, out *[4][]float32)
 
 //go:noescape
 func exp2AVX512(values []float32, scale float32)
@@ -197,6 +185,3 @@ func listLinesAVX2(lines []uint32, x []float32, common []float32, rare []float32
 
 //go:noescape
 func listTermsAVX2(terms []uint64, pairs []uint32, partner []uint32, at uint32) int
-
-//go:noescape
-func narrowAVX2(words []uint64) (length uint32)

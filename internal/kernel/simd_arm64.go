@@ -17,9 +17,6 @@ func dots1NEON(x *[4][]float32, panels []float32, out *[4][]float32)
 func steps1NEON(x, panels []uint64, words int, out *[4][]float32)
 
 //go:noescape
-func squares1NEON(x, panels []uint64, words int, out *[4][]float32)
-
-//go:noescape
 func distances4NEON(x *[4][]float32, panels []float32, out *[4][]float32)
 
 //go:noescape
@@ -30,9 +27,6 @@ func dots4NEON(x *[4][]float32, panels []float32, out *[4][]float32)
 
 //go:noescape
 func steps4NEON(x, panels []uint64, words int, out *[4][]float32)
-
-//go:noescape
-func squares4NEON(x, panels []uint64, words int, out *[4][]float32)
 
 //go:noescape
 func roundWordsNEON(words []uint64, x []float32, scale float32)

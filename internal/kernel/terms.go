@@ -53,8 +53,8 @@ func (b *pairBlock) list(i int, pairs, partner []pair) int {
 	return count
 }
 
-// listCouple lists rows i and i+1. Two terms that share their reads of a panel cost
-// a third more than one, so rows that are alike enough get theirs at the same places.
+// listCouple lists rows i and i+1. Two terms that share their reads of a panel cost two
+// thirds as much, so the rows get the same places unless that makes a list half as long again.
 func (b *pairBlock) listCouple(i int, first, second []pair) {
 	alone, together := b.list(i, first, first), b.list(i+1, second, first)
 	if 2*together > 3*alone {
@@ -68,7 +68,7 @@ func (b *pairBlock) listCouple(i int, first, second []pair) {
 	b.tallies[i].coupled = 1
 }
 
-// distances sets outs to the squared distances of the rows from first on to one panel.
+// distances sets outs to the squared distances of the rows from first on to one panel. They must not split a couple.
 // The processor cannot foresee their scattered reads, so if the panels are too large
 // for its caches, each row fetches a share of the next block.
 func (r *pairRows) distances(first int, panel []float32, outs [][]float32, large bool) {

@@ -6,8 +6,7 @@ import "math"
 // is no assembly.
 var twin = routines{
 	"go", true, false, eachRow(1, distancesGo), eachRow(Group, distancesGo), eachRow(1, manhattanGo), eachRow(Group, manhattanGo),
-	eachRow(1, dotsGo), eachRow(Group, dotsGo), stepsGo(1, byteDifferences, 0), stepsGo(Group, byteDifferences, 0),
-	stepsGo(1, squaredByteDifferences, 1), stepsGo(Group, squaredByteDifferences, 1), narrowGo, roundGo,
+	eachRow(1, dotsGo), eachRow(Group, dotsGo), stepsGo(1), stepsGo(Group), roundGo,
 	roundPairsGo, listTermsGo, eachTally(addTermsGo), listLinesGo, eachLineTally(addLinesGo),
 	exp2Go, powerGo, tanhGo, weightedSumGo, addWeightedSumsGo, addScaledGo,
 	stepGo, partnerGo, firstBelowGo, scaleGo, addProductGo, addDifferencesGo, bendGo,

@@ -109,7 +109,7 @@ func fromContent(c *modelv1.Content) (*Model, error) {
 		Classes: c.GetClasses(),
 		Kernel: kernel.Params{
 			Kind: kernel.Kind(slices.Index(kernels, k.GetKind())), Gamma: k.GetGamma(), Coef0: k.GetCoef0(), Degree: int(k.GetDegree()),
-			Grid: gridFrom(k.GetGrid(), k.GetKind(), vectors), Origin: originFrom(k.GetOrigin()),
+			Grid: gridFrom(k.GetGrid(), vectors), Origin: originFrom(k.GetOrigin()),
 		}.ForCentres(vectors),
 		Centres:  vectors,
 		Scheme:   Scheme(slices.Index(schemes, c.GetScheme())),

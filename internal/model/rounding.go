@@ -18,7 +18,7 @@ func gridMessage(g *kernel.Grid) *modelv1.Grid {
 	return message
 }
 
-func gridFrom(message *modelv1.Grid, kind modelv1.Kernel, centres kernel.Matrix) *kernel.Grid {
+func gridFrom(message *modelv1.Grid, centres kernel.Matrix) *kernel.Grid {
 	if message == nil {
 		return nil
 	}
@@ -30,17 +30,14 @@ func gridFrom(message *modelv1.Grid, kind modelv1.Kernel, centres kernel.Matrix)
 	for i, column := range message.ExtendedColumns {
 		g.Extensions = append(g.Extensions, kernel.Extension{Column: column, Offset: message.Offsets[i]})
 	}
-	if g.Narrow = kind == modelv1.Kernel_KERNEL_RBF; !g.Narrow {
-		g.FindFlags(centres)
-	}
+	g.FindFlags(centres)
 	return g
 }
 
 func (m *Model) gridFits() bool {
 	g := m.Kernel.Grid
 	outside := func(e kernel.Extension) bool { return e.Column < 0 || int(e.Column) >= m.Centres.Width }
-	fitsRBF := g.Narrow && m.Kernel.Origin == nil && len(g.Extensions) == 0 && m.Centres.Width <= kernel.MostNarrow && inRange(m.Kernel.Gamma*g.Step*g.Step)
-	return (m.Kernel.Kind == kernel.Laplace || fitsRBF) && m.Float64 == nil && g.Step > 0 && inRange(g.Step) && inRange(1/g.Step) &&
+	return m.Kernel.Kind == kernel.Laplace && m.Float64 == nil && g.Step > 0 && inRange(g.Step) && inRange(1/g.Step) &&
 		len(g.Extensions) <= kernel.MaxExtensions && !slices.ContainsFunc(g.Extensions, outside)
 }
 

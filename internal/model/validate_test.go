@@ -43,11 +43,7 @@ func TestLoadingValidatesEverything(t *testing.T) {
 		{tree, "repeated or out of order", func(c *content) { c.Classes[1] = c.Classes[0] }},
 		{tree, "kernel is unknown", func(c *content) { c.Kernel = nil }},
 		{tree, "gamma -1", func(c *content) { c.Kernel.Gamma = -1 }},
-		{tree, "a grid that does not fit", func(c *content) { c.Kernel.Kind, c.Kernel.Grid = modelv1.Kernel_KERNEL_SIGMOID, &modelv1.Grid{Step: 1} }},
-		{tree, "a grid that does not fit", func(c *content) {
-			c.Kernel.Grid = &modelv1.Grid{Step: 1, ExtendedColumns: []int32{0}, Offsets: []int32{255}}
-		}},
-		{tree, "a grid that does not fit", func(c *content) { c.Kernel.Grid = &modelv1.Grid{Step: 1e28} }},
+		{tree, "a grid that does not fit", func(c *content) { c.Kernel.Grid = &modelv1.Grid{Step: 1} }},
 		{tree, "a grid that does not fit", func(c *content) {
 			c.Kernel.Kind, c.Kernel.Grid = modelv1.Kernel_KERNEL_LAPLACE, &modelv1.Grid{Step: 1, ExtendedColumns: []int32{99}, Offsets: []int32{255}}
 		}},

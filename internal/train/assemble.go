@@ -24,7 +24,7 @@ func (s Fitter) Assemble(p Plan, machines []Machine) *model.Model {
 	for _, f := range machines[firstPair:] {
 		m.Pairs = append(m.Pairs, model.Pair{Left: f.Left[0], Right: f.Right[0], Machine: f.placed(position)})
 	}
-	m.Kernel = s.narrowed(m).ForCentres(m.Centres) // the second as when it is loaded
+	m.Kernel = m.Kernel.ForCentres(m.Centres) // loading does the same
 	return m
 }
 

@@ -9,7 +9,7 @@ import (
 	"github.com/mmcloughlin/avo/reg"
 )
 
-// listLines takes eight values at a time, so both instruction sets share it.
+// listLines is generated for AVX2 alone, as it takes little of the time.
 func (s isa) listLines() {
 	s.function("listLines", "func(lines []uint32, x, common, rare []float32) (count int, strays bool)")
 	table := keptOrders("lineOrders", s.lanes, func(item byte) []byte { return []byte{item} })

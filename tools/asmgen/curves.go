@@ -17,7 +17,7 @@ const (
 )
 
 // curves is the registers that locate a block of curves. Each value goes through the lower
-// half of the pieces or the upper. A piece too many has no slope.
+// half of the pieces or the upper. A piece too many has no slope, so any number will do as its end.
 type curves struct{ lower, upper, half reg.Register }
 
 // bend takes eight curves, since most tables have too few numbers for more. A wider vector holds two rows.

@@ -62,33 +62,12 @@ func (s isa) loadFirst(from Mem, count reg.Register) reg.VecVirtual {
 	return v
 }
 
-// narrow takes one group of words at a time, so both instruction sets share it.
-func (s isa) narrow() {
-	s.function("narrow", "func(words []uint64) (length uint32)")
-	words, lowest, highest, ones, sum := base(Param("words")), s.bits(0x60606060), s.bits(0x3f3f3f3f), s.bits(0x00010001), s.zero()
-	loop("next", length(Param("words")), narrowWords, func(i reg.Register) {
-		v := s.load(at(words, i, 8))
-		VPSUBUSB(lowest, v, v)
-		VPMINUB(highest, v, v)
-		VMOVUPS(v, at(words, i, 8))
-		VPMADDUBSW(v, v, v)
-		VPMADDWD(ones, v, v)
-		VPADDD(v, sum, sum)
-	})
-	VMOVSS(s.fold(sum, func(a, b, into Op) { VPADDD(a, b, into) }).AsX(), address(Return("length")))
-	finish()
-}
-
-const narrowWords, stripBytes = 4, 8 * stripLanes
-
-// wordSums adds up the words of the rows x against two vectors of a strip, which lie half
-// a strip apart from cursor on. It leaves each sum in the low half of its word, and moves cursor past the strip.
-type wordSums func(label string, x []reg.Register, words reg.Register, cursor Mem, sums vectors)
-
-// wordProducts generates the distances of rows of bytes to panels of them. A strip
-// has its words in the order that lets one shuffle gather the sums of two vectors.
-func (s isa) wordProducts(name string, rows int, add wordSums) {
-	s.function(fmt.Sprint(name, rows), "func(x, panels []uint64, words int, out *[4][]float32)")
+// steps generates the L1 distances of rows of bytes to panels of them. VPSADBW sums
+// the differences of each word, and a strip has its words in the order that
+// lets one shuffle gather the sums of two vectors.
+func (s isa) steps(rows int) {
+	s.function(fmt.Sprint("steps", rows), "func(x, panels []uint64, words int, out *[4][]float32)")
+	const stripBytes = 8 * stripLanes
 	outs, words, strip := Dereference(Param("out")), Load(Param("words"), GP64()), base(Param("panels"))
 	x, cursor := []reg.Register{base(Param("x"))}, GP64()
 	for r := 1; r < rows; r++ {
@@ -99,7 +78,19 @@ func (s isa) wordProducts(name string, rows int, add wordSums) {
 		for offset := 0; offset < stripBytes/2; offset += s.bytes() {
 			sums := s.zeros(2 * rows)
 			MOVQ(strip, cursor)
-			add(fmt.Sprint("word", offset), x, words, Mem{Base: cursor, Disp: offset}, sums)
+			loop(fmt.Sprint("word", offset), words, 1, func(word reg.Register) {
+				halves := vectors{s.load(Mem{Base: cursor, Disp: offset}), s.load(Mem{Base: cursor, Disp: offset + stripBytes/2})}
+				for r := range x {
+					own := s.vector()
+					VPBROADCASTQ(at(x[r], word, 8), own)
+					halves.each(func(h int, half reg.VecVirtual) {
+						sum := s.vector()
+						VPSADBW(half, own, sum)
+						VPADDD(sum, sums[2*r+h], sums[2*r+h])
+					})
+				}
+				ADDQ(U32(stripBytes), cursor)
+			})
 			for r := range x {
 				VSHUFPS(U8(0x88), sums[2*r+1], sums[2*r], sums[2*r])
 				VCVTDQ2PS(sums[2*r], sums[2*r])
@@ -109,74 +100,4 @@ func (s isa) wordProducts(name string, rows int, add wordSums) {
 		MOVQ(cursor, strip)
 	})
 	finish()
-}
-
-func (s isa) broadcastWord(from Mem) reg.VecVirtual {
-	v := s.vector()
-	VPBROADCASTQ(from, v)
-	return v
-}
-
-// wordByWord returns the sums that take one word at a time.
-func (s isa) wordByWord(add func(theirs, own, sum reg.VecVirtual)) wordSums {
-	return func(label string, x []reg.Register, words reg.Register, cursor Mem, sums vectors) {
-		loop(label, words, 1, func(word reg.Register) {
-			halves := vectors{s.load(cursor), s.load(cursor.Offset(stripBytes / 2))}
-			for r := range x {
-				own := s.broadcastWord(at(x[r], word, 8))
-				halves.each(func(h int, half reg.VecVirtual) { add(half, own, sums[2*r+h]) })
-			}
-			ADDQ(U32(stripBytes), cursor.Base)
-		})
-	}
-}
-
-func (s isa) addSteps(theirs, own, sum reg.VecVirtual) {
-	steps := s.vector()
-	VPSADBW(theirs, own, steps)
-	VPADDD(steps, sum, sum)
-}
-
-// sumSquares computes ‖x‖² + ‖z‖² - 2x·z, with the lengths from the rows' last words. Its AVX-512 form needs VNNI.
-func (s isa) sumSquares(label string, x []reg.Register, words reg.Register, cursor Mem, sums vectors) {
-	products, last := s.sumNarrowProducts, GP64()
-	if s.hasMasks() {
-		products = s.wordByWord(func(theirs, own, sum reg.VecVirtual) { VPDPBUSD(theirs, own, sum) })
-	}
-	LEAQ(Mem{Base: words, Disp: -1}, last)
-	products(label, x, last, cursor, sums)
-	sums.each(func(i int, sum reg.VecVirtual) {
-		upper, lengths := s.vector(), s.broadcastWord(at(x[i/2], last, 8))
-		VPADDD(cursor.Offset(i%2*stripBytes/2), lengths, lengths)
-		VPSRLQ(U8(32), sum, upper)
-		VPADDD(upper, sum, sum)
-		VPADDD(sum, sum, sum)
-		VPSUBD(sum, lengths, sum)
-	})
-	ADDQ(U32(stripBytes), cursor.Base)
-}
-
-// sumNarrowProducts adds up narrowWords in 16 bits before it widens them.
-func (s isa) sumNarrowProducts(label string, x []reg.Register, words reg.Register, cursor Mem, sums vectors) {
-	ones := s.bits(0x00010001)
-	loop(label, words, narrowWords, func(word reg.Register) {
-		for h := range 2 {
-			var z vectors
-			for w := range narrowWords {
-				z = append(z, s.load(cursor.Offset(w*stripBytes+h*stripBytes/2)))
-			}
-			for r := range x {
-				var products vectors
-				for w := range z {
-					products = append(products, s.broadcastWord(at(x[r], word, 8).Offset(8*w)))
-					if VPMADDUBSW(z[w], products[w], products[w]); w > 0 {
-						VPADDW(products[w], products[0], products[0])
-					}
-				}
-				VPMADDWD(ones, products[0], products[0])
-				VPADDD(products[0], sums[2*r+h], sums[2*r+h])
-			}
-		}
-		ADDQ(U32(narrowWords*stripBytes), cursor.Base)
-	})
 }

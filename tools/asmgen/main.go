@@ -14,8 +14,7 @@ func main() {
 			s.products("distances", rows, s.squaredDifferences)
 			s.products("manhattan", rows, s.absoluteDifferences)
 			s.products("dots", rows, s.plainProducts)
-			s.wordProducts("steps", rows, s.wordByWord(s.addSteps))
-			s.wordProducts("squares", rows, s.sumSquares)
+			s.steps(rows)
 		}
 		s.exponential()
 		s.power()
@@ -38,6 +37,5 @@ func main() {
 	avx2.roundPairs()
 	avx2.listLines()
 	avx2.listTerms()
-	avx2.narrow()
 	Generate()
 }

@@ -2,24 +2,23 @@ package main
 
 import "fmt"
 
-// wordProducts takes half a strip at a time. A vector holds a word of two rows, and the
-// vector half a strip on holds that word of the next two. It leaves out the last few words.
-func (p *program) wordProducts(name string, rows, leftOut int, join func()) {
-	p.function(fmt.Sprint(name, rows), "(x, panels []uint64, words int, out *[4][]float32)", func() {
+// steps takes half a strip at a time. A vector holds a word of two rows, and the
+// vector half a strip on holds that word of the next two.
+func (p *program) steps(rows int) {
+	p.function(fmt.Sprint("steps", rows), "(x, panels []uint64, words int, out *[4][]float32)", func() {
 		outs, count := p.bases("out", rows)
 		words, strip, xs := p.load(p.param("words")), p.base("panels"), []general{p.base("x")}
 		for r := 1; r < rows; r++ {
 			xs = append(xs, p.general())
 			p.line("ADD R%d<<3, R%d, R%d", words, xs[r-1], xs[r])
 		}
-		p.line("SUB $%d, R%d", leftOut, words)
 		p.loop(count, stripLanes, func() {
 			cursor := p.general()
 			for _, offset := range []int{0, 32} {
 				p.vectors = 0
 				sums := p.zeros(4 * rows)
 				p.line("MOVD R%d, R%d", strip, cursor)
-				p.loop(p.clone(words), 1, func() { p.addSteps(xs, cursor, offset, sums, join) })
+				p.loop(p.clone(words), 1, func() { p.addSteps(xs, cursor, offset, sums) })
 				for r, out := range outs {
 					row := sums + vector(4*r)
 					for v := range vector(2) {
@@ -30,21 +29,12 @@ func (p *program) wordProducts(name string, rows, leftOut int, join func()) {
 					p.line("SUB R%d<<3, R%d, R%d", words, xs[r], xs[r])
 				}
 			}
-			p.line("ADD $%d, R%d, R%d", 8*stripLanes*leftOut, cursor, strip)
+			p.line("MOVD R%d, R%d", cursor, strip)
 		})
 	})
 }
 
-// These two take the bytes' differences in temporary to four sums of 16 bits for each word.
-func (p *program) pairDifferences() { p.op(uaddlp, temporary, temporary) }
-
-func (p *program) pairSquares() {
-	p.op(umull, temporary-1, temporary, temporary)
-	p.op(umull2, temporary, temporary, temporary)
-	p.op(addpH, temporary, temporary-1, temporary)
-}
-
-func (p *program) addSteps(xs []general, cursor general, offset int, sums vector, join func()) {
+func (p *program) addSteps(xs []general, cursor general, offset int, sums vector) {
 	z := p.take(4)
 	p.line("FLDPQ %d(R%d), (F%d, F%d)", offset, cursor, z, z+1)
 	p.line("FLDPQ %d(R%d), (F%d, F%d)", offset+64, cursor, z+2, z+3)
@@ -54,7 +44,7 @@ func (p *program) addSteps(xs []general, cursor general, offset int, sums vector
 		p.line("VLD1R.P 8(R%d), [V%d.D2]", x, own)
 		for v := range vector(4) {
 			p.op(uabd, temporary, own, z+v)
-			join()
+			p.op(uaddlp, temporary, temporary)
 			p.op(uadalp, sums+vector(4*r)+v, temporary)
 		}
 	}

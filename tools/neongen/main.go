@@ -16,8 +16,7 @@ func main() {
 		p.products("distances", rows, p.addSquaredDifference)
 		p.products("manhattan", rows, p.addAbsoluteDifference)
 		p.products("dots", rows, func(x, z, sum vector) { p.op(fmla, sum, x, z) })
-		p.wordProducts("steps", rows, 0, p.pairDifferences)
-		p.wordProducts("squares", rows, 1, p.pairSquares)
+		p.steps(rows)
 	}
 	p.roundWords()
 	p.addTerms()

@@ -26,9 +26,6 @@ var (
 	uabd   = instruction{"uabd v%d.16b, v%d.16b, v%d.16b", 0x6e207400}
 	uaddlp = instruction{"uaddlp v%d.8h, v%d.16b", 0x6e202800}
 	uadalp = instruction{"uadalp v%d.4s, v%d.8h", 0x6e606800}
-	umull  = instruction{"umull v%d.8h, v%d.8b, v%d.8b", 0x2e20c000}
-	umull2 = instruction{"umull2 v%d.8h, v%d.16b, v%d.16b", 0x6e20c000}
-	addpH  = instruction{"addp v%d.8h, v%d.8h, v%d.8h", 0x4e60bc00}
 	ucvtf  = instruction{"ucvtf v%d.4s, v%d.4s", 0x6e21d800}
 	scvtf  = instruction{"scvtf v%d.4s, v%d.4s", 0x4e21d800}
 	smlal  = instruction{"smlal v%d.4s, v%d.4h, v%d.4h", 0x0e608000}

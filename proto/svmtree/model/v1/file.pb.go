@@ -450,9 +450,9 @@ type KernelFunction struct {
 	Coef0 float64 `protobuf:"fixed64,3,opt,name=coef0,proto3" json:"coef0,omitempty"`
 	// The polynomial kernel's degree.
 	Degree int32 `protobuf:"varint,4,opt,name=degree,proto3" json:"degree,omitempty"`
-	// Present if the Laplace or RBF kernel rounds what it compares to a grid.
+	// Present if the Laplace kernel rounds what it compares.
 	Grid *Grid `protobuf:"bytes,5,opt,name=grid,proto3" json:"grid,omitempty"`
-	// Present if the RBF kernel rounds each row on its own: a value for each scaled feature.
+	// Present if the RBF kernel rounds what it compares: a value for each scaled feature.
 	// A row becomes whole steps from this point, with ties to even. Its step is the least
 	// power of two, from 2^-39, of which its distance from the point is under 32,000.
 	Origin        []float32 `protobuf:"fixed32,6,rep,packed,name=origin,proto3" json:"origin,omitempty"`
@@ -533,7 +533,6 @@ func (x *KernelFunction) GetOrigin() []float32 {
 }
 
 // Each value becomes a whole number of steps, from -128 to 127, with ties to even.
-// Under the RBF kernel the steps are from -32 to 31, and no column is extended.
 type Grid struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	// The size of a step, on scaled features.
