@@ -57,7 +57,7 @@ func NewFactors(k Params, m Matrix, rows []int32, groups [][]int32) *Factors {
 func (f *Factors) see(out, row []float32) {
 	if f.grid != nil {
 		f.grid.snap(out, row)
-		return
+		row = out
 	}
 	for column, value := range row {
 		out[column] = min(max(value, -f.limit), f.limit)

@@ -102,23 +102,24 @@ func stepsOf(steps float32) float64 {
 
 func (e Extension) of(value, scale float32) float32 { return float32(value*scale) - float32(e.Offset) }
 
-// snap moves each value to the nearest that the grid can hold.
+// snap moves each value to where the grid sees it.
 func (g *Grid) snap(out, x []float32) {
 	for f, value := range x {
-		out[f] = float32(stepsOf(value*g.scale()) * g.Step)
+		out[f] = float32((stepsOf(value*g.scale()) + math.Copysign(g.beyond(f, value), float64(value))) * g.Step)
 	}
 	for _, e := range g.Extensions {
 		out[e.Column] += float32((stepsOf(e.of(x[e.Column], g.scale())) - stepsOf(e.of(0, 1))) * g.Step)
 	}
 }
 
-// gridDistance is the definition of the L1 distance on a grid.
+// gridDistance is the definition of the L1 distance from x to z, which lies on the grid.
 func gridDistance[T float32 | float64](g *Grid, x, z []T) (steps float64) {
 	add := func(e Extension) {
 		steps += math.Abs(stepsOf(e.of(float32(x[e.Column]), g.scale())) - stepsOf(e.of(float32(z[e.Column]), g.scale())))
 	}
 	for f := range int32(len(x)) {
 		add(Extension{Column: f})
+		steps += g.beyond(int(f), float32(x[f]))
 	}
 	for _, e := range g.Extensions {
 		add(e)
@@ -127,16 +128,16 @@ func gridDistance[T float32 | float64](g *Grid, x, z []T) (steps float64) {
 }
 
 // rounder turns rows into words. The routines take its address.
-type rounder struct{ beyond [MaxExtensions]float32 }
+type rounder struct{ extended [MaxExtensions]float32 }
 
 func (r *rounder) round(g *Grid, words []uint64, x []float32) {
 	n, scale := wordsOf(len(x)), g.scale()
 	use.round(words[:n], x, scale)
 	if len(g.Extensions) > 0 {
 		for i, e := range g.Extensions {
-			r.beyond[i] = e.of(x[e.Column], scale)
+			r.extended[i] = e.of(x[e.Column], scale)
 		}
-		use.round(words[n:g.words(len(x))], r.beyond[:len(g.Extensions)], 1)
+		use.round(words[n:g.words(len(x))], r.extended[:len(g.Extensions)], 1)
 	}
 }
 
@@ -172,15 +173,18 @@ func (p *Panels) repackRounded(g *Grid, m Matrix, rows []int32) {
 // byteRows is rounded rows: their plain words, end to end, and their flags.
 type byteRows struct {
 	rounder
-	words []uint64
-	flags flagRows
+	words  []uint64
+	flags  flagRows
+	beyond []float32 // by row
 }
 
 func (r *byteRows) round(g *Grid, rows [][]float32) {
 	n, all := g.plainWords(len(rows[0])), g.words(len(rows[0]))
 	r.words, r.flags.terms, r.flags.tallies = sized(r.words, len(rows)*n+all), r.flags.terms[:0], r.flags.tallies[:0]
+	r.beyond = sized(r.beyond, len(rows))
 	for i, x := range rows {
-		if r.rounder.round(g, r.words[i*n:], x); g.flags != nil {
+		r.rounder.round(g, r.words[i*n:], x)
+		if r.beyond[i] = g.allBeyond(r.words[i*n:], x); g.flags != nil {
 			r.flags.add(g.flags, r.words[i*n:])
 		}
 	}
@@ -199,6 +203,11 @@ func (b *Batch) steps(g *Grid, first int, p *Panels, from int, outs [][]float32)
 	}
 	if g.flags != nil {
 		b.bytes.flags.addDistances(first, p.flagPanels(g, from), g.flags.packedWidth(), outs)
+	}
+	for r, steps := range b.bytes.beyond[first:][:len(outs)] {
+		for j := 0; steps > 0 && j < len(outs[r]); j++ {
+			outs[r][j] += steps
+		}
 	}
 }
 

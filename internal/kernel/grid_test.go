@@ -35,6 +35,33 @@ func TestAFittedGridKeepsDistancesAlongLongTails(t *testing.T) {
 	}
 }
 
+func TestAValueBeyondTheGridKeepsItsDistance(t *testing.T) {
+	forEachImplementation(t, func(t *testing.T, random *rand.Rand) {
+		z := randomMatrix(t, random, 100, 21)
+		z.Row(0)[1], z.Row(1)[2] = 20, -15
+		x := z.Select(Sequence(2 * z.Width))
+		for i := range x.Rows {
+			x.Row(i)[i/2] = []float32{25, -30}[i%2]
+		}
+		plain, rounded := Params{Kind: Laplace, Gamma: 0.05}, Params{Kind: Laplace, Gamma: 0.05, Grid: FitGrid(z)}
+		if len(rounded.Grid.Extensions) == 0 {
+			t.Fatal("no column is extended")
+		}
+		got, seen := valuesOf(rounded, x, z), make([]float32, z.Width)
+		for i := range x.Rows {
+			if rounded.Grid.snap(seen, x.Row(i)); math.Abs(float64(seen[i/2]-x.Row(i)[i/2])) > 2*rounded.Grid.Step {
+				t.Errorf("row %d: explanations see %v for %v", i, seen[i/2], x.Row(i)[i/2])
+			}
+			for j := range z.Rows {
+				value := float64(got.Row(i)[j])
+				if want := plain.Exact(x.Row(i), z.Row(j)); math.Abs(value/want-1) > 0.05 || math.Abs(value-rounded.Exact(x.Row(i), z.Row(j))) > 1e-6 {
+					t.Fatalf("row %d to %d: got %v, want %v", i, j, value, want)
+				}
+			}
+		}
+	})
+}
+
 func TestFlagsChangeNoDistance(t *testing.T) {
 	forEachImplementation(t, func(t *testing.T, random *rand.Rand) {
 		const numbers, levels, categories = 3, 70, 3

@@ -12,7 +12,7 @@ const (
 	leastSquaredStep = 1e-24
 	// pairLanes is how many features are rounded at a time.
 	pairLanes = 16
-	// blockPairs of a panel stay in the nearest cache while a pairGroup of rows, an even number, goes past.
+	// blockPairs of a panel stay in the nearest cache while a pairGroup of rows goes past. That must be even, to split no couple.
 	blockPairs, pairGroup = 96, 128
 )
 

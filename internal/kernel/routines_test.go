@@ -53,7 +53,7 @@ func near[T float32 | float64](got, want T, tolerance float64) bool {
 func kernels(width int) []Params {
 	gamma := 2 / float64(width)
 	return []Params{
-		{Kind: RBF, Gamma: gamma}, {Kind: Linear}, {Kind: Laplace, Gamma: gamma}, {Kind: Laplace, Gamma: gamma, Grid: &Grid{Step: 0.004, Extensions: []Extension{{0, 255}, {int32(width) - 1, -255}}}},
+		{Kind: RBF, Gamma: gamma}, {Kind: Linear}, {Kind: Laplace, Gamma: gamma}, {Kind: Laplace, Gamma: gamma, Grid: &Grid{Step: 0.008, Extensions: []Extension{{0, 128}, {int32(width) - 1, -128}}}},
 		{Kind: RBF, Gamma: gamma, Origin: NewOrigin(slices.Repeat([]float32{0.25}, width))},
 		{Kind: Poly, Gamma: gamma, Coef0: 1, Degree: 3}, {Kind: Poly, Gamma: gamma, Degree: 1}, {Kind: Sigmoid, Gamma: gamma, Coef0: -0.5},
 	}

@@ -533,6 +533,7 @@ func (x *KernelFunction) GetOrigin() []float32 {
 }
 
 // Each value becomes a whole number of steps, from -128 to 127, with ties to even.
+// Whole steps beyond 128 from a column's last offset, or from 0, add to the row's distances.
 type Grid struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	// The size of a step, on scaled features.
