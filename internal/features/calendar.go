@@ -2,6 +2,7 @@ package features
 
 import (
 	"math"
+	"slices"
 	"time"
 
 	modelv1 "github.com/svmtree/svmtree/proto/svmtree/model/v1"
@@ -11,11 +12,31 @@ var calendarParts = []modelv1.CalendarPart{
 	modelv1.CalendarPart_CALENDAR_PART_WEEKDAY, modelv1.CalendarPart_CALENDAR_PART_MONTH, modelv1.CalendarPart_CALENDAR_PART_HOUR,
 }
 
-// datePart encodes the weekday, month or hour of a date.
+// datePart encodes the weekday, month or hour of a date. It is held to what training saw: a
+// part that hardly varied can have a large weight, which would put another month far from every row.
 type datePart struct {
-	feature int
-	part    modelv1.CalendarPart
+	feature         int
+	part            modelv1.CalendarPart
+	least, greatest float32
 	output
+}
+
+func newDatePart(f int, feature *modelv1.Feature, k int, out output) datePart {
+	d := datePart{f, feature.GetCalendar()[k], -1, 1, out}
+	if ranges := feature.GetCalendarRanges(); len(ranges) > 0 {
+		d.least, d.greatest = ranges[2*k], ranges[2*k+1]
+	}
+	return d
+}
+
+func (d *datePart) encode(seconds float64) float32 {
+	return d.value * min(max(calendarValue(d.part, seconds), d.least), d.greatest)
+}
+
+func calendarRangesFit(f *modelv1.Feature) bool {
+	ranges := f.GetCalendarRanges()
+	return len(ranges) == 0 ||
+		len(ranges) == 2*len(f.GetCalendar()) && !slices.ContainsFunc(ranges, func(end float32) bool { return !(end >= -1 && end <= 1) })
 }
 
 // maxSeconds is far past any real date, and well within what time.Unix takes.
@@ -38,15 +59,17 @@ func calendarValue(part modelv1.CalendarPart, seconds float64) float32 {
 	return float32(2*value-last) / float32(last)
 }
 
-// varyingParts returns the parts in which some dates differ.
-func varyingParts(dates []float64) (parts []modelv1.CalendarPart) {
+// varyingParts returns the parts in which some dates differ, and the least and greatest value of each.
+func varyingParts(dates []float64) (parts []modelv1.CalendarPart, ranges []float32) {
 	for _, part := range calendarParts {
+		least, greatest := float32(1), float32(-1)
 		for _, date := range dates {
-			if calendarValue(part, date) != calendarValue(part, dates[0]) {
-				parts = append(parts, part)
-				break
-			}
+			value := calendarValue(part, date)
+			least, greatest = min(least, value), max(greatest, value)
+		}
+		if least < greatest {
+			parts, ranges = append(parts, part), append(ranges, least, greatest)
 		}
 	}
-	return parts
+	return parts, ranges
 }

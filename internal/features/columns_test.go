@@ -69,6 +69,18 @@ func TestDatesHaveTheirCalendar(t *testing.T) {
 	checkError(t, err, problem.Invalid, `row 1, column "day": the model needs a date`)
 }
 
+func TestACalendarIsHeldToWhatTrainingSaw(t *testing.T) {
+	var workdays []string
+	for day := time.Date(2024, 6, 1, 0, 0, 0, 0, time.UTC); day.Month() <= time.July; day = day.AddDate(0, 0, 1) {
+		if day.Weekday() != time.Saturday && day.Weekday() != time.Sunday {
+			workdays = append(workdays, day.Format(time.DateOnly))
+		}
+	}
+	s := reload(t, fit(t, words("day", workdays...), nil))
+	const friday, june, july = 1.0 / 3, -1.0 / 11, 1.0 / 11
+	checkScaled(t, s, words("day", "2024-12-01", "2024-01-01"), 1.2, friday, july, -1.2, -1, june)
+}
+
 func TestAmountsMayBeSentAsText(t *testing.T) {
 	s := fit(t, words("price", "$1,000.50", "$2,000.50", "$3,000.50"), nil)
 	checkScaled(t, s, words("price", "$2,500.50", "1000.5"), 0.5, -1)

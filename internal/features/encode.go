@@ -96,7 +96,7 @@ func (e *Encoder) encodeFeatures(b *block, verdicts []verdict) {
 	}
 	for _, d := range s.dates {
 		for i := range verdicts {
-			b.outRow(i)[d.column] = d.value * calendarValue(d.part, b.rawRow(i)[e.columns[d.feature]])
+			b.outRow(i)[d.column] = d.encode(b.rawRow(i)[e.columns[d.feature]])
 		}
 	}
 }

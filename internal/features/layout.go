@@ -99,9 +99,9 @@ func (l *layout) addNumber(f int, feature *modelv1.Feature, value output, indica
 	if feature.GetGapIndicator() {
 		n.gap = l.addColumn(f, indicator)
 	}
-	for _, part := range feature.GetCalendar() {
+	for k := range feature.GetCalendar() {
 		if out := l.addColumn(f, indicator); out.value != 0 {
-			l.dates = append(l.dates, datePart{f, part, out})
+			l.dates = append(l.dates, newDatePart(f, feature, k, out))
 		}
 	}
 	if value.value == 0 {

@@ -74,6 +74,8 @@ func featureFault(f *modelv1.Feature, ranked bool) string {
 		return "has a range that ends before it starts"
 	case slices.ContainsFunc(f.GetCalendar(), func(part modelv1.CalendarPart) bool { return !slices.Contains(calendarParts, part) }):
 		return "has an unknown part of a date"
+	case !calendarRangesFit(f):
+		return "has ranges that do not fit the parts of its date"
 	case isWords(f) && (hasCategories(f) || isUnused(f)):
 		return "has a vocabulary, but is not free text"
 	case isWords(f):

@@ -254,9 +254,12 @@ type Feature struct {
 	// The model hardly uses this number. It is held to its range, and never out of it.
 	Minor bool `protobuf:"varint,20,opt,name=minor,proto3" json:"minor,omitempty"`
 	// Present for free text. Its terms follow the encoded columns of other features.
-	Vocabulary    *Vocabulary `protobuf:"bytes,21,opt,name=vocabulary,proto3" json:"vocabulary,omitempty"`
-	unknownFields protoimpl.UnknownFields
-	sizeCache     protoimpl.SizeCache
+	Vocabulary *Vocabulary `protobuf:"bytes,21,opt,name=vocabulary,proto3" json:"vocabulary,omitempty"`
+	// For each part in calendar, the least and then the greatest value that it is
+	// held to, from -1 to 1. With none, the parts are not held.
+	CalendarRanges []float32 `protobuf:"fixed32,22,rep,packed,name=calendar_ranges,json=calendarRanges,proto3" json:"calendar_ranges,omitempty"`
+	unknownFields  protoimpl.UnknownFields
+	sizeCache      protoimpl.SizeCache
 }
 
 func (x *Feature) Reset() {
@@ -436,6 +439,13 @@ func (x *Feature) GetVocabulary() *Vocabulary {
 	return nil
 }
 
+func (x *Feature) GetCalendarRanges() []float32 {
+	if x != nil {
+		return x.CalendarRanges
+	}
+	return nil
+}
+
 var File_svmtree_model_v1_schema_proto protoreflect.FileDescriptor
 
 const file_svmtree_model_v1_schema_proto_rawDesc = "" +
@@ -454,7 +464,7 @@ const file_svmtree_model_v1_schema_proto_rawDesc = "" +
 	"\areading\x18\t \x01(\v2\x19.svmtree.model.v1.ReadingR\areading\x122\n" +
 	"\x04wide\x18\n" +
 	" \x01(\v2\x1e.svmtree.model.v1.WideFeaturesR\x04wideB\x0e\n" +
-	"\f_first_index\"\xe8\x04\n" +
+	"\f_first_index\"\x91\x05\n" +
 	"\aFeature\x12\x12\n" +
 	"\x04name\x18\x01 \x01(\tR\x04name\x12\x1e\n" +
 	"\n" +
@@ -481,7 +491,8 @@ const file_svmtree_model_v1_schema_proto_rawDesc = "" +
 	"\x05minor\x18\x14 \x01(\bR\x05minor\x12<\n" +
 	"\n" +
 	"vocabulary\x18\x15 \x01(\v2\x1c.svmtree.model.v1.VocabularyR\n" +
-	"vocabularyB\a\n" +
+	"vocabulary\x12'\n" +
+	"\x0fcalendar_ranges\x18\x16 \x03(\x02R\x0ecalendarRangesB\a\n" +
 	"\x05_fillB\v\n" +
 	"\t_gap_fill*y\n" +
 	"\fCalendarPart\x12\x1d\n" +
