@@ -20,8 +20,11 @@ type curveBlock struct {
 	pieces int // of the longest curve, and at least 1
 }
 
-// curvePoints has a curve in each lane whose entry of inUse is negative.
-type curvePoints = [inUse + 1][curveLanes]float32
+// curvePoints has a curve in each lane whose entry of inUse is negative. It has them twice, for two ways of reading.
+type curvePoints = struct {
+	byKnot [inUse + 1][curveLanes]float32
+	byLane [curveLanes][inUse]float32
+}
 
 // Where the parts of curvePoints start.
 const (
@@ -39,7 +42,7 @@ func (c *Curves) Add(knots, heights []float32, weight float32) {
 	}
 	block, last := &c.blocks[len(c.blocks)-1], len(knots)-1
 	block.pieces = max(block.pieces, last)
-	p, height := &block.points, heights[0]*weight
+	p, height := &block.points.byKnot, heights[0]*weight
 	p[inUse][lane] = -1
 	for k := range MaxKnots {
 		p[knotsAt+k][lane], p[heightsAt+k][lane] = knots[min(k, last)], height
@@ -48,6 +51,9 @@ func (c *Curves) Add(knots, heights []float32, weight float32) {
 			p[slopesAt+k][lane] = (heights[k+1] - heights[k]) * weight / run
 			height += float32(p[slopesAt+k][lane] * run) // as the assembly sums it
 		}
+	}
+	for entry := range inUse {
+		block.points.byLane[lane][entry] = p[entry][lane]
 	}
 }
 
@@ -64,17 +70,18 @@ func (c *Curves) Apply(m Matrix) {
 }
 
 // bendGo maps the values that start each stride through the curves in use. It
-// searches for the piece that a value is on, where the assembly adds up how far
+// searches for the piece that a value is on, where AVX2 adds up how far
 // the value has risen on each of half the pieces, to the same bits.
-func bendGo(values []float32, stride int, p *curvePoints, _ int) {
-	for lane := 0; lane < curveLanes && p[inUse][lane] < 0; lane++ {
+func bendGo(values []float32, stride int, points *curvePoints, _ int) {
+	for lane := 0; lane < curveLanes && points.byKnot[inUse][lane] < 0; lane++ {
+		p := &points.byLane[lane]
 		for i := lane; i < len(values); i += stride {
-			x := max(values[i], p[knotsAt][lane])
-			k := 8 * oneIf(x >= p[knotsAt+8][lane])
-			k += 4 * oneIf(x >= p[knotsAt+k+4][lane])
-			k += 2 * oneIf(x >= p[knotsAt+k+2][lane])
-			k += oneIf(x >= p[knotsAt+k+1][lane])
-			values[i] = p[heightsAt+k][lane] + float32(p[slopesAt+k][lane]*(x-p[knotsAt+k][lane]))
+			x := max(values[i], p[knotsAt])
+			k := 8 * oneIf(x >= p[knotsAt+8])
+			k += 4 * oneIf(x >= p[knotsAt+k+4])
+			k += 2 * oneIf(x >= p[knotsAt+k+2])
+			k += oneIf(x >= p[knotsAt+k+1])
+			values[i] = p[heightsAt+k] + float32(p[slopesAt+k]*(x-p[knotsAt+k]))
 		}
 	}
 }

@@ -12,7 +12,7 @@ func TestCurvesInterpolateAlikeOnEveryProcessor(t *testing.T) {
 	random := rand.New(rand.NewPCG(1, 1))
 	for count := 1; count <= 2*MaxKnots; count++ {
 		var curves Curves
-		given := NewMatrix(9, count+count%3)
+		given := NewMatrix(9+count, count+count%3)
 		for i := range given.Data {
 			given.Data[i] = float32(4 * random.NormFloat64())
 		}

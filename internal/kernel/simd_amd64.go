@@ -84,7 +84,16 @@ func addLinesAVX2(outs [][]float32, tallies []struct {
 }, lines []uint32, panels []byte, counts []float32, first int, stride int)
 
 //go:noescape
-func bendAVX2(values []float32, stride int, points *[49][8]float32, pieces int)
+func bendAVX2(values []float32, stride int, points *struct {
+	byKnot [49][8]float32
+	byLane [8][48]float32
+}, pieces int)
+
+//go:noescape
+func scaleAVX2(out []float32, row []float64, columns *[4][]float64, from int) int
+
+//go:noescape
+func listTermsAVX2(terms []uint64, pairs []uint32, partner []uint32, at uint32) int
 
 //go:noescape
 func distances1AVX512(x *[4][]float32, panels []float32, out *[4][]float32)
@@ -166,10 +175,16 @@ func addLinesAVX512(outs [][]float32, tallies []struct {
 }, lines []uint32, panels []byte, counts []float32, first int, stride int)
 
 //go:noescape
-func bendAVX512(values []float32, stride int, points *[49][8]float32, pieces int)
+func bendAVX512(values []float32, stride int, points *struct {
+	byKnot [49][8]float32
+	byLane [8][48]float32
+}, pieces int)
 
 //go:noescape
-func scaleAVX2(out []float32, row []float64, columns *[4][]float64, from int) int
+func scaleAVX512(out []float32, row []float64, columns *[4][]float64, from int) int
+
+//go:noescape
+func listTermsAVX512(terms []uint64, pairs []uint32, partner []uint32, at uint32) int
 
 //go:noescape
 func prefetchAVX2(columns []int32, values []float32)
@@ -182,6 +197,3 @@ func roundPairsAVX2(pairs []uint32, x []float32, origin []float32, scale float32
 
 //go:noescape
 func listLinesAVX2(lines []uint32, x []float32, common []float32, rare []float32) (count int, strays bool)
-
-//go:noescape
-func listTermsAVX2(terms []uint64, pairs []uint32, partner []uint32, at uint32) int

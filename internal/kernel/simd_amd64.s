@@ -4,6 +4,12 @@
 
 #include "textflag.h"
 
+DATA evenQuarters<>+0(SB)/8, $0x0d0c050409080100
+GLOBL evenQuarters<>(SB), RODATA|NOPTR, $8
+
+DATA oddQuarters<>+0(SB)/8, $0x0f0e07060b0a0302
+GLOBL oddQuarters<>(SB), RODATA|NOPTR, $8
+
 DATA laneNumbers<>+0(SB)/4, $0x00000000
 DATA laneNumbers<>+4(SB)/4, $0x3f800000
 DATA laneNumbers<>+8(SB)/4, $0x40000000
@@ -1636,113 +1642,204 @@ done1:
 DATA bits000000ff<>+0(SB)/4, $0x000000ff
 GLOBL bits000000ff<>(SB), RODATA|NOPTR, $4
 
-// func bendAVX2(values []float32, stride int, points *[49][8]float32, pieces int)
+// func bendAVX2(values []float32, stride int, points *struct{byKnot [49][8]float32; byLane [8][48]float32}, pieces int)
 // Requires: AVX
 TEXT ·bendAVX2(SB), NOSPLIT, $0-48
 	MOVQ    values_base+0(FP), AX
 	MOVQ    values_len+8(FP), CX
 	MOVQ    stride+24(FP), DX
 	MOVQ    points+32(FP), BX
+	XORQ    SI, SI
 	MOVQ    pieces+40(FP), DI
 	INCQ    DI
 	SHRQ    $0x01, DI
 	IMUL3Q  $0x00000020, DI, DI
-	LEAQ    (BX)(DI*1), SI
+	LEAQ    (BX)(DI*1), R8
+	MOVQ    CX, R9
+	SUBQ    DX, R9
+	SUBQ    $0x08, R9
 	VMOVUPS 1536(BX), Y0
-	XORQ    R8, R8
-	IMUL3Q  $0x00000001, DX, R9
-	NEGQ    R9
-	LEAQ    -8(CX)(R9*1), R9
 
 two:
-	CMPQ      R8, R9
+	CMPQ      SI, R9
 	JGT       row
-	LEAQ      (AX)(R8*4), R10
-	ADDQ      DX, R8
+	LEAQ      (AX)(SI*4), R10
 	VMOVUPS   (R10), Y1
-	LEAQ      (AX)(R8*4), R11
-	ADDQ      DX, R8
-	VMOVUPS   (R11), Y2
-	VMOVUPS   (BX), Y4
-	VMOVUPS   (SI), Y10
-	VMOVUPS   1024(BX), Y6
-	VMOVUPS   1024(SI), Y9
-	VCMPPS    $0x1d, Y10, Y1, Y7
-	VBLENDVPS Y7, Y10, Y4, Y3
-	VMINPS    Y3, Y1, Y3
-	VBLENDVPS Y7, Y9, Y6, Y5
-	VCMPPS    $0x1d, Y10, Y2, Y8
-	VBLENDVPS Y8, Y10, Y4, Y4
-	VMINPS    Y4, Y2, Y4
-	VBLENDVPS Y8, Y9, Y6, Y6
-	XORQ      R12, R12
+	VCMPPS    $0x1d, (R8), Y1, Y3
+	VMOVUPS   (BX), Y2
+	VBLENDVPS Y3, (R8), Y2, Y5
+	VMINPS    Y5, Y1, Y5
+	VMOVUPS   1024(BX), Y2
+	VBLENDVPS Y3, 1024(R8), Y2, Y7
+	VMOVUPS   (R10)(DX*4), Y2
+	VCMPPS    $0x1d, (R8), Y2, Y4
+	VMOVUPS   (BX), Y6
+	VBLENDVPS Y4, (R8), Y6, Y6
+	VMINPS    Y6, Y2, Y6
+	VMOVUPS   1024(BX), Y8
+	VBLENDVPS Y4, 1024(R8), Y8, Y8
+	XORQ      R11, R11
 
-pieces2:
-	VMOVUPS   32(BX)(R12*1), Y9
-	VMOVUPS   32(SI)(R12*1), Y10
-	VMOVUPS   512(BX)(R12*1), Y11
-	VMOVUPS   512(SI)(R12*1), Y12
-	VBLENDVPS Y7, Y10, Y9, Y13
+pieces:
+	VMOVUPS   32(BX)(R11*1), Y9
+	VMOVUPS   32(R8)(R11*1), Y10
+	VMOVUPS   512(BX)(R11*1), Y11
+	VMOVUPS   512(R8)(R11*1), Y12
+	VBLENDVPS Y3, Y10, Y9, Y13
 	VMINPS    Y13, Y1, Y13
-	VSUBPS    Y3, Y13, Y3
-	VBLENDVPS Y7, Y12, Y11, Y14
-	VMULPS    Y14, Y3, Y3
-	VADDPS    Y3, Y5, Y5
-	VMOVAPS   Y13, Y3
-	VBLENDVPS Y8, Y10, Y9, Y9
+	VSUBPS    Y5, Y13, Y5
+	VBLENDVPS Y3, Y12, Y11, Y14
+	VMULPS    Y14, Y5, Y5
+	VADDPS    Y5, Y7, Y7
+	VMOVAPS   Y13, Y5
+	VBLENDVPS Y4, Y10, Y9, Y9
 	VMINPS    Y9, Y2, Y9
-	VSUBPS    Y4, Y9, Y4
-	VBLENDVPS Y8, Y12, Y11, Y10
-	VMULPS    Y10, Y4, Y4
-	VADDPS    Y4, Y6, Y6
-	VMOVAPS   Y9, Y4
-	ADDQ      $0x00000020, R12
-	CMPQ      R12, DI
-	JLT       pieces2
+	VSUBPS    Y6, Y9, Y6
+	VBLENDVPS Y4, Y12, Y11, Y10
+	VMULPS    Y10, Y6, Y6
+	VADDPS    Y6, Y8, Y8
+	VMOVAPS   Y9, Y6
+	ADDQ      $0x00000020, R11
+	CMPQ      R11, DI
+	JLT       pieces
 	VMOVUPS   (R10), Y1
-	VBLENDVPS Y0, Y5, Y1, Y1
+	VBLENDVPS Y0, Y7, Y1, Y1
 	VMOVUPS   Y1, (R10)
-	VMOVUPS   (R11), Y1
-	VBLENDVPS Y0, Y6, Y1, Y1
-	VMOVUPS   Y1, (R11)
+	VMOVUPS   (R10)(DX*4), Y1
+	VBLENDVPS Y0, Y8, Y1, Y1
+	VMOVUPS   Y1, (R10)(DX*4)
+	LEAQ      (SI)(DX*2), SI
 	JMP       two
 
 row:
-	CMPQ       R8, CX
+	CMPQ       SI, CX
 	JGE        done
-	VMASKMOVPS (AX)(R8*4), Y0, Y1
-	VMOVUPS    (BX), Y2
-	VMOVUPS    (SI), Y6
-	VMOVUPS    1024(BX), Y3
-	VMOVUPS    1024(SI), Y5
-	VCMPPS     $0x1d, Y6, Y1, Y4
-	VBLENDVPS  Y4, Y6, Y2, Y2
-	VMINPS     Y2, Y1, Y2
-	VBLENDVPS  Y4, Y5, Y3, Y3
+	VMASKMOVPS (AX)(SI*4), Y0, Y1
+	VCMPPS     $0x1d, (R8), Y1, Y2
+	VMOVUPS    (BX), Y3
+	VBLENDVPS  Y2, (R8), Y3, Y3
+	VMINPS     Y3, Y1, Y3
+	VMOVUPS    1024(BX), Y4
+	VBLENDVPS  Y2, 1024(R8), Y4, Y4
 	XORQ       R9, R9
 
-pieces1:
+piece:
 	VMOVUPS    32(BX)(R9*1), Y5
-	VMOVUPS    32(SI)(R9*1), Y6
+	VMOVUPS    32(R8)(R9*1), Y6
 	VMOVUPS    512(BX)(R9*1), Y7
-	VMOVUPS    512(SI)(R9*1), Y8
-	VBLENDVPS  Y4, Y6, Y5, Y5
+	VMOVUPS    512(R8)(R9*1), Y8
+	VBLENDVPS  Y2, Y6, Y5, Y5
 	VMINPS     Y5, Y1, Y5
-	VSUBPS     Y2, Y5, Y2
-	VBLENDVPS  Y4, Y8, Y7, Y6
-	VMULPS     Y6, Y2, Y2
-	VADDPS     Y2, Y3, Y3
-	VMOVAPS    Y5, Y2
+	VSUBPS     Y3, Y5, Y3
+	VBLENDVPS  Y2, Y8, Y7, Y6
+	VMULPS     Y6, Y3, Y3
+	VADDPS     Y3, Y4, Y4
+	VMOVAPS    Y5, Y3
 	ADDQ       $0x00000020, R9
 	CMPQ       R9, DI
-	JLT        pieces1
-	VMASKMOVPS Y3, Y0, (AX)(R8*4)
-	ADDQ       DX, R8
+	JLT        piece
+	VMASKMOVPS Y4, Y0, (AX)(SI*4)
+	ADDQ       DX, SI
 	JMP        row
 
 done:
 	VZEROUPPER
 	RET
+
+// func scaleAVX2(out []float32, row []float64, columns *[4][]float64, from int) int
+// Requires: AVX, MMX+
+TEXT ·scaleAVX2(SB), NOSPLIT, $0-72
+	MOVQ out_base+0(FP), AX
+	MOVQ row_base+24(FP), CX
+	MOVQ columns+48(FP), DX
+	MOVQ (DX), BX
+	MOVQ 24(DX), SI
+	MOVQ 48(DX), DI
+	MOVQ 72(DX), DX
+	MOVQ from+56(FP), R8
+	MOVQ row_len+32(FP), R9
+	SUBQ $0x04, R9
+
+nextAVX2:
+	CMPQ       R8, R9
+	JGT        doneAVX2
+	PREFETCHT0 2048(CX)(R8*8)
+	VMOVUPS    (CX)(R8*8), Y0
+	VCMPPD     $0x1d, (DI)(R8*8), Y0, Y1
+	VCMPPD     $0x12, (DX)(R8*8), Y0, Y2
+	VANDPD     Y1, Y2, Y2
+	VMOVMSKPD  Y2, R10
+	CMPL       R10, $0x0000000f
+	JNE        doneAVX2
+	VSUBPD     (BX)(R8*8), Y0, Y0
+	VMULPD     (SI)(R8*8), Y0, Y0
+	VCVTPD2PSY Y0, X0
+	VMOVUPS    X0, (AX)(R8*4)
+	ADDQ       $0x04, R8
+	JMP        nextAVX2
+
+doneAVX2:
+	MOVQ R8, ret+64(FP)
+	VZEROUPPER
+	RET
+
+// func listTermsAVX2(terms []uint64, pairs []uint32, partner []uint32, at uint32) int
+// Requires: AVX, AVX2, POPCNT
+TEXT ·listTermsAVX2(SB), NOSPLIT, $0-88
+	MOVQ         terms_base+0(FP), AX
+	MOVQ         pairs_base+24(FP), CX
+	MOVQ         partner_base+48(FP), DX
+	XORQ         BX, BX
+	VBROADCASTSS bits00000100<>+0(SB), Y1
+	LEAQ         termOrders<>+0(SB), SI
+	VXORPS       Y2, Y2, Y2
+	VCVTPS2DQ    laneNumbers<>+0(SB), Y0
+	VPSLLD       $0x06, Y0, Y0
+	VBROADCASTSS at+72(FP), Y3
+	VPADDD       Y3, Y0, Y0
+	MOVQ         pairs_len+32(FP), DI
+	XORQ         R8, R8
+
+next:
+	VMOVUPS     (CX)(R8*4), X4
+	VPOR        (DX)(R8*4), X4, X3
+	VPCMPEQD    X3, X2, X3
+	VMOVMSKPS   X3, R9
+	XORL        $0x0f, R9
+	VINSERTI128 $0x01, X0, Y4, Y4
+	VPMOVZXBD   (SI)(R9*8), Y3
+	VPERMD      Y4, Y3, Y4
+	VMOVUPS     Y4, (AX)(BX*8)
+	VPADDD      Y1, Y0, Y0
+	POPCNTL     R9, R9
+	ADDQ        R9, BX
+	ADDQ        $0x00000004, R8
+	CMPQ        R8, DI
+	JLT         next
+	MOVQ        BX, ret+80(FP)
+	VZEROUPPER
+	RET
+
+DATA bits00000100<>+0(SB)/4, $0x00000100
+GLOBL bits00000100<>(SB), RODATA|NOPTR, $4
+
+DATA termOrders<>+0(SB)/8, $0x0000000000000000
+DATA termOrders<>+8(SB)/8, $0x0000000000000004
+DATA termOrders<>+16(SB)/8, $0x0000000000000105
+DATA termOrders<>+24(SB)/8, $0x0000000001050004
+DATA termOrders<>+32(SB)/8, $0x0000000000000206
+DATA termOrders<>+40(SB)/8, $0x0000000002060004
+DATA termOrders<>+48(SB)/8, $0x0000000002060105
+DATA termOrders<>+56(SB)/8, $0x0000020601050004
+DATA termOrders<>+64(SB)/8, $0x0000000000000307
+DATA termOrders<>+72(SB)/8, $0x0000000003070004
+DATA termOrders<>+80(SB)/8, $0x0000000003070105
+DATA termOrders<>+88(SB)/8, $0x0000030701050004
+DATA termOrders<>+96(SB)/8, $0x0000000003070206
+DATA termOrders<>+104(SB)/8, $0x0000030702060004
+DATA termOrders<>+112(SB)/8, $0x0000030702060105
+DATA termOrders<>+120(SB)/8, $0x0307020601050004
+GLOBL termOrders<>(SB), RODATA|NOPTR, $128
 
 // func distances1AVX512(x *[4][]float32, panels []float32, out *[4][]float32)
 // Requires: AVX, AVX512DQ, AVX512F
@@ -3301,131 +3398,450 @@ done1:
 	VZEROUPPER
 	RET
 
-// func bendAVX512(values []float32, stride int, points *[49][8]float32, pieces int)
-// Requires: AVX, AVX512DQ, AVX512F
+// func bendAVX512(values []float32, stride int, points *struct{byKnot [49][8]float32; byLane [8][48]float32}, pieces int)
+// Requires: AVX, AVX512DQ, AVX512F, AVX512VL
 TEXT ·bendAVX512(SB), NOSPLIT, $0-48
-	MOVQ    values_base+0(FP), AX
-	MOVQ    values_len+8(FP), CX
-	MOVQ    stride+24(FP), DX
-	MOVQ    points+32(FP), BX
+	MOVQ     values_base+0(FP), AX
+	MOVQ     values_len+8(FP), CX
+	MOVQ     stride+24(FP), DX
+	MOVQ     points+32(FP), BX
+	XORQ     SI, SI
+	VMOVUPS  1536(BX), Y0
+	VPMOVD2M Y0, K1
+	IMUL3Q   $0x0000000f, DX, DI
+	NEGQ     DI
+	ADDQ     CX, DI
+
+sixteen:
+	CMPQ          SI, DI
+	JGE           rows
+	LEAQ          (AX)(SI*4), R8
+	VMOVUPS.Z     (R8), K1, Z0
+	LEAQ          (R8)(DX*4), R8
+	VMOVUPS.Z     (R8), K1, Y1
+	VINSERTF32X8  $0x01, Y1, Z0, Z0
+	LEAQ          (R8)(DX*4), R8
+	VMOVUPS.Z     (R8), K1, Z1
+	LEAQ          (R8)(DX*4), R8
+	VMOVUPS.Z     (R8), K1, Y2
+	VINSERTF32X8  $0x01, Y2, Z1, Z1
+	LEAQ          (R8)(DX*4), R8
+	VMOVUPS.Z     (R8), K1, Z2
+	LEAQ          (R8)(DX*4), R8
+	VMOVUPS.Z     (R8), K1, Y3
+	VINSERTF32X8  $0x01, Y3, Z2, Z2
+	LEAQ          (R8)(DX*4), R8
+	VMOVUPS.Z     (R8), K1, Z3
+	LEAQ          (R8)(DX*4), R8
+	VMOVUPS.Z     (R8), K1, Y4
+	VINSERTF32X8  $0x01, Y4, Z3, Z3
+	LEAQ          (R8)(DX*4), R8
+	VMOVUPS.Z     (R8), K1, Z4
+	LEAQ          (R8)(DX*4), R8
+	VMOVUPS.Z     (R8), K1, Y5
+	VINSERTF32X8  $0x01, Y5, Z4, Z4
+	LEAQ          (R8)(DX*4), R8
+	VMOVUPS.Z     (R8), K1, Z5
+	LEAQ          (R8)(DX*4), R8
+	VMOVUPS.Z     (R8), K1, Y6
+	VINSERTF32X8  $0x01, Y6, Z5, Z5
+	LEAQ          (R8)(DX*4), R8
+	VMOVUPS.Z     (R8), K1, Z6
+	LEAQ          (R8)(DX*4), R8
+	VMOVUPS.Z     (R8), K1, Y7
+	VINSERTF32X8  $0x01, Y7, Z6, Z6
+	LEAQ          (R8)(DX*4), R8
+	VMOVUPS.Z     (R8), K1, Z7
+	LEAQ          (R8)(DX*4), R8
+	VMOVUPS.Z     (R8), K1, Y8
+	VINSERTF32X8  $0x01, Y8, Z7, Z7
+	LEAQ          (R8)(DX*4), R8
+	VUNPCKLPS     Z1, Z0, Z8
+	VUNPCKHPS     Z1, Z0, Z0
+	VUNPCKLPS     Z3, Z2, Z1
+	VUNPCKHPS     Z3, Z2, Z2
+	VUNPCKLPS     Z5, Z4, Z3
+	VUNPCKHPS     Z5, Z4, Z4
+	VUNPCKLPS     Z7, Z6, Z5
+	VUNPCKHPS     Z7, Z6, Z6
+	VUNPCKLPD     Z1, Z8, Z7
+	VUNPCKHPD     Z1, Z8, Z1
+	VUNPCKLPD     Z2, Z0, Z8
+	VUNPCKHPD     Z2, Z0, Z0
+	VUNPCKLPD     Z5, Z3, Z2
+	VUNPCKHPD     Z5, Z3, Z3
+	VUNPCKLPD     Z6, Z4, Z5
+	VUNPCKHPD     Z6, Z4, Z4
+	VPMOVZXBQ     evenQuarters<>+0(SB), Z6
+	VPERMI2PD     Z2, Z7, Z6
+	VPMOVZXBQ     evenQuarters<>+0(SB), Z9
+	VPERMI2PD     Z3, Z1, Z9
+	VPMOVZXBQ     evenQuarters<>+0(SB), Z10
+	VPERMI2PD     Z5, Z8, Z10
+	VPMOVZXBQ     evenQuarters<>+0(SB), Z11
+	VPERMI2PD     Z4, Z0, Z11
+	VPMOVZXBQ     oddQuarters<>+0(SB), Z12
+	VPERMI2PD     Z2, Z7, Z12
+	VPMOVZXBQ     oddQuarters<>+0(SB), Z2
+	VPERMI2PD     Z3, Z1, Z2
+	VPMOVZXBQ     oddQuarters<>+0(SB), Z1
+	VPERMI2PD     Z5, Z8, Z1
+	VPMOVZXBQ     oddQuarters<>+0(SB), Z3
+	VPERMI2PD     Z4, Z0, Z3
+	VXORPS        Z0, Z0, Z0
+	VXORPS        Z4, Z4, Z4
+	VXORPS        Z5, Z5, Z5
+	VXORPS        Z7, Z7, Z7
+	VXORPS        Z8, Z8, Z8
+	VXORPS        Z13, Z13, Z13
+	VXORPS        Z14, Z14, Z14
+	VXORPS        Z15, Z15, Z15
+	VMAXPS.BCST   1568(BX), Z6, Z6
+	VMAXPS.BCST   1760(BX), Z9, Z9
+	VMAXPS.BCST   1952(BX), Z10, Z10
+	VMAXPS.BCST   2144(BX), Z11, Z11
+	VMAXPS.BCST   2336(BX), Z12, Z12
+	VMAXPS.BCST   2528(BX), Z2, Z2
+	VMAXPS.BCST   2720(BX), Z1, Z1
+	VMAXPS.BCST   2912(BX), Z3, Z3
+	VBROADCASTSS  bits00000008<>+0(SB), Z16
+	VPERMPS       1600(BX), Z0, Z17
+	VPERMPS       1792(BX), Z4, Z18
+	VPERMPS       1984(BX), Z5, Z19
+	VPERMPS       2176(BX), Z7, Z20
+	VPERMPS       2368(BX), Z8, Z21
+	VPERMPS       2560(BX), Z13, Z22
+	VPERMPS       2752(BX), Z14, Z23
+	VPERMPS       2944(BX), Z15, Z24
+	VCMPPS        $0x1d, Z17, Z6, K2
+	VPADDD        Z16, Z0, K2, Z0
+	VCMPPS        $0x1d, Z18, Z9, K2
+	VPADDD        Z16, Z4, K2, Z4
+	VCMPPS        $0x1d, Z19, Z10, K2
+	VPADDD        Z16, Z5, K2, Z5
+	VCMPPS        $0x1d, Z20, Z11, K2
+	VPADDD        Z16, Z7, K2, Z7
+	VCMPPS        $0x1d, Z21, Z12, K2
+	VPADDD        Z16, Z8, K2, Z8
+	VCMPPS        $0x1d, Z22, Z2, K2
+	VPADDD        Z16, Z13, K2, Z13
+	VCMPPS        $0x1d, Z23, Z1, K2
+	VPADDD        Z16, Z14, K2, Z14
+	VCMPPS        $0x1d, Z24, Z3, K2
+	VPADDD        Z16, Z15, K2, Z15
+	VBROADCASTSS  bits00000004<>+0(SB), Z16
+	VPERMPS       1584(BX), Z0, Z17
+	VPERMPS       1776(BX), Z4, Z18
+	VPERMPS       1968(BX), Z5, Z19
+	VPERMPS       2160(BX), Z7, Z20
+	VPERMPS       2352(BX), Z8, Z21
+	VPERMPS       2544(BX), Z13, Z22
+	VPERMPS       2736(BX), Z14, Z23
+	VPERMPS       2928(BX), Z15, Z24
+	VCMPPS        $0x1d, Z17, Z6, K2
+	VPADDD        Z16, Z0, K2, Z0
+	VCMPPS        $0x1d, Z18, Z9, K2
+	VPADDD        Z16, Z4, K2, Z4
+	VCMPPS        $0x1d, Z19, Z10, K2
+	VPADDD        Z16, Z5, K2, Z5
+	VCMPPS        $0x1d, Z20, Z11, K2
+	VPADDD        Z16, Z7, K2, Z7
+	VCMPPS        $0x1d, Z21, Z12, K2
+	VPADDD        Z16, Z8, K2, Z8
+	VCMPPS        $0x1d, Z22, Z2, K2
+	VPADDD        Z16, Z13, K2, Z13
+	VCMPPS        $0x1d, Z23, Z1, K2
+	VPADDD        Z16, Z14, K2, Z14
+	VCMPPS        $0x1d, Z24, Z3, K2
+	VPADDD        Z16, Z15, K2, Z15
+	VBROADCASTSS  bits00000002<>+0(SB), Z16
+	VPERMPS       1576(BX), Z0, Z17
+	VPERMPS       1768(BX), Z4, Z18
+	VPERMPS       1960(BX), Z5, Z19
+	VPERMPS       2152(BX), Z7, Z20
+	VPERMPS       2344(BX), Z8, Z21
+	VPERMPS       2536(BX), Z13, Z22
+	VPERMPS       2728(BX), Z14, Z23
+	VPERMPS       2920(BX), Z15, Z24
+	VCMPPS        $0x1d, Z17, Z6, K2
+	VPADDD        Z16, Z0, K2, Z0
+	VCMPPS        $0x1d, Z18, Z9, K2
+	VPADDD        Z16, Z4, K2, Z4
+	VCMPPS        $0x1d, Z19, Z10, K2
+	VPADDD        Z16, Z5, K2, Z5
+	VCMPPS        $0x1d, Z20, Z11, K2
+	VPADDD        Z16, Z7, K2, Z7
+	VCMPPS        $0x1d, Z21, Z12, K2
+	VPADDD        Z16, Z8, K2, Z8
+	VCMPPS        $0x1d, Z22, Z2, K2
+	VPADDD        Z16, Z13, K2, Z13
+	VCMPPS        $0x1d, Z23, Z1, K2
+	VPADDD        Z16, Z14, K2, Z14
+	VCMPPS        $0x1d, Z24, Z3, K2
+	VPADDD        Z16, Z15, K2, Z15
+	VBROADCASTSS  bits00000001<>+0(SB), Z16
+	VPERMPS       1572(BX), Z0, Z17
+	VPERMPS       1764(BX), Z4, Z18
+	VPERMPS       1956(BX), Z5, Z19
+	VPERMPS       2148(BX), Z7, Z20
+	VPERMPS       2340(BX), Z8, Z21
+	VPERMPS       2532(BX), Z13, Z22
+	VPERMPS       2724(BX), Z14, Z23
+	VPERMPS       2916(BX), Z15, Z24
+	VCMPPS        $0x1d, Z17, Z6, K2
+	VPADDD        Z16, Z0, K2, Z0
+	VCMPPS        $0x1d, Z18, Z9, K2
+	VPADDD        Z16, Z4, K2, Z4
+	VCMPPS        $0x1d, Z19, Z10, K2
+	VPADDD        Z16, Z5, K2, Z5
+	VCMPPS        $0x1d, Z20, Z11, K2
+	VPADDD        Z16, Z7, K2, Z7
+	VCMPPS        $0x1d, Z21, Z12, K2
+	VPADDD        Z16, Z8, K2, Z8
+	VCMPPS        $0x1d, Z22, Z2, K2
+	VPADDD        Z16, Z13, K2, Z13
+	VCMPPS        $0x1d, Z23, Z1, K2
+	VPADDD        Z16, Z14, K2, Z14
+	VCMPPS        $0x1d, Z24, Z3, K2
+	VPADDD        Z16, Z15, K2, Z15
+	VPERMPS       1568(BX), Z0, Z16
+	VPERMPS       1760(BX), Z4, Z17
+	VPERMPS       1952(BX), Z5, Z18
+	VPERMPS       2144(BX), Z7, Z19
+	VPERMPS       2336(BX), Z8, Z20
+	VPERMPS       2528(BX), Z13, Z21
+	VPERMPS       2720(BX), Z14, Z22
+	VPERMPS       2912(BX), Z15, Z23
+	VSUBPS        Z16, Z6, Z6
+	VSUBPS        Z17, Z9, Z9
+	VSUBPS        Z18, Z10, Z10
+	VSUBPS        Z19, Z11, Z11
+	VSUBPS        Z20, Z12, Z12
+	VSUBPS        Z21, Z2, Z2
+	VSUBPS        Z22, Z1, Z1
+	VSUBPS        Z23, Z3, Z3
+	VPERMPS       1632(BX), Z0, Z16
+	VPERMPS       1824(BX), Z4, Z17
+	VPERMPS       2016(BX), Z5, Z18
+	VPERMPS       2208(BX), Z7, Z19
+	VPERMPS       2400(BX), Z8, Z20
+	VPERMPS       2592(BX), Z13, Z21
+	VPERMPS       2784(BX), Z14, Z22
+	VPERMPS       2976(BX), Z15, Z23
+	VMULPS        Z16, Z6, Z6
+	VMULPS        Z17, Z9, Z9
+	VMULPS        Z18, Z10, Z10
+	VMULPS        Z19, Z11, Z11
+	VMULPS        Z20, Z12, Z12
+	VMULPS        Z21, Z2, Z2
+	VMULPS        Z22, Z1, Z1
+	VMULPS        Z23, Z3, Z3
+	VPERMPS       1696(BX), Z0, Z0
+	VPERMPS       1888(BX), Z4, Z4
+	VPERMPS       2080(BX), Z5, Z5
+	VPERMPS       2272(BX), Z7, Z7
+	VPERMPS       2464(BX), Z8, Z8
+	VPERMPS       2656(BX), Z13, Z13
+	VPERMPS       2848(BX), Z14, Z14
+	VPERMPS       3040(BX), Z15, Z15
+	VADDPS        Z0, Z6, Z6
+	VADDPS        Z4, Z9, Z9
+	VADDPS        Z5, Z10, Z10
+	VADDPS        Z7, Z11, Z11
+	VADDPS        Z8, Z12, Z12
+	VADDPS        Z13, Z2, Z2
+	VADDPS        Z14, Z1, Z1
+	VADDPS        Z15, Z3, Z3
+	VUNPCKLPS     Z9, Z6, Z0
+	VUNPCKHPS     Z9, Z6, Z4
+	VUNPCKLPS     Z11, Z10, Z5
+	VUNPCKHPS     Z11, Z10, Z6
+	VUNPCKLPS     Z2, Z12, Z7
+	VUNPCKHPS     Z2, Z12, Z2
+	VUNPCKLPS     Z3, Z1, Z8
+	VUNPCKHPS     Z3, Z1, Z1
+	VUNPCKLPD     Z5, Z0, Z3
+	VUNPCKHPD     Z5, Z0, Z0
+	VUNPCKLPD     Z6, Z4, Z5
+	VUNPCKHPD     Z6, Z4, Z4
+	VUNPCKLPD     Z8, Z7, Z6
+	VUNPCKHPD     Z8, Z7, Z7
+	VUNPCKLPD     Z1, Z2, Z8
+	VUNPCKHPD     Z1, Z2, Z1
+	VPMOVZXBQ     evenQuarters<>+0(SB), Z2
+	VPERMI2PD     Z6, Z3, Z2
+	VPMOVZXBQ     evenQuarters<>+0(SB), Z9
+	VPERMI2PD     Z7, Z0, Z9
+	VPMOVZXBQ     evenQuarters<>+0(SB), Z10
+	VPERMI2PD     Z8, Z5, Z10
+	VPMOVZXBQ     evenQuarters<>+0(SB), Z11
+	VPERMI2PD     Z1, Z4, Z11
+	VPMOVZXBQ     oddQuarters<>+0(SB), Z12
+	VPERMI2PD     Z6, Z3, Z12
+	VPMOVZXBQ     oddQuarters<>+0(SB), Z3
+	VPERMI2PD     Z7, Z0, Z3
+	VPMOVZXBQ     oddQuarters<>+0(SB), Z0
+	VPERMI2PD     Z8, Z5, Z0
+	VPMOVZXBQ     oddQuarters<>+0(SB), Z5
+	VPERMI2PD     Z1, Z4, Z5
+	LEAQ          (AX)(SI*4), R8
+	VMOVUPS       Y2, K1, (R8)
+	LEAQ          (R8)(DX*4), R8
+	VEXTRACTF32X8 $0x01, Z2, Y2
+	VMOVUPS       Y2, K1, (R8)
+	LEAQ          (R8)(DX*4), R8
+	VMOVUPS       Y9, K1, (R8)
+	LEAQ          (R8)(DX*4), R8
+	VEXTRACTF32X8 $0x01, Z9, Y9
+	VMOVUPS       Y9, K1, (R8)
+	LEAQ          (R8)(DX*4), R8
+	VMOVUPS       Y10, K1, (R8)
+	LEAQ          (R8)(DX*4), R8
+	VEXTRACTF32X8 $0x01, Z10, Y10
+	VMOVUPS       Y10, K1, (R8)
+	LEAQ          (R8)(DX*4), R8
+	VMOVUPS       Y11, K1, (R8)
+	LEAQ          (R8)(DX*4), R8
+	VEXTRACTF32X8 $0x01, Z11, Y11
+	VMOVUPS       Y11, K1, (R8)
+	LEAQ          (R8)(DX*4), R8
+	VMOVUPS       Y12, K1, (R8)
+	LEAQ          (R8)(DX*4), R8
+	VEXTRACTF32X8 $0x01, Z12, Y12
+	VMOVUPS       Y12, K1, (R8)
+	LEAQ          (R8)(DX*4), R8
+	VMOVUPS       Y3, K1, (R8)
+	LEAQ          (R8)(DX*4), R8
+	VEXTRACTF32X8 $0x01, Z3, Y3
+	VMOVUPS       Y3, K1, (R8)
+	LEAQ          (R8)(DX*4), R8
+	VMOVUPS       Y0, K1, (R8)
+	LEAQ          (R8)(DX*4), R8
+	VEXTRACTF32X8 $0x01, Z0, Y0
+	VMOVUPS       Y0, K1, (R8)
+	LEAQ          (R8)(DX*4), R8
+	VMOVUPS       Y5, K1, (R8)
+	LEAQ          (R8)(DX*4), R8
+	VEXTRACTF32X8 $0x01, Z5, Y5
+	VMOVUPS       Y5, K1, (R8)
+	LEAQ          (R8)(DX*4), R8
+	SUBQ          DI, SI
+	ADDQ          CX, SI
+	ADDQ          DX, SI
+	JMP           sixteen
+
+rows:
 	MOVQ    pieces+40(FP), DI
 	INCQ    DI
 	SHRQ    $0x01, DI
 	IMUL3Q  $0x00000020, DI, DI
-	LEAQ    (BX)(DI*1), SI
+	LEAQ    (BX)(DI*1), R8
+	MOVQ    CX, R9
+	SUBQ    DX, R9
+	SUBQ    $0x08, R9
 	VMOVUPS 1536(BX), Y0
-	XORQ    R8, R8
-	IMUL3Q  $0x00000003, DX, R9
-	NEGQ    R9
-	LEAQ    -8(CX)(R9*1), R9
 
 two:
-	CMPQ            R8, R9
-	JGT             row
-	LEAQ            (AX)(R8*4), R10
-	ADDQ            DX, R8
-	VMOVUPS         (R10), Y1
-	LEAQ            (AX)(R8*4), R11
-	ADDQ            DX, R8
-	VINSERTF32X8    $0x01, (R11), Z1, Z1
-	LEAQ            (AX)(R8*4), R12
-	ADDQ            DX, R8
-	VMOVUPS         (R12), Y2
-	LEAQ            (AX)(R8*4), R13
-	ADDQ            DX, R8
-	VINSERTF32X8    $0x01, (R13), Z2, Z2
-	VBROADCASTF32X8 (BX), Z7
-	VBROADCASTF32X8 (SI), Z8
-	VBROADCASTF32X8 1024(BX), Z9
-	VBROADCASTF32X8 1024(SI), Z10
-	VCMPPS          $0x1d, Z8, Z1, K1
-	VBLENDMPS       Z8, Z7, K1, Z3
-	VMINPS          Z3, Z1, Z3
-	VBLENDMPS       Z10, Z9, K1, Z5
-	VCMPPS          $0x1d, Z8, Z2, K2
-	VBLENDMPS       Z8, Z7, K2, Z4
-	VMINPS          Z4, Z2, Z4
-	VBLENDMPS       Z10, Z9, K2, Z6
-	XORQ            R14, R14
+	CMPQ      SI, R9
+	JGT       row
+	LEAQ      (AX)(SI*4), R10
+	VMOVUPS   (R10), Y1
+	VCMPPS    $0x1d, (R8), Y1, Y3
+	VMOVUPS   (BX), Y2
+	VBLENDVPS Y3, (R8), Y2, Y5
+	VMINPS    Y5, Y1, Y5
+	VMOVUPS   1024(BX), Y2
+	VBLENDVPS Y3, 1024(R8), Y2, Y7
+	VMOVUPS   (R10)(DX*4), Y2
+	VCMPPS    $0x1d, (R8), Y2, Y4
+	VMOVUPS   (BX), Y6
+	VBLENDVPS Y4, (R8), Y6, Y6
+	VMINPS    Y6, Y2, Y6
+	VMOVUPS   1024(BX), Y8
+	VBLENDVPS Y4, 1024(R8), Y8, Y8
+	XORQ      R11, R11
 
-pieces2:
-	VBROADCASTF32X8 32(BX)(R14*1), Z7
-	VBROADCASTF32X8 32(SI)(R14*1), Z8
-	VBROADCASTF32X8 512(BX)(R14*1), Z9
-	VBROADCASTF32X8 512(SI)(R14*1), Z10
-	VBLENDMPS       Z8, Z7, K1, Z11
-	VMINPS          Z11, Z1, Z11
-	VSUBPS          Z3, Z11, Z3
-	VBLENDMPS       Z10, Z9, K1, Z12
-	VMULPS          Z12, Z3, Z3
-	VADDPS          Z3, Z5, Z5
-	VMOVAPS         Z11, Z3
-	VBLENDMPS       Z8, Z7, K2, Z13
-	VMINPS          Z13, Z2, Z13
-	VSUBPS          Z4, Z13, Z4
-	VBLENDMPS       Z10, Z9, K2, Z14
-	VMULPS          Z14, Z4, Z4
-	VADDPS          Z4, Z6, Z6
-	VMOVAPS         Z13, Z4
-	ADDQ            $0x00000020, R14
-	CMPQ            R14, DI
-	JLT             pieces2
-	VMOVUPS         (R10), Y1
-	VBLENDVPS       Y0, Y5, Y1, Y1
-	VMOVUPS         Y1, (R10)
-	VMOVUPS         (R11), Y1
-	VEXTRACTF32X8   $0x01, Z5, Y5
-	VBLENDVPS       Y0, Y5, Y1, Y1
-	VMOVUPS         Y1, (R11)
-	VMOVUPS         (R12), Y1
-	VBLENDVPS       Y0, Y6, Y1, Y1
-	VMOVUPS         Y1, (R12)
-	VMOVUPS         (R13), Y1
-	VEXTRACTF32X8   $0x01, Z6, Y6
-	VBLENDVPS       Y0, Y6, Y1, Y1
-	VMOVUPS         Y1, (R13)
-	JMP             two
+pieces:
+	VMOVUPS   32(BX)(R11*1), Y9
+	VMOVUPS   32(R8)(R11*1), Y10
+	VMOVUPS   512(BX)(R11*1), Y11
+	VMOVUPS   512(R8)(R11*1), Y12
+	VBLENDVPS Y3, Y10, Y9, Y13
+	VMINPS    Y13, Y1, Y13
+	VSUBPS    Y5, Y13, Y5
+	VBLENDVPS Y3, Y12, Y11, Y14
+	VMULPS    Y14, Y5, Y5
+	VADDPS    Y5, Y7, Y7
+	VMOVAPS   Y13, Y5
+	VBLENDVPS Y4, Y10, Y9, Y9
+	VMINPS    Y9, Y2, Y9
+	VSUBPS    Y6, Y9, Y6
+	VBLENDVPS Y4, Y12, Y11, Y10
+	VMULPS    Y10, Y6, Y6
+	VADDPS    Y6, Y8, Y8
+	VMOVAPS   Y9, Y6
+	ADDQ      $0x00000020, R11
+	CMPQ      R11, DI
+	JLT       pieces
+	VMOVUPS   (R10), Y1
+	VBLENDVPS Y0, Y7, Y1, Y1
+	VMOVUPS   Y1, (R10)
+	VMOVUPS   (R10)(DX*4), Y1
+	VBLENDVPS Y0, Y8, Y1, Y1
+	VMOVUPS   Y1, (R10)(DX*4)
+	LEAQ      (SI)(DX*2), SI
+	JMP       two
 
 row:
-	CMPQ       R8, CX
+	CMPQ       SI, CX
 	JGE        done
-	VMASKMOVPS (AX)(R8*4), Y0, Y1
-	VMOVUPS    (BX), Y2
-	VMOVUPS    (SI), Y6
-	VMOVUPS    1024(BX), Y3
-	VMOVUPS    1024(SI), Y5
-	VCMPPS     $0x1d, Y6, Y1, Y4
-	VBLENDVPS  Y4, Y6, Y2, Y2
-	VMINPS     Y2, Y1, Y2
-	VBLENDVPS  Y4, Y5, Y3, Y3
+	VMASKMOVPS (AX)(SI*4), Y0, Y1
+	VCMPPS     $0x1d, (R8), Y1, Y2
+	VMOVUPS    (BX), Y3
+	VBLENDVPS  Y2, (R8), Y3, Y3
+	VMINPS     Y3, Y1, Y3
+	VMOVUPS    1024(BX), Y4
+	VBLENDVPS  Y2, 1024(R8), Y4, Y4
 	XORQ       R9, R9
 
-pieces1:
+piece:
 	VMOVUPS    32(BX)(R9*1), Y5
-	VMOVUPS    32(SI)(R9*1), Y6
+	VMOVUPS    32(R8)(R9*1), Y6
 	VMOVUPS    512(BX)(R9*1), Y7
-	VMOVUPS    512(SI)(R9*1), Y8
-	VBLENDVPS  Y4, Y6, Y5, Y5
+	VMOVUPS    512(R8)(R9*1), Y8
+	VBLENDVPS  Y2, Y6, Y5, Y5
 	VMINPS     Y5, Y1, Y5
-	VSUBPS     Y2, Y5, Y2
-	VBLENDVPS  Y4, Y8, Y7, Y6
-	VMULPS     Y6, Y2, Y2
-	VADDPS     Y2, Y3, Y3
-	VMOVAPS    Y5, Y2
+	VSUBPS     Y3, Y5, Y3
+	VBLENDVPS  Y2, Y8, Y7, Y6
+	VMULPS     Y6, Y3, Y3
+	VADDPS     Y3, Y4, Y4
+	VMOVAPS    Y5, Y3
 	ADDQ       $0x00000020, R9
 	CMPQ       R9, DI
-	JLT        pieces1
-	VMASKMOVPS Y3, Y0, (AX)(R8*4)
-	ADDQ       DX, R8
+	JLT        piece
+	VMASKMOVPS Y4, Y0, (AX)(SI*4)
+	ADDQ       DX, SI
 	JMP        row
 
 done:
 	VZEROUPPER
 	RET
 
-// func scaleAVX2(out []float32, row []float64, columns *[4][]float64, from int) int
-// Requires: AVX, MMX+
-TEXT ·scaleAVX2(SB), NOSPLIT, $0-72
+DATA bits00000008<>+0(SB)/4, $0x00000008
+GLOBL bits00000008<>(SB), RODATA|NOPTR, $4
+
+DATA bits00000004<>+0(SB)/4, $0x00000004
+GLOBL bits00000004<>(SB), RODATA|NOPTR, $4
+
+DATA bits00000002<>+0(SB)/4, $0x00000002
+GLOBL bits00000002<>(SB), RODATA|NOPTR, $4
+
+DATA bits00000001<>+0(SB)/4, $0x00000001
+GLOBL bits00000001<>(SB), RODATA|NOPTR, $4
+
+// func scaleAVX512(out []float32, row []float64, columns *[4][]float64, from int) int
+// Requires: AVX, AVX512DQ, AVX512F, MMX+
+TEXT ·scaleAVX512(SB), NOSPLIT, $0-72
 	MOVQ out_base+0(FP), AX
 	MOVQ row_base+24(FP), CX
 	MOVQ columns+48(FP), DX
@@ -3435,31 +3851,93 @@ TEXT ·scaleAVX2(SB), NOSPLIT, $0-72
 	MOVQ 72(DX), DX
 	MOVQ from+56(FP), R8
 	MOVQ row_len+32(FP), R9
+	SUBQ $0x08, R9
+
+nextAVX512:
+	CMPQ       R8, R9
+	JGT        doneAVX512
+	PREFETCHT0 2048(CX)(R8*8)
+	VMOVUPS    (CX)(R8*8), Z0
+	VCMPPD     $0x1d, (DI)(R8*8), Z0, K1
+	VCMPPD     $0x12, (DX)(R8*8), Z0, K1, K1
+	KMOVB      K1, R10
+	CMPL       R10, $0x000000ff
+	JNE        doneAVX512
+	VSUBPD     (BX)(R8*8), Z0, Z0
+	VMULPD     (SI)(R8*8), Z0, Z0
+	VCVTPD2PS  Z0, Y0
+	VMOVUPS    Y0, (AX)(R8*4)
+	ADDQ       $0x08, R8
+	JMP        nextAVX512
+
+doneAVX512:
+	MOVQ row_len+32(FP), R9
 	SUBQ $0x04, R9
 
-next:
+nextAVX2:
 	CMPQ       R8, R9
-	JGT        done
+	JGT        doneAVX2
 	PREFETCHT0 2048(CX)(R8*8)
 	VMOVUPS    (CX)(R8*8), Y0
-	VMOVUPS    (DX)(R8*8), Y2
 	VCMPPD     $0x1d, (DI)(R8*8), Y0, Y1
-	VCMPPD     $0x1d, Y0, Y2, Y2
+	VCMPPD     $0x12, (DX)(R8*8), Y0, Y2
 	VANDPD     Y1, Y2, Y2
 	VMOVMSKPD  Y2, R10
-	CMPL       R10, $0x0f
-	JNE        done
+	CMPL       R10, $0x0000000f
+	JNE        doneAVX2
 	VSUBPD     (BX)(R8*8), Y0, Y0
 	VMULPD     (SI)(R8*8), Y0, Y0
 	VCVTPD2PSY Y0, X0
 	VMOVUPS    X0, (AX)(R8*4)
 	ADDQ       $0x04, R8
-	JMP        next
+	JMP        nextAVX2
 
-done:
+doneAVX2:
 	MOVQ R8, ret+64(FP)
 	VZEROUPPER
 	RET
+
+// func listTermsAVX512(terms []uint64, pairs []uint32, partner []uint32, at uint32) int
+// Requires: AVX, AVX2, AVX512DQ, AVX512F, AVX512VL, POPCNT
+TEXT ·listTermsAVX512(SB), NOSPLIT, $0-88
+	MOVQ         terms_base+0(FP), AX
+	MOVQ         pairs_base+24(FP), CX
+	MOVQ         partner_base+48(FP), DX
+	XORQ         BX, BX
+	VBROADCASTSS bits00000200<>+0(SB), Z1
+	VPMOVZXBD    inTurn<>+0(SB), Z2
+	VCVTPS2DQ    laneNumbers<>+0(SB), Z0
+	VPSLLD       $0x06, Z0, Z0
+	VBROADCASTSS at+72(FP), Z3
+	VPADDD       Z3, Z0, Z0
+	MOVQ         pairs_len+32(FP), SI
+	XORQ         DI, DI
+
+next:
+	VXORPS      Z4, Z4, Z4
+	VMOVUPS     (CX)(DI*4), Y4
+	VPOR        (DX)(DI*4), Y4, Y3
+	VPTESTMD    Y3, Y3, K1
+	KMOVB       K1, R8
+	VMOVAPS     Z0, Z3
+	VPERMT2D    Z4, Z2, Z3
+	VPCOMPRESSQ Z3, K1, Z3
+	VMOVUPS     Z3, (AX)(BX*8)
+	VPADDD      Z1, Z0, Z0
+	POPCNTL     R8, R8
+	ADDQ        R8, BX
+	ADDQ        $0x00000008, DI
+	CMPQ        DI, SI
+	JLT         next
+	MOVQ        BX, ret+80(FP)
+	VZEROUPPER
+	RET
+
+DATA bits00000200<>+0(SB)/4, $0x00000200
+GLOBL bits00000200<>(SB), RODATA|NOPTR, $4
+
+DATA inTurn<>+0(SB)/16, $"\x00\x10\x01\x11\x02\x12\x03\x13\x04\x14\x05\x15\x06\x16\a\x17"
+GLOBL inTurn<>(SB), RODATA|NOPTR, $16
 
 // func prefetchAVX2(columns []int32, values []float32)
 // Requires: MMX+
@@ -3905,64 +4383,3 @@ DATA lineOrders<>+2024(SB)/8, $0x0007060504030200
 DATA lineOrders<>+2032(SB)/8, $0x0007060504030201
 DATA lineOrders<>+2040(SB)/8, $0x0706050403020100
 GLOBL lineOrders<>(SB), RODATA|NOPTR, $2048
-
-DATA bits00000008<>+0(SB)/4, $0x00000008
-GLOBL bits00000008<>(SB), RODATA|NOPTR, $4
-
-// func listTermsAVX2(terms []uint64, pairs []uint32, partner []uint32, at uint32) int
-// Requires: AVX, AVX2, POPCNT
-TEXT ·listTermsAVX2(SB), NOSPLIT, $0-88
-	LEAQ         termOrders<>+0(SB), AX
-	MOVQ         terms_base+0(FP), CX
-	MOVQ         pairs_base+24(FP), DX
-	MOVQ         partner_base+48(FP), BX
-	XORQ         SI, SI
-	VBROADCASTSS bits00000100<>+0(SB), Y1
-	VXORPS       Y2, Y2, Y2
-	VCVTPS2DQ    laneNumbers<>+0(SB), Y0
-	VPSLLD       $0x06, Y0, Y0
-	VBROADCASTSS at+72(FP), Y3
-	VPADDD       Y3, Y0, Y0
-	MOVQ         pairs_len+32(FP), DI
-	XORQ         R8, R8
-
-next:
-	VMOVUPS     (DX)(R8*4), X4
-	VPOR        (BX)(R8*4), X4, X3
-	VPCMPEQD    X3, X2, X3
-	VMOVMSKPS   X3, R9
-	XORL        $0x0f, R9
-	VINSERTI128 $0x01, X0, Y4, Y4
-	VPMOVZXBD   (AX)(R9*8), Y3
-	VPERMD      Y4, Y3, Y4
-	VMOVUPS     Y4, (CX)(SI*8)
-	VPADDD      Y1, Y0, Y0
-	POPCNTL     R9, R9
-	ADDQ        R9, SI
-	ADDQ        $0x00000004, R8
-	CMPQ        R8, DI
-	JLT         next
-	MOVQ        SI, ret+80(FP)
-	VZEROUPPER
-	RET
-
-DATA termOrders<>+0(SB)/8, $0x0000000000000000
-DATA termOrders<>+8(SB)/8, $0x0000000000000004
-DATA termOrders<>+16(SB)/8, $0x0000000000000105
-DATA termOrders<>+24(SB)/8, $0x0000000001050004
-DATA termOrders<>+32(SB)/8, $0x0000000000000206
-DATA termOrders<>+40(SB)/8, $0x0000000002060004
-DATA termOrders<>+48(SB)/8, $0x0000000002060105
-DATA termOrders<>+56(SB)/8, $0x0000020601050004
-DATA termOrders<>+64(SB)/8, $0x0000000000000307
-DATA termOrders<>+72(SB)/8, $0x0000000003070004
-DATA termOrders<>+80(SB)/8, $0x0000000003070105
-DATA termOrders<>+88(SB)/8, $0x0000030701050004
-DATA termOrders<>+96(SB)/8, $0x0000000003070206
-DATA termOrders<>+104(SB)/8, $0x0000030702060004
-DATA termOrders<>+112(SB)/8, $0x0000030702060105
-DATA termOrders<>+120(SB)/8, $0x0307020601050004
-GLOBL termOrders<>(SB), RODATA|NOPTR, $128
-
-DATA bits00000100<>+0(SB)/4, $0x00000100
-GLOBL bits00000100<>(SB), RODATA|NOPTR, $4

@@ -15,6 +15,7 @@ const (
 	equal   = U8(0x00)
 	unequal = U8(0x04)
 	less    = U8(0x11)
+	atMost  = U8(0x12)
 	atLeast = U8(0x1d)
 )
 

@@ -30,12 +30,12 @@ func main() {
 		s.addTerms()
 		s.addLines()
 		s.bend()
+		s.scale()
+		s.listTerms()
 	}
-	avx2.scale()
 	avx2.prefetch()
 	avx2.round()
 	avx2.roundPairs()
 	avx2.listLines()
-	avx2.listTerms()
 	Generate()
 }

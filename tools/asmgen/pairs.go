@@ -36,34 +36,57 @@ func (s isa) roundPairs() {
 	finish()
 }
 
-// listTerms takes four pairs at a time, and moves the terms that it keeps to the front.
+// listTerms makes a vector of terms at a time, and moves those that it keeps to the front.
 func (s isa) listTerms() {
-	const together = 4
+	together := s.lanes / 2
 	s.function("listTerms", "func(terms []uint64, pairs, partner []uint32, at uint32) int")
-	table := keptOrders("termOrders", together, func(item byte) []byte { return []byte{together + item, item} })
 	terms, pairs, partner, count := base(Param("terms")), base(Param("pairs")), base(Param("partner")), GP64()
 	XORQ(count, count)
-	places, stride, zero := s.vector(), s.bits(together*panelLanes), s.zero()
+	places, stride, keep := s.vector(), s.bits(uint32(together*panelLanes)), s.termKeeper()
 	VCVTPS2DQ(laneNumbers, places)
 	VPSLLD(U8(bits.TrailingZeros(panelLanes)), places, places)
 	VPADDD(s.argument("at"), places, places)
 	loop("next", length(Param("pairs")), together, func(i reg.Register) {
-		both, order, kept := s.vector(), s.vector(), GP64()
-		VMOVUPS(at(pairs, i, 4), both.AsX())
-		VPOR(at(partner, i, 4), both.AsX(), order.AsX())
-		VPCMPEQD(order.AsX(), zero.AsX(), order.AsX())
-		VMOVMSKPS(order.AsX(), kept.As32())
-		XORL(U8(1<<together-1), kept.As32())
-		VINSERTI128(U8(1), places.AsX(), both, both)
-		VPMOVZXBD(at(table, kept, 8), order)
-		VPERMD(both, order, both)
-		VMOVUPS(both, at(terms, count, 8))
+		listed, kept := s.vector(), GP64()
+		keep(at(pairs, i, 4), at(partner, i, 4), places, listed, kept)
+		VMOVUPS(listed, at(terms, count, 8))
 		VPADDD(stride, places, places)
 		POPCNTL(kept.As32(), kept.As32())
 		ADDQ(kept, count)
 	})
 	Store(count, ReturnIndex(0))
 	finish()
+}
+
+// termKeeper loads its constants, and returns code that lists some pairs and sets a bit for each that it keeps.
+func (s isa) termKeeper() func(pairs, partner Mem, places, listed reg.VecVirtual, kept reg.GPVirtual) {
+	if s.hasMasks() {
+		inTurn := s.vector()
+		VPMOVZXBD(ConstData("inTurn", String("\x00\x10\x01\x11\x02\x12\x03\x13\x04\x14\x05\x15\x06\x16\x07\x17")), inTurn)
+		return func(pairs, partner Mem, places, listed reg.VecVirtual, kept reg.GPVirtual) {
+			both, either, mask := s.zero(), avx2.vector(), K()
+			VMOVUPS(pairs, both.AsY())
+			VPOR(partner, both.AsY(), either)
+			VPTESTMD(either, either, mask)
+			KMOVB(mask, kept.As32())
+			VMOVAPS(places, listed)
+			VPERMT2D(both, inTurn, listed)
+			VPCOMPRESSQ(listed, mask, listed)
+		}
+	}
+	const together = 4
+	table, zero := keptOrders("termOrders", together, func(item byte) []byte { return []byte{together + item, item} }), s.zero()
+	return func(pairs, partner Mem, places, listed reg.VecVirtual, kept reg.GPVirtual) {
+		order := s.vector()
+		VMOVUPS(pairs, listed.AsX())
+		VPOR(partner, listed.AsX(), order.AsX())
+		VPCMPEQD(order.AsX(), zero.AsX(), order.AsX())
+		VMOVMSKPS(order.AsX(), kept.As32())
+		XORL(U8(1<<together-1), kept.As32())
+		VINSERTI128(U8(1), places.AsX(), listed, listed)
+		VPMOVZXBD(at(table, kept, 8), order)
+		VPERMD(listed, order, listed)
+	}
 }
 
 // addTerms needs VNNI in its AVX-512 form, which is so quick that reading the panel
