@@ -164,7 +164,7 @@ func (r *binaryRows) pad(from, blank int) int {
 
 func (r *binaryRows) tally(from, to int, shift, scale float64) {
 	row := len(r.ends) - 1
-	r.tallies = append(r.tallies, tally{int32(row), int32(from), int32(to), int32(oneIf(len(r.tallies) > int(r.ends[row]))), 0, float32(shift), float32(scale)})
+	r.tallies = append(r.tallies, tally{int32(row), int32(from), int32(to), int32(oneIf(len(r.tallies) > int(r.ends[row]))), float32(shift), float32(scale), 0, 0})
 }
 
 // heights returns how far x[f] lies from its column's common value towards its rare one.

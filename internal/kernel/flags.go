@@ -83,26 +83,27 @@ func (f *flags) pack(lanes []float32, words []uint64) {
 
 // flagRows is the flags of some rows, as lists of terms.
 type flagRows struct {
-	terms   []term
+	termLists
 	tallies []tally // by row
 }
 
+func (r *flagRows) reset() { r.pairs, r.places, r.tallies = r.pairs[:0], r.places[:0], r.tallies[:0] }
+
 func (r *flagRows) add(f *flags, words []uint64) {
 	const digits = 256<<16 | 1
-	from := len(r.terms)
-	r.terms = append(r.terms, digits<<32|pairsAt)
-	sum := f.split(words, func(at, shift int, shared int32) {
-		r.terms = append(r.terms, term(uint16(-2*shared))<<(32+shift)|term(at))
-	})
-	if len(r.terms)%2 == 1 {
-		r.terms = append(r.terms, 0)
+	from := int32(len(r.pairs))
+	addTerm := func(own pair, place int) { r.pairs, r.places = append(r.pairs, own), append(r.places, uint32(place)) }
+	addTerm(digits, pairsAt)
+	sum := f.split(words, func(at, shift int, shared int32) { addTerm(pair(uint16(-2*shared))<<shift, at) })
+	if len(r.pairs)%2 == 1 {
+		addTerm(0, 0)
 	}
-	r.tallies = append(r.tallies, tally{row: int32(len(r.tallies)), from: int32(from), to: int32(len(r.terms)), continues: 1, shift: float32(sum), scale: 1})
+	r.tallies = append(r.tallies, tally{row: int32(len(r.tallies)), from: from, to: int32(len(r.pairs)), places: from, continues: 1, shift: float32(sum), scale: 1})
 }
 
 // addDistances adds to outs the steps between the flags of the rows from first on and those of panels.
 func (r *flagRows) addDistances(first int, panels []float32, packedWidth int, outs [][]float32) {
 	for at := 0; at < len(outs[0]); at += Lanes {
-		use.addTerms(outs, r.tallies[first:][:len(outs)], r.terms, panels[at*packedWidth:][:Lanes*packedWidth], first, at, 0, 0)
+		use.addTerms(outs, r.tallies[first:][:len(outs)], r.pairs, r.places, panels[at*packedWidth:][:Lanes*packedWidth], first, at, 0, 0)
 	}
 }

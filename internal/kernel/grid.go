@@ -180,8 +180,8 @@ type byteRows struct {
 
 func (r *byteRows) round(g *Grid, rows [][]float32) {
 	n, all := g.plainWords(len(rows[0])), g.words(len(rows[0]))
-	r.words, r.flags.terms, r.flags.tallies = sized(r.words, len(rows)*n+all), r.flags.terms[:0], r.flags.tallies[:0]
-	r.beyond = sized(r.beyond, len(rows))
+	r.words, r.beyond = sized(r.words, len(rows)*n+all), sized(r.beyond, len(rows))
+	r.flags.reset()
 	for i, x := range rows {
 		r.rounder.round(g, r.words[i*n:], x)
 		if r.beyond[i] = g.allBeyond(r.words[i*n:], x); g.flags != nil {

@@ -104,7 +104,7 @@ func (p Params) RoundedBytes(width int) int {
 	case p.Grid != nil:
 		return bytesPerWord * p.Grid.words(width)
 	case p.Origin != nil:
-		return 4 * (width + 2*blockPairs)
+		return 6 * (width + blockPairs)
 	case p.Binary != nil:
 		return (4*linesAtOnce + int(unsafe.Sizeof(tally{}))) * width
 	}

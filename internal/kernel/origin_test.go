@@ -24,6 +24,12 @@ func TestWholeStepsAreExactOnFlags(t *testing.T) {
 				m.Data[i] = m.Data[i-m.Width]
 			}
 		}
+		// Some rows are full, alone or beside another.
+		for _, i := range []int{2, 3, 6, 9, m.Rows - 1} {
+			for f := range m.Width - 2 {
+				m.Row(i)[f] = float32(1 - 2*((f+i)%2))
+			}
+		}
 		origin := FitOrigin(m)
 		if slices.Max(origin.Point()) != -1 {
 			t.Errorf("the origin is not at the commoner value: %v", origin.Point())

@@ -22,7 +22,7 @@ type routines struct {
 	name string
 	// halfPanels is set if the routines behind an Expansion, for a Group of rows, also take half of Lanes.
 	halfPanels bool
-	// couples is set if addTerms is quicker on coupled tallies.
+	// couples is set if addTerms is quicker on tallies with a partner.
 	couples                bool
 	distances1, distances4 products
 	manhattan1, manhattan4 products
@@ -30,7 +30,7 @@ type routines struct {
 	steps1, steps4         func(x, panels []uint64, words int, out *[Group][]float32)
 	round                  func(words []uint64, x []float32, scale float32)
 	roundPairs             func(pairs []pair, x, origin []float32, scale float32) (length float32, inSteps int32)
-	listTerms              func(terms []term, pairs, partner []pair, at uint32) int
+	listTerms              func(pairs []pair, places []uint32, row, partner []pair, at uint32) int
 	addTerms               termAdder
 	listLines              func(lines []uint32, x, common, rare []float32) (count int, strays bool)
 	addLines               lineAdder

@@ -9,7 +9,7 @@ func vectorised() []routines {
 	if cpu.X86.HasAVX512F && cpu.X86.HasAVX512DQ && cpu.X86.HasAVX512VL && cpu.X86.HasAVX512BW {
 		found = append(found, routines{
 			"avx512", false, true, distances1AVX512, distances4AVX512, manhattan1AVX512, manhattan4AVX512, dots1AVX512, dots4AVX512,
-			steps1AVX512, steps4AVX512, roundAVX2, roundPairsAVX2, listTermsAVX512, addTermsAVX512, listLinesAVX2, addLinesAVX512,
+			steps1AVX512, steps4AVX512, roundAVX2, roundPairsAVX2, listTermsAVX2, addTermsAVX512, listLinesAVX2, addLinesAVX512,
 			exp2AVX512, powerAVX512, tanhAVX512, weightedSumAVX512, addWeightedSumsAVX512, addScaledAVX512,
 			stepAVX512, partnerAVX512, firstBelowAVX512, scaleAVX512, addProductAVX512, addDifferencesAVX512, bendAVX512,
 			prefetchAVX2,

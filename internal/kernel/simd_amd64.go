@@ -67,10 +67,11 @@ func addTermsAVX2(outs [][]float32, tallies []struct {
 	from      int32
 	to        int32
 	continues int32
-	coupled   int32
 	shift     float32
 	scale     float32
-}, terms []uint64, panel []float32, first int, at int, ahead int, share int)
+	places    int32
+	partner   int32
+}, pairs []uint32, places []uint32, panel []float32, first int, at int, ahead int, share int)
 
 //go:noescape
 func addLinesAVX2(outs [][]float32, tallies []struct {
@@ -78,9 +79,10 @@ func addLinesAVX2(outs [][]float32, tallies []struct {
 	from      int32
 	to        int32
 	continues int32
-	coupled   int32
 	shift     float32
 	scale     float32
+	places    int32
+	partner   int32
 }, lines []uint32, panels []byte, counts []float32, first int, stride int)
 
 //go:noescape
@@ -91,9 +93,6 @@ func bendAVX2(values []float32, stride int, points *struct {
 
 //go:noescape
 func scaleAVX2(out []float32, row []float64, columns *[4][]float64, from int) int
-
-//go:noescape
-func listTermsAVX2(terms []uint64, pairs []uint32, partner []uint32, at uint32) int
 
 //go:noescape
 func distances1AVX512(x *[4][]float32, panels []float32, out *[4][]float32)
@@ -158,10 +157,11 @@ func addTermsAVX512(outs [][]float32, tallies []struct {
 	from      int32
 	to        int32
 	continues int32
-	coupled   int32
 	shift     float32
 	scale     float32
-}, terms []uint64, panel []float32, first int, at int, ahead int, share int)
+	places    int32
+	partner   int32
+}, pairs []uint32, places []uint32, panel []float32, first int, at int, ahead int, share int)
 
 //go:noescape
 func addLinesAVX512(outs [][]float32, tallies []struct {
@@ -169,9 +169,10 @@ func addLinesAVX512(outs [][]float32, tallies []struct {
 	from      int32
 	to        int32
 	continues int32
-	coupled   int32
 	shift     float32
 	scale     float32
+	places    int32
+	partner   int32
 }, lines []uint32, panels []byte, counts []float32, first int, stride int)
 
 //go:noescape
@@ -184,9 +185,6 @@ func bendAVX512(values []float32, stride int, points *struct {
 func scaleAVX512(out []float32, row []float64, columns *[4][]float64, from int) int
 
 //go:noescape
-func listTermsAVX512(terms []uint64, pairs []uint32, partner []uint32, at uint32) int
-
-//go:noescape
 func prefetchAVX2(columns []int32, values []float32)
 
 //go:noescape
@@ -194,6 +192,9 @@ func roundAVX2(words []uint64, x []float32, scale float32)
 
 //go:noescape
 func roundPairsAVX2(pairs []uint32, x []float32, origin []float32, scale float32) (length float32, inSteps int32)
+
+//go:noescape
+func listTermsAVX2(pairs []uint32, places []uint32, row []uint32, partner []uint32, at uint32) int
 
 //go:noescape
 func listLinesAVX2(lines []uint32, x []float32, common []float32, rare []float32) (count int, strays bool)

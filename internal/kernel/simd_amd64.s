@@ -28,6 +28,264 @@ DATA laneNumbers<>+56(SB)/4, $0x41600000
 DATA laneNumbers<>+60(SB)/4, $0x41700000
 GLOBL laneNumbers<>(SB), RODATA|NOPTR, $64
 
+DATA keptOrders<>+0(SB)/8, $0x0000000000000000
+DATA keptOrders<>+8(SB)/8, $0x0000000000000000
+DATA keptOrders<>+16(SB)/8, $0x0000000000000001
+DATA keptOrders<>+24(SB)/8, $0x0000000000000100
+DATA keptOrders<>+32(SB)/8, $0x0000000000000002
+DATA keptOrders<>+40(SB)/8, $0x0000000000000200
+DATA keptOrders<>+48(SB)/8, $0x0000000000000201
+DATA keptOrders<>+56(SB)/8, $0x0000000000020100
+DATA keptOrders<>+64(SB)/8, $0x0000000000000003
+DATA keptOrders<>+72(SB)/8, $0x0000000000000300
+DATA keptOrders<>+80(SB)/8, $0x0000000000000301
+DATA keptOrders<>+88(SB)/8, $0x0000000000030100
+DATA keptOrders<>+96(SB)/8, $0x0000000000000302
+DATA keptOrders<>+104(SB)/8, $0x0000000000030200
+DATA keptOrders<>+112(SB)/8, $0x0000000000030201
+DATA keptOrders<>+120(SB)/8, $0x0000000003020100
+DATA keptOrders<>+128(SB)/8, $0x0000000000000004
+DATA keptOrders<>+136(SB)/8, $0x0000000000000400
+DATA keptOrders<>+144(SB)/8, $0x0000000000000401
+DATA keptOrders<>+152(SB)/8, $0x0000000000040100
+DATA keptOrders<>+160(SB)/8, $0x0000000000000402
+DATA keptOrders<>+168(SB)/8, $0x0000000000040200
+DATA keptOrders<>+176(SB)/8, $0x0000000000040201
+DATA keptOrders<>+184(SB)/8, $0x0000000004020100
+DATA keptOrders<>+192(SB)/8, $0x0000000000000403
+DATA keptOrders<>+200(SB)/8, $0x0000000000040300
+DATA keptOrders<>+208(SB)/8, $0x0000000000040301
+DATA keptOrders<>+216(SB)/8, $0x0000000004030100
+DATA keptOrders<>+224(SB)/8, $0x0000000000040302
+DATA keptOrders<>+232(SB)/8, $0x0000000004030200
+DATA keptOrders<>+240(SB)/8, $0x0000000004030201
+DATA keptOrders<>+248(SB)/8, $0x0000000403020100
+DATA keptOrders<>+256(SB)/8, $0x0000000000000005
+DATA keptOrders<>+264(SB)/8, $0x0000000000000500
+DATA keptOrders<>+272(SB)/8, $0x0000000000000501
+DATA keptOrders<>+280(SB)/8, $0x0000000000050100
+DATA keptOrders<>+288(SB)/8, $0x0000000000000502
+DATA keptOrders<>+296(SB)/8, $0x0000000000050200
+DATA keptOrders<>+304(SB)/8, $0x0000000000050201
+DATA keptOrders<>+312(SB)/8, $0x0000000005020100
+DATA keptOrders<>+320(SB)/8, $0x0000000000000503
+DATA keptOrders<>+328(SB)/8, $0x0000000000050300
+DATA keptOrders<>+336(SB)/8, $0x0000000000050301
+DATA keptOrders<>+344(SB)/8, $0x0000000005030100
+DATA keptOrders<>+352(SB)/8, $0x0000000000050302
+DATA keptOrders<>+360(SB)/8, $0x0000000005030200
+DATA keptOrders<>+368(SB)/8, $0x0000000005030201
+DATA keptOrders<>+376(SB)/8, $0x0000000503020100
+DATA keptOrders<>+384(SB)/8, $0x0000000000000504
+DATA keptOrders<>+392(SB)/8, $0x0000000000050400
+DATA keptOrders<>+400(SB)/8, $0x0000000000050401
+DATA keptOrders<>+408(SB)/8, $0x0000000005040100
+DATA keptOrders<>+416(SB)/8, $0x0000000000050402
+DATA keptOrders<>+424(SB)/8, $0x0000000005040200
+DATA keptOrders<>+432(SB)/8, $0x0000000005040201
+DATA keptOrders<>+440(SB)/8, $0x0000000504020100
+DATA keptOrders<>+448(SB)/8, $0x0000000000050403
+DATA keptOrders<>+456(SB)/8, $0x0000000005040300
+DATA keptOrders<>+464(SB)/8, $0x0000000005040301
+DATA keptOrders<>+472(SB)/8, $0x0000000504030100
+DATA keptOrders<>+480(SB)/8, $0x0000000005040302
+DATA keptOrders<>+488(SB)/8, $0x0000000504030200
+DATA keptOrders<>+496(SB)/8, $0x0000000504030201
+DATA keptOrders<>+504(SB)/8, $0x0000050403020100
+DATA keptOrders<>+512(SB)/8, $0x0000000000000006
+DATA keptOrders<>+520(SB)/8, $0x0000000000000600
+DATA keptOrders<>+528(SB)/8, $0x0000000000000601
+DATA keptOrders<>+536(SB)/8, $0x0000000000060100
+DATA keptOrders<>+544(SB)/8, $0x0000000000000602
+DATA keptOrders<>+552(SB)/8, $0x0000000000060200
+DATA keptOrders<>+560(SB)/8, $0x0000000000060201
+DATA keptOrders<>+568(SB)/8, $0x0000000006020100
+DATA keptOrders<>+576(SB)/8, $0x0000000000000603
+DATA keptOrders<>+584(SB)/8, $0x0000000000060300
+DATA keptOrders<>+592(SB)/8, $0x0000000000060301
+DATA keptOrders<>+600(SB)/8, $0x0000000006030100
+DATA keptOrders<>+608(SB)/8, $0x0000000000060302
+DATA keptOrders<>+616(SB)/8, $0x0000000006030200
+DATA keptOrders<>+624(SB)/8, $0x0000000006030201
+DATA keptOrders<>+632(SB)/8, $0x0000000603020100
+DATA keptOrders<>+640(SB)/8, $0x0000000000000604
+DATA keptOrders<>+648(SB)/8, $0x0000000000060400
+DATA keptOrders<>+656(SB)/8, $0x0000000000060401
+DATA keptOrders<>+664(SB)/8, $0x0000000006040100
+DATA keptOrders<>+672(SB)/8, $0x0000000000060402
+DATA keptOrders<>+680(SB)/8, $0x0000000006040200
+DATA keptOrders<>+688(SB)/8, $0x0000000006040201
+DATA keptOrders<>+696(SB)/8, $0x0000000604020100
+DATA keptOrders<>+704(SB)/8, $0x0000000000060403
+DATA keptOrders<>+712(SB)/8, $0x0000000006040300
+DATA keptOrders<>+720(SB)/8, $0x0000000006040301
+DATA keptOrders<>+728(SB)/8, $0x0000000604030100
+DATA keptOrders<>+736(SB)/8, $0x0000000006040302
+DATA keptOrders<>+744(SB)/8, $0x0000000604030200
+DATA keptOrders<>+752(SB)/8, $0x0000000604030201
+DATA keptOrders<>+760(SB)/8, $0x0000060403020100
+DATA keptOrders<>+768(SB)/8, $0x0000000000000605
+DATA keptOrders<>+776(SB)/8, $0x0000000000060500
+DATA keptOrders<>+784(SB)/8, $0x0000000000060501
+DATA keptOrders<>+792(SB)/8, $0x0000000006050100
+DATA keptOrders<>+800(SB)/8, $0x0000000000060502
+DATA keptOrders<>+808(SB)/8, $0x0000000006050200
+DATA keptOrders<>+816(SB)/8, $0x0000000006050201
+DATA keptOrders<>+824(SB)/8, $0x0000000605020100
+DATA keptOrders<>+832(SB)/8, $0x0000000000060503
+DATA keptOrders<>+840(SB)/8, $0x0000000006050300
+DATA keptOrders<>+848(SB)/8, $0x0000000006050301
+DATA keptOrders<>+856(SB)/8, $0x0000000605030100
+DATA keptOrders<>+864(SB)/8, $0x0000000006050302
+DATA keptOrders<>+872(SB)/8, $0x0000000605030200
+DATA keptOrders<>+880(SB)/8, $0x0000000605030201
+DATA keptOrders<>+888(SB)/8, $0x0000060503020100
+DATA keptOrders<>+896(SB)/8, $0x0000000000060504
+DATA keptOrders<>+904(SB)/8, $0x0000000006050400
+DATA keptOrders<>+912(SB)/8, $0x0000000006050401
+DATA keptOrders<>+920(SB)/8, $0x0000000605040100
+DATA keptOrders<>+928(SB)/8, $0x0000000006050402
+DATA keptOrders<>+936(SB)/8, $0x0000000605040200
+DATA keptOrders<>+944(SB)/8, $0x0000000605040201
+DATA keptOrders<>+952(SB)/8, $0x0000060504020100
+DATA keptOrders<>+960(SB)/8, $0x0000000006050403
+DATA keptOrders<>+968(SB)/8, $0x0000000605040300
+DATA keptOrders<>+976(SB)/8, $0x0000000605040301
+DATA keptOrders<>+984(SB)/8, $0x0000060504030100
+DATA keptOrders<>+992(SB)/8, $0x0000000605040302
+DATA keptOrders<>+1000(SB)/8, $0x0000060504030200
+DATA keptOrders<>+1008(SB)/8, $0x0000060504030201
+DATA keptOrders<>+1016(SB)/8, $0x0006050403020100
+DATA keptOrders<>+1024(SB)/8, $0x0000000000000007
+DATA keptOrders<>+1032(SB)/8, $0x0000000000000700
+DATA keptOrders<>+1040(SB)/8, $0x0000000000000701
+DATA keptOrders<>+1048(SB)/8, $0x0000000000070100
+DATA keptOrders<>+1056(SB)/8, $0x0000000000000702
+DATA keptOrders<>+1064(SB)/8, $0x0000000000070200
+DATA keptOrders<>+1072(SB)/8, $0x0000000000070201
+DATA keptOrders<>+1080(SB)/8, $0x0000000007020100
+DATA keptOrders<>+1088(SB)/8, $0x0000000000000703
+DATA keptOrders<>+1096(SB)/8, $0x0000000000070300
+DATA keptOrders<>+1104(SB)/8, $0x0000000000070301
+DATA keptOrders<>+1112(SB)/8, $0x0000000007030100
+DATA keptOrders<>+1120(SB)/8, $0x0000000000070302
+DATA keptOrders<>+1128(SB)/8, $0x0000000007030200
+DATA keptOrders<>+1136(SB)/8, $0x0000000007030201
+DATA keptOrders<>+1144(SB)/8, $0x0000000703020100
+DATA keptOrders<>+1152(SB)/8, $0x0000000000000704
+DATA keptOrders<>+1160(SB)/8, $0x0000000000070400
+DATA keptOrders<>+1168(SB)/8, $0x0000000000070401
+DATA keptOrders<>+1176(SB)/8, $0x0000000007040100
+DATA keptOrders<>+1184(SB)/8, $0x0000000000070402
+DATA keptOrders<>+1192(SB)/8, $0x0000000007040200
+DATA keptOrders<>+1200(SB)/8, $0x0000000007040201
+DATA keptOrders<>+1208(SB)/8, $0x0000000704020100
+DATA keptOrders<>+1216(SB)/8, $0x0000000000070403
+DATA keptOrders<>+1224(SB)/8, $0x0000000007040300
+DATA keptOrders<>+1232(SB)/8, $0x0000000007040301
+DATA keptOrders<>+1240(SB)/8, $0x0000000704030100
+DATA keptOrders<>+1248(SB)/8, $0x0000000007040302
+DATA keptOrders<>+1256(SB)/8, $0x0000000704030200
+DATA keptOrders<>+1264(SB)/8, $0x0000000704030201
+DATA keptOrders<>+1272(SB)/8, $0x0000070403020100
+DATA keptOrders<>+1280(SB)/8, $0x0000000000000705
+DATA keptOrders<>+1288(SB)/8, $0x0000000000070500
+DATA keptOrders<>+1296(SB)/8, $0x0000000000070501
+DATA keptOrders<>+1304(SB)/8, $0x0000000007050100
+DATA keptOrders<>+1312(SB)/8, $0x0000000000070502
+DATA keptOrders<>+1320(SB)/8, $0x0000000007050200
+DATA keptOrders<>+1328(SB)/8, $0x0000000007050201
+DATA keptOrders<>+1336(SB)/8, $0x0000000705020100
+DATA keptOrders<>+1344(SB)/8, $0x0000000000070503
+DATA keptOrders<>+1352(SB)/8, $0x0000000007050300
+DATA keptOrders<>+1360(SB)/8, $0x0000000007050301
+DATA keptOrders<>+1368(SB)/8, $0x0000000705030100
+DATA keptOrders<>+1376(SB)/8, $0x0000000007050302
+DATA keptOrders<>+1384(SB)/8, $0x0000000705030200
+DATA keptOrders<>+1392(SB)/8, $0x0000000705030201
+DATA keptOrders<>+1400(SB)/8, $0x0000070503020100
+DATA keptOrders<>+1408(SB)/8, $0x0000000000070504
+DATA keptOrders<>+1416(SB)/8, $0x0000000007050400
+DATA keptOrders<>+1424(SB)/8, $0x0000000007050401
+DATA keptOrders<>+1432(SB)/8, $0x0000000705040100
+DATA keptOrders<>+1440(SB)/8, $0x0000000007050402
+DATA keptOrders<>+1448(SB)/8, $0x0000000705040200
+DATA keptOrders<>+1456(SB)/8, $0x0000000705040201
+DATA keptOrders<>+1464(SB)/8, $0x0000070504020100
+DATA keptOrders<>+1472(SB)/8, $0x0000000007050403
+DATA keptOrders<>+1480(SB)/8, $0x0000000705040300
+DATA keptOrders<>+1488(SB)/8, $0x0000000705040301
+DATA keptOrders<>+1496(SB)/8, $0x0000070504030100
+DATA keptOrders<>+1504(SB)/8, $0x0000000705040302
+DATA keptOrders<>+1512(SB)/8, $0x0000070504030200
+DATA keptOrders<>+1520(SB)/8, $0x0000070504030201
+DATA keptOrders<>+1528(SB)/8, $0x0007050403020100
+DATA keptOrders<>+1536(SB)/8, $0x0000000000000706
+DATA keptOrders<>+1544(SB)/8, $0x0000000000070600
+DATA keptOrders<>+1552(SB)/8, $0x0000000000070601
+DATA keptOrders<>+1560(SB)/8, $0x0000000007060100
+DATA keptOrders<>+1568(SB)/8, $0x0000000000070602
+DATA keptOrders<>+1576(SB)/8, $0x0000000007060200
+DATA keptOrders<>+1584(SB)/8, $0x0000000007060201
+DATA keptOrders<>+1592(SB)/8, $0x0000000706020100
+DATA keptOrders<>+1600(SB)/8, $0x0000000000070603
+DATA keptOrders<>+1608(SB)/8, $0x0000000007060300
+DATA keptOrders<>+1616(SB)/8, $0x0000000007060301
+DATA keptOrders<>+1624(SB)/8, $0x0000000706030100
+DATA keptOrders<>+1632(SB)/8, $0x0000000007060302
+DATA keptOrders<>+1640(SB)/8, $0x0000000706030200
+DATA keptOrders<>+1648(SB)/8, $0x0000000706030201
+DATA keptOrders<>+1656(SB)/8, $0x0000070603020100
+DATA keptOrders<>+1664(SB)/8, $0x0000000000070604
+DATA keptOrders<>+1672(SB)/8, $0x0000000007060400
+DATA keptOrders<>+1680(SB)/8, $0x0000000007060401
+DATA keptOrders<>+1688(SB)/8, $0x0000000706040100
+DATA keptOrders<>+1696(SB)/8, $0x0000000007060402
+DATA keptOrders<>+1704(SB)/8, $0x0000000706040200
+DATA keptOrders<>+1712(SB)/8, $0x0000000706040201
+DATA keptOrders<>+1720(SB)/8, $0x0000070604020100
+DATA keptOrders<>+1728(SB)/8, $0x0000000007060403
+DATA keptOrders<>+1736(SB)/8, $0x0000000706040300
+DATA keptOrders<>+1744(SB)/8, $0x0000000706040301
+DATA keptOrders<>+1752(SB)/8, $0x0000070604030100
+DATA keptOrders<>+1760(SB)/8, $0x0000000706040302
+DATA keptOrders<>+1768(SB)/8, $0x0000070604030200
+DATA keptOrders<>+1776(SB)/8, $0x0000070604030201
+DATA keptOrders<>+1784(SB)/8, $0x0007060403020100
+DATA keptOrders<>+1792(SB)/8, $0x0000000000070605
+DATA keptOrders<>+1800(SB)/8, $0x0000000007060500
+DATA keptOrders<>+1808(SB)/8, $0x0000000007060501
+DATA keptOrders<>+1816(SB)/8, $0x0000000706050100
+DATA keptOrders<>+1824(SB)/8, $0x0000000007060502
+DATA keptOrders<>+1832(SB)/8, $0x0000000706050200
+DATA keptOrders<>+1840(SB)/8, $0x0000000706050201
+DATA keptOrders<>+1848(SB)/8, $0x0000070605020100
+DATA keptOrders<>+1856(SB)/8, $0x0000000007060503
+DATA keptOrders<>+1864(SB)/8, $0x0000000706050300
+DATA keptOrders<>+1872(SB)/8, $0x0000000706050301
+DATA keptOrders<>+1880(SB)/8, $0x0000070605030100
+DATA keptOrders<>+1888(SB)/8, $0x0000000706050302
+DATA keptOrders<>+1896(SB)/8, $0x0000070605030200
+DATA keptOrders<>+1904(SB)/8, $0x0000070605030201
+DATA keptOrders<>+1912(SB)/8, $0x0007060503020100
+DATA keptOrders<>+1920(SB)/8, $0x0000000007060504
+DATA keptOrders<>+1928(SB)/8, $0x0000000706050400
+DATA keptOrders<>+1936(SB)/8, $0x0000000706050401
+DATA keptOrders<>+1944(SB)/8, $0x0000070605040100
+DATA keptOrders<>+1952(SB)/8, $0x0000000706050402
+DATA keptOrders<>+1960(SB)/8, $0x0000070605040200
+DATA keptOrders<>+1968(SB)/8, $0x0000070605040201
+DATA keptOrders<>+1976(SB)/8, $0x0007060504020100
+DATA keptOrders<>+1984(SB)/8, $0x0000000706050403
+DATA keptOrders<>+1992(SB)/8, $0x0000070605040300
+DATA keptOrders<>+2000(SB)/8, $0x0000070605040301
+DATA keptOrders<>+2008(SB)/8, $0x0007060504030100
+DATA keptOrders<>+2016(SB)/8, $0x0000070605040302
+DATA keptOrders<>+2024(SB)/8, $0x0007060504030200
+DATA keptOrders<>+2032(SB)/8, $0x0007060504030201
+DATA keptOrders<>+2040(SB)/8, $0x0706050403020100
+GLOBL keptOrders<>(SB), RODATA|NOPTR, $2048
+
 // func distances1AVX2(x *[4][]float32, panels []float32, out *[4][]float32)
 // Requires: AVX, FMA3
 TEXT ·distances1AVX2(SB), NOSPLIT, $0-40
@@ -1268,20 +1526,20 @@ row:
 	VZEROUPPER
 	RET
 
-// func addTermsAVX2(outs [][]float32, tallies []struct{row int32; from int32; to int32; continues int32; coupled int32; shift float32; scale float32}, terms []uint64, panel []float32, first int, at int, ahead int, share int)
+// func addTermsAVX2(outs [][]float32, tallies []struct{row int32; from int32; to int32; continues int32; shift float32; scale float32; places int32; partner int32}, pairs []uint32, places []uint32, panel []float32, first int, at int, ahead int, share int)
 // Requires: AVX, AVX2, CMOV, FMA3, MMX+
-TEXT ·addTermsAVX2(SB), NOSPLIT, $0-128
-	MOVQ   terms_base+48(FP), AX
-	MOVQ   panel_base+72(FP), CX
-	MOVQ   ahead+112(FP), DX
+TEXT ·addTermsAVX2(SB), NOSPLIT, $0-152
+	MOVQ   pairs_base+48(FP), AX
+	MOVQ   panel_base+96(FP), CX
+	MOVQ   ahead+136(FP), DX
 	LEAQ   (CX)(DX*4), DX
 	MOVQ   tallies_base+24(FP), BX
 	MOVQ   tallies_len+32(FP), SI
-	IMUL3Q $0x0000001c, SI, SI
+	IMUL3Q $0x00000020, SI, SI
 	ADDQ   BX, SI
 
 tally:
-	MOVQ   share+120(FP), DI
+	MOVQ   share+144(FP), DI
 	IMUL3Q $0x00000001, DI, DI
 	XORQ   R8, R8
 
@@ -1299,58 +1557,63 @@ line1:
 	VXORPS     Y5, Y5, Y5
 	VXORPS     Y6, Y6, Y6
 	VXORPS     Y7, Y7, Y7
-	MOVL       4(BX), DI
+	MOVL       24(BX), DI
+	MOVL       4(BX), R8
+	SUBQ       R8, DI
+	MOVQ       places_base+72(FP), R8
+	LEAQ       (R8)(DI*4), DI
+	MOVL       4(BX), R8
 
 terms1:
-	MOVL         (AX)(DI*8), R8
-	LEAQ         (CX)(R8*4), R8
-	VPBROADCASTD 4(AX)(DI*8), Y8
-	VPMADDWD     (R8), Y8, Y9
+	MOVL         (DI)(R8*4), R9
+	LEAQ         (CX)(R9*4), R9
+	VPBROADCASTD (AX)(R8*4), Y8
+	VPMADDWD     (R9), Y8, Y9
 	VPADDD       Y9, Y0, Y0
-	VPMADDWD     32(R8), Y8, Y9
+	VPMADDWD     32(R9), Y8, Y9
 	VPADDD       Y9, Y1, Y1
-	VPMADDWD     64(R8), Y8, Y9
+	VPMADDWD     64(R9), Y8, Y9
 	VPADDD       Y9, Y2, Y2
-	VPMADDWD     96(R8), Y8, Y9
+	VPMADDWD     96(R9), Y8, Y9
 	VPADDD       Y9, Y3, Y3
-	VPMADDWD     128(R8), Y8, Y9
+	VPMADDWD     128(R9), Y8, Y9
 	VPADDD       Y9, Y4, Y4
-	VPMADDWD     160(R8), Y8, Y9
+	VPMADDWD     160(R9), Y8, Y9
 	VPADDD       Y9, Y5, Y5
-	VPMADDWD     192(R8), Y8, Y9
+	VPMADDWD     192(R9), Y8, Y9
 	VPADDD       Y9, Y6, Y6
-	VPMADDWD     224(R8), Y8, Y8
+	VPMADDWD     224(R9), Y8, Y8
 	VPADDD       Y8, Y7, Y7
-	MOVL         8(AX)(DI*8), R8
-	LEAQ         (CX)(R8*4), R8
-	VPBROADCASTD 12(AX)(DI*8), Y8
-	VPMADDWD     (R8), Y8, Y9
+	MOVL         4(DI)(R8*4), R9
+	LEAQ         (CX)(R9*4), R9
+	VPBROADCASTD 4(AX)(R8*4), Y8
+	VPMADDWD     (R9), Y8, Y9
 	VPADDD       Y9, Y0, Y0
-	VPMADDWD     32(R8), Y8, Y9
+	VPMADDWD     32(R9), Y8, Y9
 	VPADDD       Y9, Y1, Y1
-	VPMADDWD     64(R8), Y8, Y9
+	VPMADDWD     64(R9), Y8, Y9
 	VPADDD       Y9, Y2, Y2
-	VPMADDWD     96(R8), Y8, Y9
+	VPMADDWD     96(R9), Y8, Y9
 	VPADDD       Y9, Y3, Y3
-	VPMADDWD     128(R8), Y8, Y9
+	VPMADDWD     128(R9), Y8, Y9
 	VPADDD       Y9, Y4, Y4
-	VPMADDWD     160(R8), Y8, Y9
+	VPMADDWD     160(R9), Y8, Y9
 	VPADDD       Y9, Y5, Y5
-	VPMADDWD     192(R8), Y8, Y9
+	VPMADDWD     192(R9), Y8, Y9
 	VPADDD       Y9, Y6, Y6
-	VPMADDWD     224(R8), Y8, Y8
+	VPMADDWD     224(R9), Y8, Y8
 	VPADDD       Y8, Y7, Y7
-	ADDQ         $0x02, DI
-	CMPL         DI, 8(BX)
+	ADDQ         $0x02, R8
+	CMPL         R8, 8(BX)
 	JLT          terms1
 	MOVL         (BX), DI
-	SUBQ         first+96(FP), DI
+	SUBQ         first+120(FP), DI
 	LEAQ         (DI)(DI*2), DI
 	MOVQ         outs_base+0(FP), R8
 	MOVQ         (R8)(DI*8), R8
-	VBROADCASTSS 20(BX), Y8
-	VBROADCASTSS 24(BX), Y9
-	MOVQ         at+104(FP), DI
+	VBROADCASTSS 16(BX), Y8
+	VBROADCASTSS 20(BX), Y9
+	MOVQ         at+128(FP), DI
 	LEAQ         (R8)(DI*4), R8
 	MOVQ         CX, DI
 	CMPL         12(BX), $0x00
@@ -1395,20 +1658,20 @@ terms1:
 	VADDPS       224(DI), Y8, Y0
 	VFMADD231PS  Y9, Y7, Y0
 	VMOVUPS      Y0, 224(R8)
-	ADDQ         $0x1c, BX
+	ADDQ         $0x20, BX
 	CMPQ         BX, SI
 	JCS          tally
 	VZEROUPPER
 	RET
 
-// func addLinesAVX2(outs [][]float32, tallies []struct{row int32; from int32; to int32; continues int32; coupled int32; shift float32; scale float32}, lines []uint32, panels []byte, counts []float32, first int, stride int)
+// func addLinesAVX2(outs [][]float32, tallies []struct{row int32; from int32; to int32; continues int32; shift float32; scale float32; places int32; partner int32}, lines []uint32, panels []byte, counts []float32, first int, stride int)
 // Requires: AVX, AVX2, CMOV, FMA3
 TEXT ·addLinesAVX2(SB), NOSPLIT, $0-136
 	MOVQ         lines_base+48(FP), AX
 	VBROADCASTSS bits000000ff<>+0(SB), Y0
 	MOVQ         tallies_base+24(FP), CX
 	MOVQ         tallies_len+32(FP), DX
-	IMUL3Q       $0x0000001c, DX, DX
+	IMUL3Q       $0x00000020, DX, DX
 	ADDQ         CX, DX
 
 tally:
@@ -1417,8 +1680,8 @@ tally:
 	LEAQ         (BX)(BX*2), BX
 	MOVQ         outs_base+0(FP), SI
 	MOVQ         (SI)(BX*8), SI
-	VBROADCASTSS 20(CX), Y1
-	VBROADCASTSS 24(CX), Y2
+	VBROADCASTSS 16(CX), Y1
+	VBROADCASTSS 20(CX), Y2
 	MOVQ         panels_base+72(FP), BX
 	MOVQ         counts_base+96(FP), DI
 	CMPL         12(CX), $0x00
@@ -1633,7 +1896,7 @@ lines1:
 
 done1:
 	ADDQ $0x00000040, R8
-	ADDQ $0x1c, CX
+	ADDQ $0x20, CX
 	CMPQ CX, DX
 	JCS  tally
 	VZEROUPPER
@@ -1782,64 +2045,6 @@ doneAVX2:
 	MOVQ R8, ret+64(FP)
 	VZEROUPPER
 	RET
-
-// func listTermsAVX2(terms []uint64, pairs []uint32, partner []uint32, at uint32) int
-// Requires: AVX, AVX2, POPCNT
-TEXT ·listTermsAVX2(SB), NOSPLIT, $0-88
-	MOVQ         terms_base+0(FP), AX
-	MOVQ         pairs_base+24(FP), CX
-	MOVQ         partner_base+48(FP), DX
-	XORQ         BX, BX
-	VBROADCASTSS bits00000100<>+0(SB), Y1
-	LEAQ         termOrders<>+0(SB), SI
-	VXORPS       Y2, Y2, Y2
-	VCVTPS2DQ    laneNumbers<>+0(SB), Y0
-	VPSLLD       $0x06, Y0, Y0
-	VBROADCASTSS at+72(FP), Y3
-	VPADDD       Y3, Y0, Y0
-	MOVQ         pairs_len+32(FP), DI
-	XORQ         R8, R8
-
-next:
-	VMOVUPS     (CX)(R8*4), X4
-	VPOR        (DX)(R8*4), X4, X3
-	VPCMPEQD    X3, X2, X3
-	VMOVMSKPS   X3, R9
-	XORL        $0x0f, R9
-	VINSERTI128 $0x01, X0, Y4, Y4
-	VPMOVZXBD   (SI)(R9*8), Y3
-	VPERMD      Y4, Y3, Y4
-	VMOVUPS     Y4, (AX)(BX*8)
-	VPADDD      Y1, Y0, Y0
-	POPCNTL     R9, R9
-	ADDQ        R9, BX
-	ADDQ        $0x00000004, R8
-	CMPQ        R8, DI
-	JLT         next
-	MOVQ        BX, ret+80(FP)
-	VZEROUPPER
-	RET
-
-DATA bits00000100<>+0(SB)/4, $0x00000100
-GLOBL bits00000100<>(SB), RODATA|NOPTR, $4
-
-DATA termOrders<>+0(SB)/8, $0x0000000000000000
-DATA termOrders<>+8(SB)/8, $0x0000000000000004
-DATA termOrders<>+16(SB)/8, $0x0000000000000105
-DATA termOrders<>+24(SB)/8, $0x0000000001050004
-DATA termOrders<>+32(SB)/8, $0x0000000000000206
-DATA termOrders<>+40(SB)/8, $0x0000000002060004
-DATA termOrders<>+48(SB)/8, $0x0000000002060105
-DATA termOrders<>+56(SB)/8, $0x0000020601050004
-DATA termOrders<>+64(SB)/8, $0x0000000000000307
-DATA termOrders<>+72(SB)/8, $0x0000000003070004
-DATA termOrders<>+80(SB)/8, $0x0000000003070105
-DATA termOrders<>+88(SB)/8, $0x0000030701050004
-DATA termOrders<>+96(SB)/8, $0x0000000003070206
-DATA termOrders<>+104(SB)/8, $0x0000030702060004
-DATA termOrders<>+112(SB)/8, $0x0000030702060105
-DATA termOrders<>+120(SB)/8, $0x0307020601050004
-GLOBL termOrders<>(SB), RODATA|NOPTR, $128
 
 // func distances1AVX512(x *[4][]float32, panels []float32, out *[4][]float32)
 // Requires: AVX, AVX512DQ, AVX512F
@@ -3016,26 +3221,24 @@ row:
 	VZEROUPPER
 	RET
 
-// func addTermsAVX512(outs [][]float32, tallies []struct{row int32; from int32; to int32; continues int32; coupled int32; shift float32; scale float32}, terms []uint64, panel []float32, first int, at int, ahead int, share int)
+// func addTermsAVX512(outs [][]float32, tallies []struct{row int32; from int32; to int32; continues int32; shift float32; scale float32; places int32; partner int32}, pairs []uint32, places []uint32, panel []float32, first int, at int, ahead int, share int)
 // Requires: AVX, AVX512DQ, AVX512F, AVX512VNNI, CMOV, MMX+
-TEXT ·addTermsAVX512(SB), NOSPLIT, $0-128
-	MOVQ   terms_base+48(FP), AX
-	MOVQ   panel_base+72(FP), CX
-	MOVQ   ahead+112(FP), DX
+TEXT ·addTermsAVX512(SB), NOSPLIT, $0-152
+	MOVQ   pairs_base+48(FP), AX
+	MOVQ   panel_base+96(FP), CX
+	MOVQ   ahead+136(FP), DX
 	LEAQ   (CX)(DX*4), DX
 	MOVQ   tallies_base+24(FP), BX
 	MOVQ   tallies_len+32(FP), SI
-	IMUL3Q $0x0000001c, SI, SI
+	IMUL3Q $0x00000020, SI, SI
 	ADDQ   BX, SI
 
 tally:
-	CMPL   16(BX), $0x00
+	MOVL   28(BX), DI
+	TESTQ  DI, DI
 	JEQ    alone
-	MOVL   8(BX), DI
-	MOVL   4(BX), R8
-	SUBQ   R8, DI
-	LEAQ   (AX)(DI*8), DI
-	MOVQ   share+120(FP), R8
+	LEAQ   (AX)(DI*4), DI
+	MOVQ   share+144(FP), R8
 	IMUL3Q $0x00000002, R8, R8
 	XORQ   R9, R9
 
@@ -3053,52 +3256,57 @@ line2:
 	VXORPS     Z5, Z5, Z5
 	VXORPS     Z6, Z6, Z6
 	VXORPS     Z7, Z7, Z7
-	MOVL       4(BX), R8
+	MOVL       24(BX), R8
+	MOVL       4(BX), R9
+	SUBQ       R9, R8
+	MOVQ       places_base+72(FP), R9
+	LEAQ       (R9)(R8*4), R8
+	MOVL       4(BX), R9
 
 terms2:
-	MOVL         (AX)(R8*8), R9
-	LEAQ         (CX)(R9*4), R9
-	VPBROADCASTD 4(AX)(R8*8), Z8
-	VPBROADCASTD 4(DI)(R8*8), Z9
-	VMOVUPS      (R9), Z10
+	MOVL         (R8)(R9*4), R10
+	LEAQ         (CX)(R10*4), R10
+	VPBROADCASTD (AX)(R9*4), Z8
+	VPBROADCASTD (DI)(R9*4), Z9
+	VMOVUPS      (R10), Z10
 	VPDPWSSD     Z10, Z8, Z0
 	VPDPWSSD     Z10, Z9, Z4
-	VMOVUPS      64(R9), Z10
+	VMOVUPS      64(R10), Z10
 	VPDPWSSD     Z10, Z8, Z1
 	VPDPWSSD     Z10, Z9, Z5
-	VMOVUPS      128(R9), Z10
+	VMOVUPS      128(R10), Z10
 	VPDPWSSD     Z10, Z8, Z2
 	VPDPWSSD     Z10, Z9, Z6
-	VMOVUPS      192(R9), Z10
+	VMOVUPS      192(R10), Z10
 	VPDPWSSD     Z10, Z8, Z3
 	VPDPWSSD     Z10, Z9, Z7
-	MOVL         8(AX)(R8*8), R9
-	LEAQ         (CX)(R9*4), R9
-	VPBROADCASTD 12(AX)(R8*8), Z8
-	VPBROADCASTD 12(DI)(R8*8), Z9
-	VMOVUPS      (R9), Z10
+	MOVL         4(R8)(R9*4), R10
+	LEAQ         (CX)(R10*4), R10
+	VPBROADCASTD 4(AX)(R9*4), Z8
+	VPBROADCASTD 4(DI)(R9*4), Z9
+	VMOVUPS      (R10), Z10
 	VPDPWSSD     Z10, Z8, Z0
 	VPDPWSSD     Z10, Z9, Z4
-	VMOVUPS      64(R9), Z10
+	VMOVUPS      64(R10), Z10
 	VPDPWSSD     Z10, Z8, Z1
 	VPDPWSSD     Z10, Z9, Z5
-	VMOVUPS      128(R9), Z10
+	VMOVUPS      128(R10), Z10
 	VPDPWSSD     Z10, Z8, Z2
 	VPDPWSSD     Z10, Z9, Z6
-	VMOVUPS      192(R9), Z10
+	VMOVUPS      192(R10), Z10
 	VPDPWSSD     Z10, Z8, Z3
 	VPDPWSSD     Z10, Z9, Z7
-	ADDQ         $0x02, R8
-	CMPL         R8, 8(BX)
+	ADDQ         $0x02, R9
+	CMPL         R9, 8(BX)
 	JLT          terms2
 	MOVL         (BX), DI
-	SUBQ         first+96(FP), DI
+	SUBQ         first+120(FP), DI
 	LEAQ         (DI)(DI*2), DI
 	MOVQ         outs_base+0(FP), R8
 	MOVQ         (R8)(DI*8), R8
-	VBROADCASTSS 20(BX), Z8
-	VBROADCASTSS 24(BX), Z9
-	MOVQ         at+104(FP), DI
+	VBROADCASTSS 16(BX), Z8
+	VBROADCASTSS 20(BX), Z9
+	MOVQ         at+128(FP), DI
 	LEAQ         (R8)(DI*4), R8
 	MOVQ         CX, DI
 	CMPL         12(BX), $0x00
@@ -3123,15 +3331,15 @@ terms2:
 	VADDPS       192(DI), Z8, Z0
 	VFMADD231PS  Z9, Z3, Z0
 	VMOVUPS      Z0, 192(R8)
-	ADDQ         $0x1c, BX
+	ADDQ         $0x20, BX
 	MOVL         (BX), DI
-	SUBQ         first+96(FP), DI
+	SUBQ         first+120(FP), DI
 	LEAQ         (DI)(DI*2), DI
 	MOVQ         outs_base+0(FP), R8
 	MOVQ         (R8)(DI*8), R8
-	VBROADCASTSS 20(BX), Z0
-	VBROADCASTSS 24(BX), Z1
-	MOVQ         at+104(FP), DI
+	VBROADCASTSS 16(BX), Z0
+	VBROADCASTSS 20(BX), Z1
+	MOVQ         at+128(FP), DI
 	LEAQ         (R8)(DI*4), R8
 	MOVQ         CX, DI
 	CMPL         12(BX), $0x00
@@ -3159,7 +3367,7 @@ terms2:
 	JMP          added
 
 alone:
-	MOVQ   share+120(FP), DI
+	MOVQ   share+144(FP), DI
 	IMUL3Q $0x00000001, DI, DI
 	XORQ   R8, R8
 
@@ -3177,38 +3385,43 @@ line1:
 	VXORPS     Z5, Z5, Z5
 	VXORPS     Z6, Z6, Z6
 	VXORPS     Z7, Z7, Z7
-	MOVL       4(BX), DI
+	MOVL       24(BX), DI
+	MOVL       4(BX), R8
+	SUBQ       R8, DI
+	MOVQ       places_base+72(FP), R8
+	LEAQ       (R8)(DI*4), DI
+	MOVL       4(BX), R8
 
 terms1:
-	MOVL         (AX)(DI*8), R8
-	LEAQ         (CX)(R8*4), R8
-	VPBROADCASTD 4(AX)(DI*8), Z8
-	VPDPWSSD     (R8), Z8, Z0
-	VPDPWSSD     64(R8), Z8, Z1
-	VPDPWSSD     128(R8), Z8, Z2
-	VPDPWSSD     192(R8), Z8, Z3
-	MOVL         8(AX)(DI*8), R8
-	LEAQ         (CX)(R8*4), R8
-	VPBROADCASTD 12(AX)(DI*8), Z8
-	VPDPWSSD     (R8), Z8, Z4
-	VPDPWSSD     64(R8), Z8, Z5
-	VPDPWSSD     128(R8), Z8, Z6
-	VPDPWSSD     192(R8), Z8, Z7
-	ADDQ         $0x02, DI
-	CMPL         DI, 8(BX)
+	MOVL         (DI)(R8*4), R9
+	LEAQ         (CX)(R9*4), R9
+	VPBROADCASTD (AX)(R8*4), Z8
+	VPDPWSSD     (R9), Z8, Z0
+	VPDPWSSD     64(R9), Z8, Z1
+	VPDPWSSD     128(R9), Z8, Z2
+	VPDPWSSD     192(R9), Z8, Z3
+	MOVL         4(DI)(R8*4), R9
+	LEAQ         (CX)(R9*4), R9
+	VPBROADCASTD 4(AX)(R8*4), Z8
+	VPDPWSSD     (R9), Z8, Z4
+	VPDPWSSD     64(R9), Z8, Z5
+	VPDPWSSD     128(R9), Z8, Z6
+	VPDPWSSD     192(R9), Z8, Z7
+	ADDQ         $0x02, R8
+	CMPL         R8, 8(BX)
 	JLT          terms1
 	VPADDD       Z4, Z0, Z0
 	VPADDD       Z5, Z1, Z1
 	VPADDD       Z6, Z2, Z2
 	VPADDD       Z7, Z3, Z3
 	MOVL         (BX), DI
-	SUBQ         first+96(FP), DI
+	SUBQ         first+120(FP), DI
 	LEAQ         (DI)(DI*2), DI
 	MOVQ         outs_base+0(FP), R8
 	MOVQ         (R8)(DI*8), R8
-	VBROADCASTSS 20(BX), Z4
-	VBROADCASTSS 24(BX), Z5
-	MOVQ         at+104(FP), DI
+	VBROADCASTSS 16(BX), Z4
+	VBROADCASTSS 20(BX), Z5
+	MOVQ         at+128(FP), DI
 	LEAQ         (R8)(DI*4), R8
 	MOVQ         CX, DI
 	CMPL         12(BX), $0x00
@@ -3235,20 +3448,20 @@ terms1:
 	VMOVUPS      Z0, 192(R8)
 
 added:
-	ADDQ $0x1c, BX
+	ADDQ $0x20, BX
 	CMPQ BX, SI
 	JCS  tally
 	VZEROUPPER
 	RET
 
-// func addLinesAVX512(outs [][]float32, tallies []struct{row int32; from int32; to int32; continues int32; coupled int32; shift float32; scale float32}, lines []uint32, panels []byte, counts []float32, first int, stride int)
+// func addLinesAVX512(outs [][]float32, tallies []struct{row int32; from int32; to int32; continues int32; shift float32; scale float32; places int32; partner int32}, lines []uint32, panels []byte, counts []float32, first int, stride int)
 // Requires: AVX, AVX512BW, AVX512DQ, AVX512F, CMOV
 TEXT ·addLinesAVX512(SB), NOSPLIT, $0-136
 	MOVQ         lines_base+48(FP), AX
 	VBROADCASTSS bits000000ff<>+0(SB), Z0
 	MOVQ         tallies_base+24(FP), CX
 	MOVQ         tallies_len+32(FP), DX
-	IMUL3Q       $0x0000001c, DX, DX
+	IMUL3Q       $0x00000020, DX, DX
 	ADDQ         CX, DX
 
 tally:
@@ -3257,8 +3470,8 @@ tally:
 	LEAQ         (BX)(BX*2), BX
 	MOVQ         outs_base+0(FP), SI
 	MOVQ         (SI)(BX*8), SI
-	VBROADCASTSS 20(CX), Z1
-	VBROADCASTSS 24(CX), Z2
+	VBROADCASTSS 16(CX), Z1
+	VBROADCASTSS 20(CX), Z2
 	MOVQ         panels_base+72(FP), BX
 	MOVQ         counts_base+96(FP), DI
 	CMPL         12(CX), $0x00
@@ -3392,7 +3605,7 @@ lines1:
 
 done1:
 	ADDQ $0x00000040, R8
-	ADDQ $0x1c, CX
+	ADDQ $0x20, CX
 	CMPQ CX, DX
 	JCS  tally
 	VZEROUPPER
@@ -3897,48 +4110,6 @@ doneAVX2:
 	VZEROUPPER
 	RET
 
-// func listTermsAVX512(terms []uint64, pairs []uint32, partner []uint32, at uint32) int
-// Requires: AVX, AVX2, AVX512DQ, AVX512F, AVX512VL, POPCNT
-TEXT ·listTermsAVX512(SB), NOSPLIT, $0-88
-	MOVQ         terms_base+0(FP), AX
-	MOVQ         pairs_base+24(FP), CX
-	MOVQ         partner_base+48(FP), DX
-	XORQ         BX, BX
-	VBROADCASTSS bits00000200<>+0(SB), Z1
-	VPMOVZXBD    inTurn<>+0(SB), Z2
-	VCVTPS2DQ    laneNumbers<>+0(SB), Z0
-	VPSLLD       $0x06, Z0, Z0
-	VBROADCASTSS at+72(FP), Z3
-	VPADDD       Z3, Z0, Z0
-	MOVQ         pairs_len+32(FP), SI
-	XORQ         DI, DI
-
-next:
-	VXORPS      Z4, Z4, Z4
-	VMOVUPS     (CX)(DI*4), Y4
-	VPOR        (DX)(DI*4), Y4, Y3
-	VPTESTMD    Y3, Y3, K1
-	KMOVB       K1, R8
-	VMOVAPS     Z0, Z3
-	VPERMT2D    Z4, Z2, Z3
-	VPCOMPRESSQ Z3, K1, Z3
-	VMOVUPS     Z3, (AX)(BX*8)
-	VPADDD      Z1, Z0, Z0
-	POPCNTL     R8, R8
-	ADDQ        R8, BX
-	ADDQ        $0x00000008, DI
-	CMPQ        DI, SI
-	JLT         next
-	MOVQ        BX, ret+80(FP)
-	VZEROUPPER
-	RET
-
-DATA bits00000200<>+0(SB)/4, $0x00000200
-GLOBL bits00000200<>(SB), RODATA|NOPTR, $4
-
-DATA inTurn<>+0(SB)/16, $"\x00\x10\x01\x11\x02\x12\x03\x13\x04\x14\x05\x15\x06\x16\a\x17"
-GLOBL inTurn<>(SB), RODATA|NOPTR, $16
-
 // func prefetchAVX2(columns []int32, values []float32)
 // Requires: MMX+
 TEXT ·prefetchAVX2(SB), NOSPLIT, $0-48
@@ -4083,10 +4254,50 @@ next:
 	VZEROUPPER
 	RET
 
+// func listTermsAVX2(pairs []uint32, places []uint32, row []uint32, partner []uint32, at uint32) int
+// Requires: AVX, AVX2, POPCNT
+TEXT ·listTermsAVX2(SB), NOSPLIT, $0-112
+	MOVQ         pairs_base+0(FP), AX
+	MOVQ         places_base+24(FP), CX
+	MOVQ         row_base+48(FP), DX
+	MOVQ         partner_base+72(FP), BX
+	LEAQ         keptOrders<>+0(SB), SI
+	XORQ         DI, DI
+	VBROADCASTSS at+96(FP), Y0
+	VBROADCASTSS bits00000200<>+0(SB), Y1
+	VXORPS       Y2, Y2, Y2
+	MOVQ         row_len+56(FP), R8
+	XORQ         R9, R9
+
+next:
+	VMOVUPS   (DX)(R9*4), Y3
+	VPOR      (BX)(R9*4), Y3, Y4
+	VPCMPEQD  Y4, Y2, Y4
+	VMOVMSKPS Y4, R10
+	XORL      $0x000000ff, R10
+	VPMOVZXBD (SI)(R10*8), Y4
+	VPERMD    Y3, Y4, Y3
+	VMOVUPS   Y3, (AX)(DI*4)
+	VPSLLD    $0x06, Y4, Y4
+	VPADDD    Y0, Y4, Y4
+	VMOVUPS   Y4, (CX)(DI*4)
+	VPADDD    Y1, Y0, Y0
+	POPCNTL   R10, R10
+	ADDQ      R10, DI
+	ADDQ      $0x00000008, R9
+	CMPQ      R9, R8
+	JLT       next
+	MOVQ      DI, ret+104(FP)
+	VZEROUPPER
+	RET
+
+DATA bits00000200<>+0(SB)/4, $0x00000200
+GLOBL bits00000200<>(SB), RODATA|NOPTR, $4
+
 // func listLinesAVX2(lines []uint32, x []float32, common []float32, rare []float32) (count int, strays bool)
 // Requires: AVX, AVX2, POPCNT
 TEXT ·listLinesAVX2(SB), NOSPLIT, $0-105
-	LEAQ         lineOrders<>+0(SB), AX
+	LEAQ         keptOrders<>+0(SB), AX
 	MOVQ         lines_base+0(FP), CX
 	MOVQ         x_base+24(FP), DX
 	MOVQ         common_base+48(FP), BX
@@ -4125,261 +4336,3 @@ next:
 	SETNE      strays+104(FP)
 	VZEROUPPER
 	RET
-
-DATA lineOrders<>+0(SB)/8, $0x0000000000000000
-DATA lineOrders<>+8(SB)/8, $0x0000000000000000
-DATA lineOrders<>+16(SB)/8, $0x0000000000000001
-DATA lineOrders<>+24(SB)/8, $0x0000000000000100
-DATA lineOrders<>+32(SB)/8, $0x0000000000000002
-DATA lineOrders<>+40(SB)/8, $0x0000000000000200
-DATA lineOrders<>+48(SB)/8, $0x0000000000000201
-DATA lineOrders<>+56(SB)/8, $0x0000000000020100
-DATA lineOrders<>+64(SB)/8, $0x0000000000000003
-DATA lineOrders<>+72(SB)/8, $0x0000000000000300
-DATA lineOrders<>+80(SB)/8, $0x0000000000000301
-DATA lineOrders<>+88(SB)/8, $0x0000000000030100
-DATA lineOrders<>+96(SB)/8, $0x0000000000000302
-DATA lineOrders<>+104(SB)/8, $0x0000000000030200
-DATA lineOrders<>+112(SB)/8, $0x0000000000030201
-DATA lineOrders<>+120(SB)/8, $0x0000000003020100
-DATA lineOrders<>+128(SB)/8, $0x0000000000000004
-DATA lineOrders<>+136(SB)/8, $0x0000000000000400
-DATA lineOrders<>+144(SB)/8, $0x0000000000000401
-DATA lineOrders<>+152(SB)/8, $0x0000000000040100
-DATA lineOrders<>+160(SB)/8, $0x0000000000000402
-DATA lineOrders<>+168(SB)/8, $0x0000000000040200
-DATA lineOrders<>+176(SB)/8, $0x0000000000040201
-DATA lineOrders<>+184(SB)/8, $0x0000000004020100
-DATA lineOrders<>+192(SB)/8, $0x0000000000000403
-DATA lineOrders<>+200(SB)/8, $0x0000000000040300
-DATA lineOrders<>+208(SB)/8, $0x0000000000040301
-DATA lineOrders<>+216(SB)/8, $0x0000000004030100
-DATA lineOrders<>+224(SB)/8, $0x0000000000040302
-DATA lineOrders<>+232(SB)/8, $0x0000000004030200
-DATA lineOrders<>+240(SB)/8, $0x0000000004030201
-DATA lineOrders<>+248(SB)/8, $0x0000000403020100
-DATA lineOrders<>+256(SB)/8, $0x0000000000000005
-DATA lineOrders<>+264(SB)/8, $0x0000000000000500
-DATA lineOrders<>+272(SB)/8, $0x0000000000000501
-DATA lineOrders<>+280(SB)/8, $0x0000000000050100
-DATA lineOrders<>+288(SB)/8, $0x0000000000000502
-DATA lineOrders<>+296(SB)/8, $0x0000000000050200
-DATA lineOrders<>+304(SB)/8, $0x0000000000050201
-DATA lineOrders<>+312(SB)/8, $0x0000000005020100
-DATA lineOrders<>+320(SB)/8, $0x0000000000000503
-DATA lineOrders<>+328(SB)/8, $0x0000000000050300
-DATA lineOrders<>+336(SB)/8, $0x0000000000050301
-DATA lineOrders<>+344(SB)/8, $0x0000000005030100
-DATA lineOrders<>+352(SB)/8, $0x0000000000050302
-DATA lineOrders<>+360(SB)/8, $0x0000000005030200
-DATA lineOrders<>+368(SB)/8, $0x0000000005030201
-DATA lineOrders<>+376(SB)/8, $0x0000000503020100
-DATA lineOrders<>+384(SB)/8, $0x0000000000000504
-DATA lineOrders<>+392(SB)/8, $0x0000000000050400
-DATA lineOrders<>+400(SB)/8, $0x0000000000050401
-DATA lineOrders<>+408(SB)/8, $0x0000000005040100
-DATA lineOrders<>+416(SB)/8, $0x0000000000050402
-DATA lineOrders<>+424(SB)/8, $0x0000000005040200
-DATA lineOrders<>+432(SB)/8, $0x0000000005040201
-DATA lineOrders<>+440(SB)/8, $0x0000000504020100
-DATA lineOrders<>+448(SB)/8, $0x0000000000050403
-DATA lineOrders<>+456(SB)/8, $0x0000000005040300
-DATA lineOrders<>+464(SB)/8, $0x0000000005040301
-DATA lineOrders<>+472(SB)/8, $0x0000000504030100
-DATA lineOrders<>+480(SB)/8, $0x0000000005040302
-DATA lineOrders<>+488(SB)/8, $0x0000000504030200
-DATA lineOrders<>+496(SB)/8, $0x0000000504030201
-DATA lineOrders<>+504(SB)/8, $0x0000050403020100
-DATA lineOrders<>+512(SB)/8, $0x0000000000000006
-DATA lineOrders<>+520(SB)/8, $0x0000000000000600
-DATA lineOrders<>+528(SB)/8, $0x0000000000000601
-DATA lineOrders<>+536(SB)/8, $0x0000000000060100
-DATA lineOrders<>+544(SB)/8, $0x0000000000000602
-DATA lineOrders<>+552(SB)/8, $0x0000000000060200
-DATA lineOrders<>+560(SB)/8, $0x0000000000060201
-DATA lineOrders<>+568(SB)/8, $0x0000000006020100
-DATA lineOrders<>+576(SB)/8, $0x0000000000000603
-DATA lineOrders<>+584(SB)/8, $0x0000000000060300
-DATA lineOrders<>+592(SB)/8, $0x0000000000060301
-DATA lineOrders<>+600(SB)/8, $0x0000000006030100
-DATA lineOrders<>+608(SB)/8, $0x0000000000060302
-DATA lineOrders<>+616(SB)/8, $0x0000000006030200
-DATA lineOrders<>+624(SB)/8, $0x0000000006030201
-DATA lineOrders<>+632(SB)/8, $0x0000000603020100
-DATA lineOrders<>+640(SB)/8, $0x0000000000000604
-DATA lineOrders<>+648(SB)/8, $0x0000000000060400
-DATA lineOrders<>+656(SB)/8, $0x0000000000060401
-DATA lineOrders<>+664(SB)/8, $0x0000000006040100
-DATA lineOrders<>+672(SB)/8, $0x0000000000060402
-DATA lineOrders<>+680(SB)/8, $0x0000000006040200
-DATA lineOrders<>+688(SB)/8, $0x0000000006040201
-DATA lineOrders<>+696(SB)/8, $0x0000000604020100
-DATA lineOrders<>+704(SB)/8, $0x0000000000060403
-DATA lineOrders<>+712(SB)/8, $0x0000000006040300
-DATA lineOrders<>+720(SB)/8, $0x0000000006040301
-DATA lineOrders<>+728(SB)/8, $0x0000000604030100
-DATA lineOrders<>+736(SB)/8, $0x0000000006040302
-DATA lineOrders<>+744(SB)/8, $0x0000000604030200
-DATA lineOrders<>+752(SB)/8, $0x0000000604030201
-DATA lineOrders<>+760(SB)/8, $0x0000060403020100
-DATA lineOrders<>+768(SB)/8, $0x0000000000000605
-DATA lineOrders<>+776(SB)/8, $0x0000000000060500
-DATA lineOrders<>+784(SB)/8, $0x0000000000060501
-DATA lineOrders<>+792(SB)/8, $0x0000000006050100
-DATA lineOrders<>+800(SB)/8, $0x0000000000060502
-DATA lineOrders<>+808(SB)/8, $0x0000000006050200
-DATA lineOrders<>+816(SB)/8, $0x0000000006050201
-DATA lineOrders<>+824(SB)/8, $0x0000000605020100
-DATA lineOrders<>+832(SB)/8, $0x0000000000060503
-DATA lineOrders<>+840(SB)/8, $0x0000000006050300
-DATA lineOrders<>+848(SB)/8, $0x0000000006050301
-DATA lineOrders<>+856(SB)/8, $0x0000000605030100
-DATA lineOrders<>+864(SB)/8, $0x0000000006050302
-DATA lineOrders<>+872(SB)/8, $0x0000000605030200
-DATA lineOrders<>+880(SB)/8, $0x0000000605030201
-DATA lineOrders<>+888(SB)/8, $0x0000060503020100
-DATA lineOrders<>+896(SB)/8, $0x0000000000060504
-DATA lineOrders<>+904(SB)/8, $0x0000000006050400
-DATA lineOrders<>+912(SB)/8, $0x0000000006050401
-DATA lineOrders<>+920(SB)/8, $0x0000000605040100
-DATA lineOrders<>+928(SB)/8, $0x0000000006050402
-DATA lineOrders<>+936(SB)/8, $0x0000000605040200
-DATA lineOrders<>+944(SB)/8, $0x0000000605040201
-DATA lineOrders<>+952(SB)/8, $0x0000060504020100
-DATA lineOrders<>+960(SB)/8, $0x0000000006050403
-DATA lineOrders<>+968(SB)/8, $0x0000000605040300
-DATA lineOrders<>+976(SB)/8, $0x0000000605040301
-DATA lineOrders<>+984(SB)/8, $0x0000060504030100
-DATA lineOrders<>+992(SB)/8, $0x0000000605040302
-DATA lineOrders<>+1000(SB)/8, $0x0000060504030200
-DATA lineOrders<>+1008(SB)/8, $0x0000060504030201
-DATA lineOrders<>+1016(SB)/8, $0x0006050403020100
-DATA lineOrders<>+1024(SB)/8, $0x0000000000000007
-DATA lineOrders<>+1032(SB)/8, $0x0000000000000700
-DATA lineOrders<>+1040(SB)/8, $0x0000000000000701
-DATA lineOrders<>+1048(SB)/8, $0x0000000000070100
-DATA lineOrders<>+1056(SB)/8, $0x0000000000000702
-DATA lineOrders<>+1064(SB)/8, $0x0000000000070200
-DATA lineOrders<>+1072(SB)/8, $0x0000000000070201
-DATA lineOrders<>+1080(SB)/8, $0x0000000007020100
-DATA lineOrders<>+1088(SB)/8, $0x0000000000000703
-DATA lineOrders<>+1096(SB)/8, $0x0000000000070300
-DATA lineOrders<>+1104(SB)/8, $0x0000000000070301
-DATA lineOrders<>+1112(SB)/8, $0x0000000007030100
-DATA lineOrders<>+1120(SB)/8, $0x0000000000070302
-DATA lineOrders<>+1128(SB)/8, $0x0000000007030200
-DATA lineOrders<>+1136(SB)/8, $0x0000000007030201
-DATA lineOrders<>+1144(SB)/8, $0x0000000703020100
-DATA lineOrders<>+1152(SB)/8, $0x0000000000000704
-DATA lineOrders<>+1160(SB)/8, $0x0000000000070400
-DATA lineOrders<>+1168(SB)/8, $0x0000000000070401
-DATA lineOrders<>+1176(SB)/8, $0x0000000007040100
-DATA lineOrders<>+1184(SB)/8, $0x0000000000070402
-DATA lineOrders<>+1192(SB)/8, $0x0000000007040200
-DATA lineOrders<>+1200(SB)/8, $0x0000000007040201
-DATA lineOrders<>+1208(SB)/8, $0x0000000704020100
-DATA lineOrders<>+1216(SB)/8, $0x0000000000070403
-DATA lineOrders<>+1224(SB)/8, $0x0000000007040300
-DATA lineOrders<>+1232(SB)/8, $0x0000000007040301
-DATA lineOrders<>+1240(SB)/8, $0x0000000704030100
-DATA lineOrders<>+1248(SB)/8, $0x0000000007040302
-DATA lineOrders<>+1256(SB)/8, $0x0000000704030200
-DATA lineOrders<>+1264(SB)/8, $0x0000000704030201
-DATA lineOrders<>+1272(SB)/8, $0x0000070403020100
-DATA lineOrders<>+1280(SB)/8, $0x0000000000000705
-DATA lineOrders<>+1288(SB)/8, $0x0000000000070500
-DATA lineOrders<>+1296(SB)/8, $0x0000000000070501
-DATA lineOrders<>+1304(SB)/8, $0x0000000007050100
-DATA lineOrders<>+1312(SB)/8, $0x0000000000070502
-DATA lineOrders<>+1320(SB)/8, $0x0000000007050200
-DATA lineOrders<>+1328(SB)/8, $0x0000000007050201
-DATA lineOrders<>+1336(SB)/8, $0x0000000705020100
-DATA lineOrders<>+1344(SB)/8, $0x0000000000070503
-DATA lineOrders<>+1352(SB)/8, $0x0000000007050300
-DATA lineOrders<>+1360(SB)/8, $0x0000000007050301
-DATA lineOrders<>+1368(SB)/8, $0x0000000705030100
-DATA lineOrders<>+1376(SB)/8, $0x0000000007050302
-DATA lineOrders<>+1384(SB)/8, $0x0000000705030200
-DATA lineOrders<>+1392(SB)/8, $0x0000000705030201
-DATA lineOrders<>+1400(SB)/8, $0x0000070503020100
-DATA lineOrders<>+1408(SB)/8, $0x0000000000070504
-DATA lineOrders<>+1416(SB)/8, $0x0000000007050400
-DATA lineOrders<>+1424(SB)/8, $0x0000000007050401
-DATA lineOrders<>+1432(SB)/8, $0x0000000705040100
-DATA lineOrders<>+1440(SB)/8, $0x0000000007050402
-DATA lineOrders<>+1448(SB)/8, $0x0000000705040200
-DATA lineOrders<>+1456(SB)/8, $0x0000000705040201
-DATA lineOrders<>+1464(SB)/8, $0x0000070504020100
-DATA lineOrders<>+1472(SB)/8, $0x0000000007050403
-DATA lineOrders<>+1480(SB)/8, $0x0000000705040300
-DATA lineOrders<>+1488(SB)/8, $0x0000000705040301
-DATA lineOrders<>+1496(SB)/8, $0x0000070504030100
-DATA lineOrders<>+1504(SB)/8, $0x0000000705040302
-DATA lineOrders<>+1512(SB)/8, $0x0000070504030200
-DATA lineOrders<>+1520(SB)/8, $0x0000070504030201
-DATA lineOrders<>+1528(SB)/8, $0x0007050403020100
-DATA lineOrders<>+1536(SB)/8, $0x0000000000000706
-DATA lineOrders<>+1544(SB)/8, $0x0000000000070600
-DATA lineOrders<>+1552(SB)/8, $0x0000000000070601
-DATA lineOrders<>+1560(SB)/8, $0x0000000007060100
-DATA lineOrders<>+1568(SB)/8, $0x0000000000070602
-DATA lineOrders<>+1576(SB)/8, $0x0000000007060200
-DATA lineOrders<>+1584(SB)/8, $0x0000000007060201
-DATA lineOrders<>+1592(SB)/8, $0x0000000706020100
-DATA lineOrders<>+1600(SB)/8, $0x0000000000070603
-DATA lineOrders<>+1608(SB)/8, $0x0000000007060300
-DATA lineOrders<>+1616(SB)/8, $0x0000000007060301
-DATA lineOrders<>+1624(SB)/8, $0x0000000706030100
-DATA lineOrders<>+1632(SB)/8, $0x0000000007060302
-DATA lineOrders<>+1640(SB)/8, $0x0000000706030200
-DATA lineOrders<>+1648(SB)/8, $0x0000000706030201
-DATA lineOrders<>+1656(SB)/8, $0x0000070603020100
-DATA lineOrders<>+1664(SB)/8, $0x0000000000070604
-DATA lineOrders<>+1672(SB)/8, $0x0000000007060400
-DATA lineOrders<>+1680(SB)/8, $0x0000000007060401
-DATA lineOrders<>+1688(SB)/8, $0x0000000706040100
-DATA lineOrders<>+1696(SB)/8, $0x0000000007060402
-DATA lineOrders<>+1704(SB)/8, $0x0000000706040200
-DATA lineOrders<>+1712(SB)/8, $0x0000000706040201
-DATA lineOrders<>+1720(SB)/8, $0x0000070604020100
-DATA lineOrders<>+1728(SB)/8, $0x0000000007060403
-DATA lineOrders<>+1736(SB)/8, $0x0000000706040300
-DATA lineOrders<>+1744(SB)/8, $0x0000000706040301
-DATA lineOrders<>+1752(SB)/8, $0x0000070604030100
-DATA lineOrders<>+1760(SB)/8, $0x0000000706040302
-DATA lineOrders<>+1768(SB)/8, $0x0000070604030200
-DATA lineOrders<>+1776(SB)/8, $0x0000070604030201
-DATA lineOrders<>+1784(SB)/8, $0x0007060403020100
-DATA lineOrders<>+1792(SB)/8, $0x0000000000070605
-DATA lineOrders<>+1800(SB)/8, $0x0000000007060500
-DATA lineOrders<>+1808(SB)/8, $0x0000000007060501
-DATA lineOrders<>+1816(SB)/8, $0x0000000706050100
-DATA lineOrders<>+1824(SB)/8, $0x0000000007060502
-DATA lineOrders<>+1832(SB)/8, $0x0000000706050200
-DATA lineOrders<>+1840(SB)/8, $0x0000000706050201
-DATA lineOrders<>+1848(SB)/8, $0x0000070605020100
-DATA lineOrders<>+1856(SB)/8, $0x0000000007060503
-DATA lineOrders<>+1864(SB)/8, $0x0000000706050300
-DATA lineOrders<>+1872(SB)/8, $0x0000000706050301
-DATA lineOrders<>+1880(SB)/8, $0x0000070605030100
-DATA lineOrders<>+1888(SB)/8, $0x0000000706050302
-DATA lineOrders<>+1896(SB)/8, $0x0000070605030200
-DATA lineOrders<>+1904(SB)/8, $0x0000070605030201
-DATA lineOrders<>+1912(SB)/8, $0x0007060503020100
-DATA lineOrders<>+1920(SB)/8, $0x0000000007060504
-DATA lineOrders<>+1928(SB)/8, $0x0000000706050400
-DATA lineOrders<>+1936(SB)/8, $0x0000000706050401
-DATA lineOrders<>+1944(SB)/8, $0x0000070605040100
-DATA lineOrders<>+1952(SB)/8, $0x0000000706050402
-DATA lineOrders<>+1960(SB)/8, $0x0000070605040200
-DATA lineOrders<>+1968(SB)/8, $0x0000070605040201
-DATA lineOrders<>+1976(SB)/8, $0x0007060504020100
-DATA lineOrders<>+1984(SB)/8, $0x0000000706050403
-DATA lineOrders<>+1992(SB)/8, $0x0000070605040300
-DATA lineOrders<>+2000(SB)/8, $0x0000070605040301
-DATA lineOrders<>+2008(SB)/8, $0x0007060504030100
-DATA lineOrders<>+2016(SB)/8, $0x0000070605040302
-DATA lineOrders<>+2024(SB)/8, $0x0007060504030200
-DATA lineOrders<>+2032(SB)/8, $0x0007060504030201
-DATA lineOrders<>+2040(SB)/8, $0x0706050403020100
-GLOBL lineOrders<>(SB), RODATA|NOPTR, $2048

@@ -32,7 +32,7 @@ func steps4NEON(x, panels []uint64, words int, out *[4][]float32)
 func roundWordsNEON(words []uint64, x []float32, scale float32)
 
 //go:noescape
-func addTermsNEON(out, start *[64]float32, terms []uint64, panel []float32, shift, scale float32)
+func addTermsNEON(out, start *[64]float32, pairs, places []uint32, panel []float32, shift, scale float32)
 
 //go:noescape
 func addLinesNEON(out, start *[64]float32, lines []uint32, panel []byte, shift, scale float32)

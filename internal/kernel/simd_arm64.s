@@ -652,13 +652,13 @@ loop1:
 	BGT loop1
 	RET
 
-TEXT ·addTermsNEON(SB), NOSPLIT, $0-72
+TEXT ·addTermsNEON(SB), NOSPLIT, $0-96
 	MOVD out+0(FP), R1
 	MOVD start+8(FP), R2
-	MOVD panel_base+40(FP), R3
-	FMOVS shift+64(FP), F0
+	MOVD panel_base+64(FP), R3
+	FMOVS shift+88(FP), F0
 	WORD $0x4e040400 // dup v0.4s, v0.s[0]
-	FMOVS scale+68(FP), F1
+	FMOVS scale+92(FP), F1
 	WORD $0x4e040421 // dup v1.4s, v1.s[0]
 	MOVD $2, R4
 loop1:
@@ -678,14 +678,15 @@ loop1:
 	WORD $0x6e2f1def // eor v15.16b, v15.16b, v15.16b
 	WORD $0x6e301e10 // eor v16.16b, v16.16b, v16.16b
 	WORD $0x6e311e31 // eor v17.16b, v17.16b, v17.16b
-	MOVD terms_base+16(FP), R5
-	MOVD terms_len+24(FP), R7
+	MOVD pairs_base+16(FP), R5
+	MOVD places_base+40(FP), R6
+	MOVD pairs_len+24(FP), R8
 loop2:
-	MOVWU.P 4(R5), R6
+	MOVWU.P 4(R6), R7
 	VLD1R.P 4(R5), [V18.S4]
-	ADD R6<<2, R3, R6
-	VLD1.P 64(R6), [V19.S4, V20.S4, V21.S4, V22.S4]
-	VLD1.P 64(R6), [V23.S4, V24.S4, V25.S4, V26.S4]
+	ADD R7<<2, R3, R7
+	VLD1.P 64(R7), [V19.S4, V20.S4, V21.S4, V22.S4]
+	VLD1.P 64(R7), [V23.S4, V24.S4, V25.S4, V26.S4]
 	WORD $0x0e738242 // smlal v2.4s, v18.4h, v19.4h
 	WORD $0x4e738243 // smlal2 v3.4s, v18.8h, v19.8h
 	WORD $0x0e748244 // smlal v4.4s, v18.4h, v20.4h
@@ -702,10 +703,10 @@ loop2:
 	WORD $0x4e79824f // smlal2 v15.4s, v18.8h, v25.8h
 	WORD $0x0e7a8250 // smlal v16.4s, v18.4h, v26.4h
 	WORD $0x4e7a8251 // smlal2 v17.4s, v18.8h, v26.8h
-	SUBS $1, R7
+	SUBS $1, R8
 	BGT loop2
-	ADD $256, R3, R6
-	VLD1.P 64(R6), [V19.S4, V20.S4, V21.S4, V22.S4]
+	ADD $256, R3, R7
+	VLD1.P 64(R7), [V19.S4, V20.S4, V21.S4, V22.S4]
 	VLD1.P 64(R2), [V23.S4, V24.S4, V25.S4, V26.S4]
 	WORD $0x4ea3bc42 // addp v2.4s, v2.4s, v3.4s
 	WORD $0x4e21d842 // scvtf v2.4s, v2.4s
@@ -728,7 +729,7 @@ loop2:
 	WORD $0x4e20d75a // fadd v26.4s, v26.4s, v0.4s
 	WORD $0x4e21cd1a // fmla v26.4s, v8.4s, v1.4s
 	VST1.P [V23.S4, V24.S4, V25.S4, V26.S4], 64(R1)
-	VLD1.P 64(R6), [V19.S4, V20.S4, V21.S4, V22.S4]
+	VLD1.P 64(R7), [V19.S4, V20.S4, V21.S4, V22.S4]
 	VLD1.P 64(R2), [V23.S4, V24.S4, V25.S4, V26.S4]
 	WORD $0x4eabbd4a // addp v10.4s, v10.4s, v11.4s
 	WORD $0x4e21d94a // scvtf v10.4s, v10.4s

@@ -5,18 +5,19 @@ package kernel
 type tally = struct {
 	row, from, to int32
 	// continues is 1 if start is out itself, and 0 if it is the squared lengths of the panels' rows.
-	continues int32
-	// coupled is 1 if the next tally's terms follow these, and have the same places.
-	coupled      int32
+	continues    int32
 	shift, scale float32
+	places       int32 // where those of its terms start
+	// partner is how much further on the next tally's pairs lie if they have the same places, or else 0.
+	partner int32
 }
 
 // eachTally makes addTerms of a routine for one tally. Only the assembly for amd64 prefetches.
-func eachTally(add func(out, start *[Lanes]float32, terms []term, panel []float32, shift, scale float32)) termAdder {
-	return func(outs [][]float32, tallies []tally, terms []term, panel []float32, first, at, _, _ int) {
+func eachTally(add func(out, start *[Lanes]float32, pairs []pair, places []uint32, panel []float32, shift, scale float32)) termAdder {
+	return func(outs [][]float32, tallies []tally, pairs []pair, places []uint32, panel []float32, first, at, _, _ int) {
 		for _, t := range tallies {
 			out := outs[int(t.row)-first][at:]
-			add((*[Lanes]float32)(out), (*[Lanes]float32)(startOf(t, out, panel[lengthsAt:])), terms[t.from:t.to], panel, t.shift, t.scale)
+			add((*[Lanes]float32)(out), (*[Lanes]float32)(startOf(t, out, panel[lengthsAt:])), pairs[t.from:t.to], places[t.places:][:t.to-t.from], panel, t.shift, t.scale)
 		}
 	}
 }
@@ -42,7 +43,7 @@ func startOf(t tally, out, lengths []float32) []float32 {
 
 // termAdder works on one panel, and on the Lanes values from at in each of outs, which are those of the
 // rows from first on. With each tally it prefetches a share of floats from ahead in the panel on.
-type termAdder func(outs [][]float32, tallies []tally, terms []term, panel []float32, first, at, ahead, share int)
+type termAdder func(outs [][]float32, tallies []tally, pairs []pair, places []uint32, panel []float32, first, at, ahead, share int)
 
 // lineAdder works on panels that lie stride apart, and whose rows have these counts of rare values.
 type lineAdder func(outs [][]float32, tallies []tally, lines []uint32, panels []byte, counts []float32, first, stride int)

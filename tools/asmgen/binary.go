@@ -12,7 +12,8 @@ import (
 // listLines is generated for AVX2 alone, as it takes little of the time.
 func (s isa) listLines() {
 	s.function("listLines", "func(lines []uint32, x, common, rare []float32) (count int, strays bool)")
-	table := keptOrders("lineOrders", s.lanes, func(item byte) []byte { return []byte{item} })
+	table := GP64()
+	LEAQ(keptOrders, table)
 	lines, x, common, rare, count := base(Param("lines")), base(Param("x")), base(Param("common")), base(Param("rare")), GP64()
 	XORQ(count, count)
 	first, column, left, strays, eight := s.zero(), s.vector(), s.vector(), s.zero(), s.bits(uint32(s.lanes))

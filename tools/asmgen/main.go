@@ -31,11 +31,11 @@ func main() {
 		s.addLines()
 		s.bend()
 		s.scale()
-		s.listTerms()
 	}
 	avx2.prefetch()
 	avx2.round()
 	avx2.roundPairs()
+	avx2.listTerms()
 	avx2.listLines()
 	Generate()
 }

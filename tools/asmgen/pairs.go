@@ -36,21 +36,26 @@ func (s isa) roundPairs() {
 	finish()
 }
 
-// listTerms makes a vector of terms at a time, and moves those that it keeps to the front.
+// listTerms moves the pairs that it keeps to the front of their vector.
 func (s isa) listTerms() {
-	together := s.lanes / 2
-	s.function("listTerms", "func(terms []uint64, pairs, partner []uint32, at uint32) int")
-	terms, pairs, partner, count := base(Param("terms")), base(Param("pairs")), base(Param("partner")), GP64()
+	s.function("listTerms", "func(pairs, places, row, partner []uint32, at uint32) int")
+	pairs, places, row, partner, table, count := base(Param("pairs")), base(Param("places")), base(Param("row")), base(Param("partner")), GP64(), GP64()
+	LEAQ(keptOrders, table)
 	XORQ(count, count)
-	places, stride, keep := s.vector(), s.bits(uint32(together*panelLanes)), s.termKeeper()
-	VCVTPS2DQ(laneNumbers, places)
-	VPSLLD(U8(bits.TrailingZeros(panelLanes)), places, places)
-	VPADDD(s.argument("at"), places, places)
-	loop("next", length(Param("pairs")), together, func(i reg.Register) {
-		listed, kept := s.vector(), GP64()
-		keep(at(pairs, i, 4), at(partner, i, 4), places, listed, kept)
-		VMOVUPS(listed, at(terms, count, 8))
-		VPADDD(stride, places, places)
+	first, stride, zero := s.argument("at"), s.bits(uint32(s.lanes*panelLanes)), s.zero()
+	loop("next", length(Param("row")), s.lanes, func(i reg.Register) {
+		own, order, kept := s.load(at(row, i, 4)), s.vector(), GP64()
+		VPOR(at(partner, i, 4), own, order)
+		VPCMPEQD(order, zero, order)
+		VMOVMSKPS(order, kept.As32())
+		XORL(U32(1<<s.lanes-1), kept.As32())
+		VPMOVZXBD(at(table, kept, 8), order)
+		VPERMD(own, order, own)
+		VMOVUPS(own, at(pairs, count, 4))
+		VPSLLD(U8(bits.TrailingZeros(panelLanes)), order, order)
+		VPADDD(first, order, order)
+		VMOVUPS(order, at(places, count, 4))
+		VPADDD(stride, first, first)
 		POPCNTL(kept.As32(), kept.As32())
 		ADDQ(kept, count)
 	})
@@ -58,58 +63,23 @@ func (s isa) listTerms() {
 	finish()
 }
 
-// termKeeper loads its constants, and returns code that lists some pairs and sets a bit for each that it keeps.
-func (s isa) termKeeper() func(pairs, partner Mem, places, listed reg.VecVirtual, kept reg.GPVirtual) {
-	if s.hasMasks() {
-		inTurn := s.vector()
-		VPMOVZXBD(ConstData("inTurn", String("\x00\x10\x01\x11\x02\x12\x03\x13\x04\x14\x05\x15\x06\x16\x07\x17")), inTurn)
-		return func(pairs, partner Mem, places, listed reg.VecVirtual, kept reg.GPVirtual) {
-			both, either, mask := s.zero(), avx2.vector(), K()
-			VMOVUPS(pairs, both.AsY())
-			VPOR(partner, both.AsY(), either)
-			VPTESTMD(either, either, mask)
-			KMOVB(mask, kept.As32())
-			VMOVAPS(places, listed)
-			VPERMT2D(both, inTurn, listed)
-			VPCOMPRESSQ(listed, mask, listed)
-		}
-	}
-	const together = 4
-	table, zero := keptOrders("termOrders", together, func(item byte) []byte { return []byte{together + item, item} }), s.zero()
-	return func(pairs, partner Mem, places, listed reg.VecVirtual, kept reg.GPVirtual) {
-		order := s.vector()
-		VMOVUPS(pairs, listed.AsX())
-		VPOR(partner, listed.AsX(), order.AsX())
-		VPCMPEQD(order.AsX(), zero.AsX(), order.AsX())
-		VMOVMSKPS(order.AsX(), kept.As32())
-		XORL(U8(1<<together-1), kept.As32())
-		VINSERTI128(U8(1), places.AsX(), listed, listed)
-		VPMOVZXBD(at(table, kept, 8), order)
-		VPERMD(listed, order, listed)
-	}
-}
-
 // addTerms needs VNNI in its AVX-512 form, which is so quick that reading the panel
-// sets the pace. So that form takes coupled tallies together.
+// sets the pace. So that form takes a tally together with its partner.
 func (s isa) addTerms() {
-	s.function("addTerms", "func(outs [][]float32, tallies []"+tallyType+", terms []uint64, panel []float32, first, at, ahead, share int)")
-	terms, panel, ahead := base(Param("terms")), base(Param("panel")), Load(Param("ahead"), GP64())
+	s.function("addTerms", "func(outs [][]float32, tallies []"+tallyType+", pairs, places []uint32, panel []float32, first, at, ahead, share int)")
+	pairs, panel, ahead := base(Param("pairs")), base(Param("panel")), Load(Param("ahead"), GP64())
 	LEAQ(at(panel, ahead, 4), ahead)
 	s.eachTally(func(next reg.Register) {
-		if !s.hasMasks() {
-			s.addLists(next, []reg.Register{terms}, panel, ahead)
-			return
+		if s.hasMasks() {
+			partner := tally{at: next}.index(partnerField)
+			TESTQ(partner, partner)
+			JEQ(LabelRef("alone"))
+			LEAQ(at(pairs, partner, 4), partner)
+			s.addLists(next, []reg.Register{pairs, partner}, panel, ahead)
+			JMP(LabelRef("added"))
+			Label("alone")
 		}
-		t := tally{at: next}
-		CMPL(t.field(coupledField), U8(0))
-		JEQ(LabelRef("alone"))
-		partner := t.index(toField)
-		SUBQ(t.index(fromField), partner)
-		LEAQ(at(terms, partner, 8), partner)
-		s.addLists(next, []reg.Register{terms, partner}, panel, ahead)
-		JMP(LabelRef("added"))
-		Label("alone")
-		s.addLists(next, []reg.Register{terms}, panel, ahead)
+		s.addLists(next, []reg.Register{pairs}, panel, ahead)
 		Label("added")
 	})
 }
@@ -123,12 +93,16 @@ func (s isa) addLists(next reg.Register, lists []reg.Register, panel, ahead reg.
 	loop(fmt.Sprint("line", len(lists)), share, perLine, func(i reg.Register) { PREFETCHT1(at(ahead, i, 4)) })
 	LEAQ(at(ahead, share, 4), ahead)
 	count, sums := panelLanes/s.lanes, s.zeros(8)
-	tally{at: next}.eachItem(fmt.Sprint("terms", len(lists)), 2, func(i reg.Register) {
+	first := tally{at: next}
+	places := first.index(placesField)
+	SUBQ(first.index(fromField), places)
+	LEAQ(at(base(Param("places")), places, 4), places)
+	first.eachItem(fmt.Sprint("terms", len(lists)), 2, func(i reg.Register) {
 		for n := range 2 {
 			theirs, own := GP64(), s.vectors(len(lists))
-			MOVL(at(lists[0], i, 8).Offset(8*n), theirs.As32())
+			MOVL(at(places, i, 4).Offset(4*n), theirs.As32())
 			LEAQ(at(panel, theirs, 4), theirs)
-			own.each(func(r int, pair reg.VecVirtual) { VPBROADCASTD(at(lists[r], i, 8).Offset(8*n+4), pair) })
+			own.each(func(r int, pair reg.VecVirtual) { VPBROADCASTD(at(lists[r], i, 4).Offset(4*n), pair) })
 			for v := range count {
 				var z Op = Mem{Base: theirs, Disp: v * s.bytes()}
 				if len(lists) > 1 {

@@ -9,7 +9,7 @@ import (
 )
 
 // tallyType spells kernel's tally, since avo knows no named types.
-const tallyType = "struct{row, from, to, continues, coupled int32; shift, scale float32}"
+const tallyType = "struct{row, from, to, continues int32; shift, scale float32; places, partner int32}"
 
 // tally is the registers of one of the parameter "tallies".
 type tally struct {
@@ -23,9 +23,10 @@ const (
 	fromField
 	toField
 	continuesField
-	coupledField
 	shiftField
 	scaleField
+	placesField
+	partnerField
 	tallyBytes
 )
 
@@ -87,20 +88,17 @@ func (s isa) store(t tally, sums reg.VecVirtual, start, out Mem) {
 	VMOVUPS(total, out)
 }
 
-// keptOrders returns the address of a table with eight bytes for each choice of items to keep:
-// the lanes of the kept items, in order.
-func keptOrders(name string, items int, lanesOf func(item byte) []byte) reg.Register {
-	table := GLOBL(name, RODATA|NOPTR)
-	for kept := range 1 << items {
+// keptOrders has eight bytes for each choice of lanes to keep: their numbers, in order.
+var keptOrders = func() Mem {
+	table := GLOBL("keptOrders", RODATA|NOPTR)
+	for kept := range 1 << avx2.lanes {
 		var order []byte
-		for item := range byte(items) {
-			if kept>>item&1 == 1 {
-				order = append(order, lanesOf(item)...)
+		for lane := range byte(avx2.lanes) {
+			if kept>>lane&1 == 1 {
+				order = append(order, lane)
 			}
 		}
 		DATA(8*kept, U64(binary.LittleEndian.Uint64(append(order, make([]byte, 8)...))))
 	}
-	first := GP64()
-	LEAQ(table, first)
-	return first
-}
+	return table
+}()

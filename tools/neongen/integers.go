@@ -72,16 +72,16 @@ func (p *program) roundWords() {
 // addTerms takes half a panel at a time. It sums each half of a pair apart, and joins the two at the end.
 func (p *program) addTerms() {
 	const panelLanes, halfPanel = 64, 8 // the second in vectors
-	p.function("addTerms", "(out, start *[64]float32, terms []uint64, panel []float32, shift, scale float32)", func() {
+	p.function("addTerms", "(out, start *[64]float32, pairs, places []uint32, panel []float32, shift, scale float32)", func() {
 		out, start, panel := p.load(p.param("out")), p.load(p.param("start")), p.base("panel")
 		shift, scale, halves := p.argument("shift"), p.argument("scale"), p.general()
 		p.line("MOVD $2, R%d", halves)
 		p.loop(halves, 1, func() {
-			sums, terms, theirs, own := p.zeros(2*halfPanel), p.base("terms"), p.general(), p.take(1)
+			sums, pairs, places, theirs, own := p.zeros(2*halfPanel), p.base("pairs"), p.base("places"), p.general(), p.take(1)
 			z := p.vectors
-			p.loop(p.length("terms"), 1, func() {
-				p.line("MOVWU.P 4(R%d), R%d", terms, theirs)
-				p.line("VLD1R.P 4(R%d), [V%d.S4]", terms, own)
+			p.loop(p.length("pairs"), 1, func() {
+				p.line("MOVWU.P 4(R%d), R%d", places, theirs)
+				p.line("VLD1R.P 4(R%d), [V%d.S4]", pairs, own)
 				p.line("ADD R%d<<2, R%d, R%d", theirs, panel, theirs)
 				p.next(theirs, 4)
 				p.next(theirs, 4)
