@@ -52,8 +52,11 @@ func sized[T any](slice []T, n int) []T {
 // block is a batch's rows from first up to end, against the panels' rows from up to to.
 type block struct{ first, end, from, to int }
 
-// RoundedAtOnce returns the most rows of this width that a Batch holds in rounded form.
-func RoundedAtOnce(width int) int { return max(1<<19/max(width, 1)/Group, 1) * Group }
+// RoundedAtOnce returns the most rows of this width that a Batch holds in rounded form: whole Groups.
+func (k Params) RoundedAtOnce(width int) int {
+	const mostValues, mostBytes = 1 << 19, 3 << 20
+	return max(min(mostValues/max(width, 1), mostBytes/max(k.RoundedBytes(width), 1))/Group, 1) * Group
+}
 
 // blocks cuts the work on n rows of panels into pieces that suit the processor's
 // caches. A kernel that rounds does so once for each row.
@@ -68,7 +71,7 @@ func (k Params) blocks(b *Batch, width, n, tile int) iter.Seq[block] {
 		part := len(b.x)
 		group := max(valuesAtOnce/max(min(tile, n), Lanes)/Group, 1) * Group
 		if k.rounds() {
-			part = RoundedAtOnce(width)
+			part = k.RoundedAtOnce(width)
 		}
 		if k.Origin != nil {
 			group = pairGroup

@@ -8,7 +8,7 @@ import (
 // Every centre lies on the grid. So a new value beyond its end is further from all
 // of them alike, and the steps that it goes beyond are added to the row's distances.
 
-// beyond returns the whole steps by which a value passes 128 from its column's last offset.
+// beyond returns the whole steps by which a value lies outside its column's bytes, each of which reaches 128 from its offset.
 func (g *Grid) beyond(column int, value float32) float64 {
 	steps, extended := math.Abs(float64(value*g.scale()))+math.MinInt8, int32(0)
 	for i := 0; i < len(g.Extensions) && steps > float64(extended); i++ {

@@ -17,11 +17,12 @@ type Binary struct {
 }
 
 // leastBinary is the width from which counting is clearly quicker than float32.
-const leastBinary = 32
+// Beyond mostBinary, a few new rows full of other values would take too much memory.
+const leastBinary, mostBinary = 32, 1 << 14
 
 // FindBinary returns nil unless m's rows are of that kind.
 func FindBinary(m Matrix) *Binary {
-	if m.Width < leastBinary || m.Sparse != nil || m.Rows == 0 {
+	if m.Width < leastBinary || m.Width > mostBinary || m.Sparse != nil || m.Rows == 0 {
 		return nil
 	}
 	padded := (m.Width + listLanes - 1) / listLanes * listLanes

@@ -12,7 +12,8 @@ const (
 	leastSquaredStep = 1e-24
 	// pairLanes is how many features are rounded at a time.
 	pairLanes = 16
-	// blockPairs of a panel stay in the nearest cache while a pairGroup of rows goes past. That must be even, to split no couple.
+	// blockPairs of a panel stay in the nearest cache while a pairGroup of rows goes past.
+	// The first must be a multiple of listLanes, and the second even, so as to split no couple.
 	blockPairs, pairGroup = 96, 128
 )
 

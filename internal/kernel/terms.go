@@ -42,14 +42,18 @@ func (r *pairRows) round(o *Origin, rows [][]float32) {
 			r.blocks[0].tallies[i].shift = size.length
 		}
 		for b := range r.blocks {
-			block := &r.blocks[b]
-			switch couple := use.couples && end > first+1; {
-			case couple && (full || r.listCouple(block, first, first+1)):
-				block.tallies[first].partner = block.tallies[first+1].from - block.tallies[first].from
-			case !couple && !full:
+			block, coupled := &r.blocks[b], use.couples && end > first+1
+			switch {
+			case full:
+			case coupled:
+				coupled = r.listCouple(block, first, first+1)
+			default:
 				for i := first; i < end; i++ {
 					r.list(block, i, i)
 				}
+			}
+			if coupled {
+				block.tallies[first].partner = block.tallies[first+1].from - block.tallies[first].from
 			}
 		}
 	}
@@ -79,7 +83,7 @@ func seemsFull(pairs []pair) bool {
 }
 
 // listCouple lists two rows, and reports whether it gave them the same places. Terms that share their
-// reads of a panel cost two thirds as much, so it does unless that makes a list half as long again.
+// reads of a panel cost two thirds as much, so it does unless that makes the first list half as long again.
 func (r *pairRows) listCouple(b *pairBlock, first, second int) bool {
 	if alone, together := r.list(b, first, first), r.list(b, second, first); 2*together > 3*alone {
 		b.free = int(b.tallies[second].from)
@@ -94,6 +98,7 @@ func (r *pairRows) listCouple(b *pairBlock, first, second int) bool {
 
 // list gives row i a term wherever it or its partner is off the origin, and returns how many.
 func (r *pairRows) list(b *pairBlock, i, partner int) int {
+	// Before the lists, pairs has every row and places only one.
 	n, at := min(blockPairs, r.stride-b.first), b.free-(len(b.tallies)-1)*r.stride
 	pairs, places := r.pairs[b.free:][:n], r.places[at:][:n]
 	count := use.listTerms(pairs, places, r.pairs[i*r.stride+b.first:][:n], r.pairs[partner*r.stride+b.first:][:n], r.places[b.first])
