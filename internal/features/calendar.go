@@ -12,60 +12,84 @@ var calendarParts = []modelv1.CalendarPart{
 	modelv1.CalendarPart_CALENDAR_PART_WEEKDAY, modelv1.CalendarPart_CALENDAR_PART_MONTH, modelv1.CalendarPart_CALENDAR_PART_HOUR,
 }
 
+// lastOf is the greatest value of each part, counted from 0.
+var lastOf = [...]int32{
+	modelv1.CalendarPart_CALENDAR_PART_WEEKDAY: 6, modelv1.CalendarPart_CALENDAR_PART_MONTH: 11, modelv1.CalendarPart_CALENDAR_PART_HOUR: 23,
+}
+
 // datePart encodes the weekday, month or hour of a date. It is held to what training saw: a
 // part that hardly varied can have a large weight, which would put another month far from every row.
 type datePart struct {
 	feature         int
 	part            modelv1.CalendarPart
-	least, greatest float32
+	least, greatest int32
 	output
 }
 
 func newDatePart(f int, feature *modelv1.Feature, k int, out output) datePart {
-	d := datePart{f, feature.GetCalendar()[k], -1, 1, out}
+	part := feature.GetCalendar()[k]
+	d := datePart{f, part, 0, lastOf[part], out}
 	if ranges := feature.GetCalendarRanges(); len(ranges) > 0 {
 		d.least, d.greatest = ranges[2*k], ranges[2*k+1]
 	}
 	return d
 }
 
+// encode scales the part from -1 to 1. A gap counts as the middle of the range.
 func (d *datePart) encode(seconds float64) float32 {
-	return d.value * min(max(calendarValue(d.part, seconds), d.least), d.greatest)
+	last, twice := lastOf[d.part], d.least+d.greatest
+	if value, ok := calendarValue(d.part, seconds); ok {
+		if value < d.least || value > d.greatest {
+			after, before := (value-d.greatest+last+1)%(last+1), (d.least-value+last+1)%(last+1)
+			if value = d.greatest; before < after {
+				value = d.least
+			}
+		}
+		twice = 2 * value
+	}
+	return d.value * (float32(twice-last) / float32(last))
 }
 
 func calendarRangesFit(f *modelv1.Feature) bool {
 	ranges := f.GetCalendarRanges()
-	return len(ranges) == 0 ||
-		len(ranges) == 2*len(f.GetCalendar()) && !slices.ContainsFunc(ranges, func(end float32) bool { return !(end >= -1 && end <= 1) })
+	if len(ranges) != 2*len(f.GetCalendar()) {
+		return len(ranges) == 0
+	}
+	for k, part := range f.GetCalendar() {
+		if !slices.IsSorted([]int32{0, ranges[2*k], ranges[2*k+1], lastOf[part]}) {
+			return false
+		}
+	}
+	return true
 }
 
 // maxSeconds is far past any real date, and well within what time.Unix takes.
 const maxSeconds = 1e15
 
-// calendarValue returns a part of a date, from -1 to 1, or 0 for a gap.
-func calendarValue(part modelv1.CalendarPart, seconds float64) float32 {
+// calendarValue returns a part of a date, counted from 0, or false for a gap.
+func calendarValue(part modelv1.CalendarPart, seconds float64) (int32, bool) {
 	if !(math.Abs(seconds) <= maxSeconds) {
-		return 0
+		return 0, false
 	}
 	date := time.Unix(int64(math.Floor(seconds)), 0).UTC()
-	value, last := date.Hour(), 23
 	switch part {
 	case modelv1.CalendarPart_CALENDAR_PART_WEEKDAY:
-		value, last = (int(date.Weekday())+6)%7, 6 // from Monday, which keeps the weekend together
+		return (int32(date.Weekday()) + 6) % 7, true // from Monday, which keeps the weekend together
 	case modelv1.CalendarPart_CALENDAR_PART_MONTH:
-		value, last = int(date.Month())-1, 11
+		return int32(date.Month()) - 1, true
 	default:
+		return int32(date.Hour()), true
 	}
-	return float32(2*value-last) / float32(last)
 }
 
-// varyingParts returns the parts in which some dates differ, and the least and greatest value of each.
-func varyingParts(dates []float64) (parts []modelv1.CalendarPart, ranges []float32) {
+// varyingParts returns the parts in which the dates of column j differ, and the least and greatest value of each.
+func (c *Columns) varyingParts(j int) (parts []modelv1.CalendarPart, ranges []int32) {
 	for _, part := range calendarParts {
-		least, greatest := float32(1), float32(-1)
-		for _, date := range dates {
-			value := calendarValue(part, date)
-			least, greatest = min(least, value), max(greatest, value)
+		least, greatest := lastOf[part], int32(0)
+		for i := 0; i < c.table.Rows && greatest-least < lastOf[part]; i++ {
+			if value, ok := calendarValue(part, c.table.Row(i)[j]); ok {
+				least, greatest = min(least, value), max(greatest, value)
+			}
 		}
 		if least < greatest {
 			parts, ranges = append(parts, part), append(ranges, least, greatest)

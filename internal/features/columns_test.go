@@ -2,6 +2,7 @@ package features_test
 
 import (
 	"math/rand/v2"
+	"slices"
 	"strconv"
 	"testing"
 	"time"
@@ -77,8 +78,13 @@ func TestACalendarIsHeldToWhatTrainingSaw(t *testing.T) {
 		}
 	}
 	s := reload(t, fit(t, words("day", workdays...), nil))
-	const friday, june, july = 1.0 / 3, -1.0 / 11, 1.0 / 11
-	checkScaled(t, s, words("day", "2024-12-01", "2024-01-01"), 1.2, friday, july, -1.2, -1, june)
+	const monday, friday, june, july = -1, 1.0 / 3, -1.0 / 11, 1.0 / 11
+	checkScaled(t, s, words("day", "2024-12-01", "2024-01-06"), 1.2, monday, july, -1.2, friday, june)
+
+	// One row in many is enough to widen the range.
+	many := slices.Repeat(workdays, 200)
+	many[1234] = "2024-06-09"
+	checkEqual(t, fit(t, words("day", many...), nil).Proto().GetFeatures()[0].GetCalendarRanges(), []int32{0, 6, 5, 6})
 }
 
 func TestAmountsMayBeSentAsText(t *testing.T) {

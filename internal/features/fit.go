@@ -76,7 +76,7 @@ func (c *Columns) feature(j int) *modelv1.Feature {
 			f.GapFill, f.GapIndicator = new(median(col.sample)), c.indicatesGaps(j)
 		}
 		if f.Date = col.date; f.Date {
-			f.Calendar, f.CalendarRanges = varyingParts(col.sample)
+			f.Calendar, f.CalendarRanges = c.varyingParts(j)
 		}
 	}
 	return f

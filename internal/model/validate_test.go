@@ -38,7 +38,7 @@ func TestLoadingValidatesEverything(t *testing.T) {
 	}{
 		{tree, "no feature schema", func(c *content) { c.Reset() }},
 		{tree, "not a number", func(c *content) { c.Schema.Features[0].Center = math.NaN() }},
-		{tree, "ranges that do not fit", func(c *content) { c.Schema.Features[0].CalendarRanges = []float32{0, 1} }},
+		{tree, "ranges that do not fit", func(c *content) { c.Schema.Features[0].CalendarRanges = []int32{0, 1} }},
 		{tree, "at least two", func(c *content) { c.Classes = c.Classes[:1] }},
 		{tree, "label of class 0 is empty", func(c *content) { c.Classes[0] = "" }},
 		{tree, "repeated or out of order", func(c *content) { c.Classes[1] = c.Classes[0] }},

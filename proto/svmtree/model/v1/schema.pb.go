@@ -255,9 +255,10 @@ type Feature struct {
 	Minor bool `protobuf:"varint,20,opt,name=minor,proto3" json:"minor,omitempty"`
 	// Present for free text. Its terms follow the encoded columns of other features.
 	Vocabulary *Vocabulary `protobuf:"bytes,21,opt,name=vocabulary,proto3" json:"vocabulary,omitempty"`
-	// For each part in calendar, the least and then the greatest value that it is
-	// held to, from -1 to 1. With none, the parts are not held.
-	CalendarRanges []float32 `protobuf:"fixed32,22,rep,packed,name=calendar_ranges,json=calendarRanges,proto3" json:"calendar_ranges,omitempty"`
+	// For each part in calendar, its least and then its greatest value in training,
+	// counted from 0. Another counts as the nearer of the two round the clock or
+	// calendar, and a gap as their middle. With none, every value is in range.
+	CalendarRanges []int32 `protobuf:"varint,22,rep,packed,name=calendar_ranges,json=calendarRanges,proto3" json:"calendar_ranges,omitempty"`
 	unknownFields  protoimpl.UnknownFields
 	sizeCache      protoimpl.SizeCache
 }
@@ -439,7 +440,7 @@ func (x *Feature) GetVocabulary() *Vocabulary {
 	return nil
 }
 
-func (x *Feature) GetCalendarRanges() []float32 {
+func (x *Feature) GetCalendarRanges() []int32 {
 	if x != nil {
 		return x.CalendarRanges
 	}
@@ -492,7 +493,7 @@ const file_svmtree_model_v1_schema_proto_rawDesc = "" +
 	"\n" +
 	"vocabulary\x18\x15 \x01(\v2\x1c.svmtree.model.v1.VocabularyR\n" +
 	"vocabulary\x12'\n" +
-	"\x0fcalendar_ranges\x18\x16 \x03(\x02R\x0ecalendarRangesB\a\n" +
+	"\x0fcalendar_ranges\x18\x16 \x03(\x05R\x0ecalendarRangesB\a\n" +
 	"\x05_fillB\v\n" +
 	"\t_gap_fill*y\n" +
 	"\fCalendarPart\x12\x1d\n" +
