@@ -82,9 +82,18 @@ func calendarValue(part modelv1.CalendarPart, seconds float64) (int32, bool) {
 	}
 }
 
+// stepOf is the length of each part, in seconds.
+var stepOf = [...]float64{
+	modelv1.CalendarPart_CALENDAR_PART_WEEKDAY: 24 * 3600, modelv1.CalendarPart_CALENDAR_PART_MONTH: 30 * 24 * 3600, modelv1.CalendarPart_CALENDAR_PART_HOUR: 3600,
+}
+
 // varyingParts returns the parts in which the dates of column j differ, and the least and greatest value of each.
+// Dates that do not go round a part's cycle cannot tell it from the passing of time, and next January would count as the past.
 func (c *Columns) varyingParts(j int) (parts []modelv1.CalendarPart, ranges []int32) {
 	for _, part := range calendarParts {
+		if col := &c.columns[j]; col.greatest-col.least < stepOf[part]*float64(lastOf[part]) {
+			continue
+		}
 		least, greatest := lastOf[part], int32(0)
 		for i := 0; i < c.table.Rows && greatest-least < lastOf[part]; i++ {
 			if value, ok := calendarValue(part, c.table.Row(i)[j]); ok {

@@ -72,19 +72,22 @@ func TestDatesHaveTheirCalendar(t *testing.T) {
 
 func TestACalendarIsHeldToWhatTrainingSaw(t *testing.T) {
 	var workdays []string
-	for day := time.Date(2024, 6, 1, 0, 0, 0, 0, time.UTC); day.Month() <= time.July; day = day.AddDate(0, 0, 1) {
-		if day.Weekday() != time.Saturday && day.Weekday() != time.Sunday {
+	for day := time.Date(2022, 6, 1, 0, 0, 0, 0, time.UTC); day.Year() < 2024; day = day.AddDate(0, 0, 1) {
+		if summer := day.Month() == time.June || day.Month() == time.July; summer && day.Weekday() != time.Saturday && day.Weekday() != time.Sunday {
 			workdays = append(workdays, day.Format(time.DateOnly))
 		}
 	}
 	s := reload(t, fit(t, words("day", workdays...), nil))
 	const monday, friday, june, july = -1, 1.0 / 3, -1.0 / 11, 1.0 / 11
-	checkScaled(t, s, words("day", "2024-12-01", "2024-01-06"), 1.2, monday, july, -1.2, friday, june)
+	checkScaled(t, s, words("day", "2024-12-01", "2021-01-09"), 1.2, monday, july, -1.2, friday, june)
 
 	// One row in many is enough to widen the range.
 	many := slices.Repeat(workdays, 200)
-	many[1234] = "2024-06-09"
+	many[1234] = "2023-06-11"
 	checkEqual(t, fit(t, words("day", many...), nil).Proto().GetFeatures()[0].GetCalendarRanges(), []int32{0, 6, 5, 6})
+
+	// One summer says nothing of the months.
+	checkEqual(t, fit(t, words("day", workdays[:40]...), nil).Proto().GetFeatures()[0].GetCalendarRanges(), []int32{0, 4})
 }
 
 func TestAmountsMayBeSentAsText(t *testing.T) {
