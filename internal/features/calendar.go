@@ -12,9 +12,14 @@ var calendarParts = []modelv1.CalendarPart{
 	modelv1.CalendarPart_CALENDAR_PART_WEEKDAY, modelv1.CalendarPart_CALENDAR_PART_MONTH, modelv1.CalendarPart_CALENDAR_PART_HOUR,
 }
 
-// lastOf is the greatest value of each part, counted from 0.
-var lastOf = [...]int32{
-	modelv1.CalendarPart_CALENDAR_PART_WEEKDAY: 6, modelv1.CalendarPart_CALENDAR_PART_MONTH: 11, modelv1.CalendarPart_CALENDAR_PART_HOUR: 23,
+// cycles has each part's greatest value, counted from 0, and the seconds from one value to the next.
+var cycles = [...]struct {
+	last int32
+	step float64
+}{
+	modelv1.CalendarPart_CALENDAR_PART_WEEKDAY: {6, 24 * 3600},
+	modelv1.CalendarPart_CALENDAR_PART_MONTH:   {11, 30 * 24 * 3600},
+	modelv1.CalendarPart_CALENDAR_PART_HOUR:    {23, 3600},
 }
 
 // datePart encodes the weekday, month or hour of a date. It is held to what training saw: a
@@ -28,7 +33,7 @@ type datePart struct {
 
 func newDatePart(f int, feature *modelv1.Feature, k int, out output) datePart {
 	part := feature.GetCalendar()[k]
-	d := datePart{f, part, 0, lastOf[part], out}
+	d := datePart{f, part, 0, cycles[part].last, out}
 	if ranges := feature.GetCalendarRanges(); len(ranges) > 0 {
 		d.least, d.greatest = ranges[2*k], ranges[2*k+1]
 	}
@@ -37,7 +42,7 @@ func newDatePart(f int, feature *modelv1.Feature, k int, out output) datePart {
 
 // encode scales the part from -1 to 1. A gap counts as the middle of the range.
 func (d *datePart) encode(seconds float64) float32 {
-	last, twice := lastOf[d.part], d.least+d.greatest
+	last, twice := cycles[d.part].last, d.least+d.greatest
 	if value, ok := calendarValue(d.part, seconds); ok {
 		if value < d.least || value > d.greatest {
 			after, before := (value-d.greatest+last+1)%(last+1), (d.least-value+last+1)%(last+1)
@@ -56,7 +61,7 @@ func calendarRangesFit(f *modelv1.Feature) bool {
 		return len(ranges) == 0
 	}
 	for k, part := range f.GetCalendar() {
-		if !slices.IsSorted([]int32{0, ranges[2*k], ranges[2*k+1], lastOf[part]}) {
+		if !slices.IsSorted([]int32{0, ranges[2*k], ranges[2*k+1], cycles[part].last}) {
 			return false
 		}
 	}
@@ -82,20 +87,16 @@ func calendarValue(part modelv1.CalendarPart, seconds float64) (int32, bool) {
 	}
 }
 
-// stepOf is the length of each part, in seconds.
-var stepOf = [...]float64{
-	modelv1.CalendarPart_CALENDAR_PART_WEEKDAY: 24 * 3600, modelv1.CalendarPart_CALENDAR_PART_MONTH: 30 * 24 * 3600, modelv1.CalendarPart_CALENDAR_PART_HOUR: 3600,
-}
-
 // varyingParts returns the parts in which the dates of column j differ, and the least and greatest value of each.
 // Dates that do not go round a part's cycle cannot tell it from the passing of time, and next January would count as the past.
 func (c *Columns) varyingParts(j int) (parts []modelv1.CalendarPart, ranges []int32) {
 	for _, part := range calendarParts {
-		if col := &c.columns[j]; col.greatest-col.least < stepOf[part]*float64(lastOf[part]) {
+		cycle := cycles[part]
+		if col := &c.columns[j]; col.greatest-col.least < cycle.step*float64(cycle.last) {
 			continue
 		}
-		least, greatest := lastOf[part], int32(0)
-		for i := 0; i < c.table.Rows && greatest-least < lastOf[part]; i++ {
+		least, greatest := cycle.last, int32(0)
+		for i := 0; i < c.table.Rows && greatest-least < cycle.last; i++ {
 			if value, ok := calendarValue(part, c.table.Row(i)[j]); ok {
 				least, greatest = min(least, value), max(greatest, value)
 			}

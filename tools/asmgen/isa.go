@@ -104,18 +104,14 @@ func (s isa) compare(a reg.VecVirtual, predicate U8, b Op) reg.Register {
 	return mask
 }
 
-// choose takes the lanes of yes that a mask has, and the others from no.
-func (s isa) choose(mask reg.Register, yes, no, into reg.VecVirtual) {
-	if s.hasMasks() {
-		VBLENDMPS(yes, no, mask, into)
-		return
-	}
-	VBLENDVPS(mask, yes, no, into)
-}
-
 // takeWhere copies from's lanes to into where a compares with b as predicate says.
 func (s isa) takeWhere(a reg.VecVirtual, predicate U8, b, from, into reg.VecVirtual) {
-	s.choose(s.compare(a, predicate, b), from, into, into)
+	mask := s.compare(a, predicate, b)
+	if s.hasMasks() {
+		VBLENDMPS(from, into, mask, into)
+		return
+	}
+	VBLENDVPS(mask, from, into, into)
 }
 
 func base(slice gotypes.Component) reg.Register { return Load(slice.Base(), GP64()) }
